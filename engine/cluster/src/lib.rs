@@ -1,0 +1,1 @@
+//! Tables, replicas, the clock and background work.

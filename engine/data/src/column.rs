@@ -1,0 +1,287 @@
+//! Immutable columns: cheap to clone and to slice.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{Buffer, DataType, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    U8(Buffer<u8>),
+    U16(Buffer<u16>),
+    U32(Buffer<u32>),
+    U64(Buffer<u64>),
+    U128(Buffer<u128>),
+    I8(Buffer<i8>),
+    I16(Buffer<i16>),
+    I32(Buffer<i32>),
+    I64(Buffer<i64>),
+    I128(Buffer<i128>),
+    F32(Buffer<f32>),
+    F64(Buffer<f64>),
+    Strings(Strings),
+    /// 1 marks a NULL; the value under it is arbitrary.
+    Nullable {
+        nulls: Buffer<u8>,
+        values: Arc<Column>,
+    },
+    Arrays(Arrays),
+    /// The row count is explicit because a tuple may have no elements.
+    Tuples {
+        rows: usize,
+        elements: Arc<[Column]>,
+    },
+}
+
+/// Matches a column with one arm for all twelve number layouts:
+/// `match_numbers!(column, numbers => numbers.len(), Column::Strings(s) => …, _ => …)`.
+#[macro_export]
+macro_rules! match_numbers {
+    ($column:expr, $numbers:ident => $body:expr, $($rest:tt)*) => {
+        match $column {
+            $crate::Column::U8($numbers) => $body,
+            $crate::Column::U16($numbers) => $body,
+            $crate::Column::U32($numbers) => $body,
+            $crate::Column::U64($numbers) => $body,
+            $crate::Column::U128($numbers) => $body,
+            $crate::Column::I8($numbers) => $body,
+            $crate::Column::I16($numbers) => $body,
+            $crate::Column::I32($numbers) => $body,
+            $crate::Column::I64($numbers) => $body,
+            $crate::Column::I128($numbers) => $body,
+            $crate::Column::F32($numbers) => $body,
+            $crate::Column::F64($numbers) => $body,
+            $($rest)*
+        }
+    };
+}
+
+/// A Rust number that a column can hold.
+pub trait Native: Copy + Default + PartialOrd + Send + Sync + 'static {
+    fn column(buffer: Buffer<Self>) -> Column;
+    fn buffer(column: &Column) -> Option<&Buffer<Self>>;
+}
+
+macro_rules! natives {
+    ($($native:ty => $layout:ident),*) => {
+        $(impl Native for $native {
+            fn column(buffer: Buffer<Self>) -> Column {
+                Column::$layout(buffer)
+            }
+
+            fn buffer(column: &Column) -> Option<&Buffer<Self>> {
+                if let Column::$layout(buffer) = column { Some(buffer) } else { None }
+            }
+        })*
+    };
+}
+natives!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, u128 => U128, i8 => I8, i16 => I16, i32 => I32, i64 => I64,
+    i128 => I128, f32 => F32, f64 => F64);
+
+impl<T: Native> From<Vec<T>> for Column {
+    fn from(numbers: Vec<T>) -> Self {
+        T::column(numbers.into())
+    }
+}
+
+impl<T: Native> FromIterator<T> for Column {
+    fn from_iter<I: IntoIterator<Item = T>>(numbers: I) -> Self {
+        Vec::from_iter(numbers).into()
+    }
+}
+
+/// Row `i` is `bytes[offsets[i]..offsets[i + 1]]`. After slicing, `offsets[0]` need not be 0.
+#[derive(Clone, Debug)]
+pub struct Strings {
+    pub offsets: Buffer<u32>,
+    pub bytes: Arc<Vec<u8>>,
+}
+
+impl Strings {
+    pub fn get(&self, row: usize) -> &[u8] {
+        &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.offsets.windows(2).map(|ends| &self.bytes[ends[0] as usize..ends[1] as usize])
+    }
+}
+
+impl PartialEq for Strings {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl<S: AsRef<[u8]>> FromIterator<S> for Strings {
+    fn from_iter<I: IntoIterator<Item = S>>(strings: I) -> Self {
+        let strings = strings.into_iter();
+        let mut builder = StringsBuilder::with_rows(strings.size_hint().0);
+        strings.for_each(|string| builder.push(string.as_ref()));
+        builder.into_strings()
+    }
+}
+
+/// Append to `bytes`, then call `end_row`; or `push` a whole row.
+pub struct StringsBuilder {
+    offsets: Vec<u32>,
+    pub bytes: Vec<u8>,
+}
+
+impl StringsBuilder {
+    pub fn with_rows(rows: usize) -> Self {
+        let mut offsets = Vec::with_capacity(rows + 1);
+        offsets.push(0);
+        Self { offsets, bytes: Vec::new() }
+    }
+
+    #[inline]
+    pub fn end_row(&mut self) {
+        self.offsets.push(self.bytes.len() as u32);
+    }
+
+    #[inline]
+    pub fn push(&mut self, string: &[u8]) {
+        self.bytes.extend_from_slice(string);
+        self.end_row();
+    }
+
+    pub fn into_strings(self) -> Strings {
+        Strings { offsets: self.offsets.into(), bytes: self.bytes.into() }
+    }
+
+    pub fn finish(self) -> Column {
+        Column::Strings(self.into_strings())
+    }
+}
+
+/// Row `i` is `items[offsets[i]..offsets[i + 1]]`. After slicing, `offsets[0]` need not be 0.
+#[derive(Clone, Debug)]
+pub struct Arrays {
+    pub offsets: Buffer<u32>,
+    pub items: Arc<Column>,
+}
+
+impl Arrays {
+    pub fn range(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    /// The same rows with offsets from 0 and no items but their own.
+    pub fn trimmed(&self) -> Arrays {
+        todo!()
+    }
+}
+
+impl PartialEq for Arrays {
+    fn eq(&self, _other: &Self) -> bool {
+        todo!()
+    }
+}
+
+/// Consecutive rows of one of several columns.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Run {
+    pub source: u32,
+    pub start: u32,
+    pub rows: u32,
+}
+
+#[allow(unused_variables)]
+impl Column {
+    pub fn len(&self) -> usize {
+        match_numbers!(self, numbers => numbers.len(),
+            Column::Strings(Strings { offsets, .. }) | Column::Arrays(Arrays { offsets, .. }) => offsets.len() - 1,
+            Column::Nullable { nulls, .. } => nulls.len(),
+            Column::Tuples { rows, .. } => *rows,
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Panics on another layout: types are checked before kernels run.
+    pub fn numbers<T: Native>(&self) -> &Buffer<T> {
+        T::buffer(self).expect("a column's layout follows its type")
+    }
+
+    /// Panics on another layout, as [`numbers`](Self::numbers) does.
+    pub fn strings(&self) -> &Strings {
+        let Column::Strings(strings) = self else { unreachable!("a column's layout follows its type") };
+        strings
+    }
+
+    /// Panics on another layout, as [`numbers`](Self::numbers) does.
+    pub fn arrays(&self) -> &Arrays {
+        let Column::Arrays(arrays) = self else { unreachable!("a column's layout follows its type") };
+        arrays
+    }
+
+    /// Panics on another layout, as [`numbers`](Self::numbers) does.
+    pub fn elements(&self) -> &[Column] {
+        let Column::Tuples { elements, .. } = self else { unreachable!("a column's layout follows its type") };
+        elements
+    }
+
+    /// The values, and the null map if there is one.
+    pub fn split_nulls(&self) -> (&Column, Option<&Buffer<u8>>) {
+        match self {
+            Column::Nullable { nulls, values } => (values, Some(nulls)),
+            other => (other, None),
+        }
+    }
+
+    pub fn value(&self, row: usize) -> Value {
+        todo!()
+    }
+
+    /// Each value must have the layout of `ty`, though integers may be of either sign.
+    pub fn from_values(ty: &DataType, values: &[Value]) -> Column {
+        todo!()
+    }
+
+    /// The type's default: 0, '', NULL, an enum's first name.
+    pub fn defaults(ty: &DataType, rows: usize) -> Column {
+        todo!()
+    }
+
+    /// Shares the memory.
+    pub fn slice(&self, rows: Range<usize>) -> Column {
+        todo!()
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Column {
+        todo!()
+    }
+
+    /// The first row, `rows` times.
+    pub fn repeat(&self, rows: usize) -> Column {
+        todo!()
+    }
+
+    /// The runs, in order, from one or more columns of one layout.
+    pub fn gather(sources: &[Column], runs: &[Run]) -> Column {
+        todo!()
+    }
+
+    /// One or more columns of one layout, end to end.
+    pub fn concat(columns: &[Column]) -> Column {
+        todo!()
+    }
+
+    /// 1 where a number is neither zero nor NULL, otherwise 0: what WHERE keeps.
+    pub fn truth(&self) -> Buffer<u8> {
+        todo!()
+    }
+
+    /// The rows where `mask` is not 0, for [`take`](Self::take).
+    pub fn selected_rows(mask: &[u8]) -> Vec<u32> {
+        todo!()
+    }
+
+    /// ClickHouse's `IColumn::byteSize` for these rows, which sizes granules and chooses Wide or Compact.
+    pub fn byte_size(&self, ty: &DataType) -> u64 {
+        todo!()
+    }
+}

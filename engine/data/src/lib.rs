@@ -1,0 +1,25 @@
+//! Types, values and immutable typed columns, with the kernels and text formats that work on them.
+//!
+//! A [`Column`] knows only its layout in memory; the [`DataType`] beside it says what the bits mean.
+
+mod block;
+mod buffer;
+pub mod cast;
+mod code;
+mod column;
+mod error;
+pub mod group;
+pub mod sort;
+pub mod supertype;
+pub mod text;
+pub mod time;
+mod types;
+mod value;
+
+pub use block::{BLOCK_ROWS, Block, Field};
+pub use buffer::Buffer;
+pub use code::Code;
+pub use column::{Arrays, Column, Native, Run, Strings, StringsBuilder};
+pub use error::{Error, Result, Span};
+pub use types::{AggregateType, DataType, EnumType, IntervalUnit, TupleType};
+pub use value::Value;

@@ -1,0 +1,199 @@
+//! ClickHouse's data types and their names.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::time::Zone;
+
+/// The comments give the [`Column`](crate::Column) layout where it is not the obvious one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DataType {
+    /// The type of no value: `[]` is `Array(Nothing)`. `U8` zeros.
+    Nothing,
+    /// `U8`
+    Bool,
+    UInt8,
+    UInt16,
+    UInt32,
+    UInt64,
+    UInt128,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Int128,
+    Float32,
+    Float64,
+    /// `I32` up to 9 digits, `I64` up to 18, `I128` up to 38.
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
+    String,
+    /// `Strings`, each of that length.
+    FixedString(usize),
+    /// `U16` days.
+    Date,
+    /// `I32` days.
+    Date32,
+    /// `U32` seconds.
+    DateTime(Zone),
+    /// `I64` ticks, at that many decimal places.
+    DateTime64(u8, Zone),
+    /// `I64`
+    Interval(IntervalUnit),
+    /// `I8`
+    Enum8(Arc<EnumType>),
+    /// `I16`
+    Enum16(Arc<EnumType>),
+    /// `U128`, arranged so that the integers sort as ClickHouse sorts UUIDs.
+    Uuid,
+    /// `U32`
+    Ipv4,
+    /// `U128`, the address read big-endian.
+    Ipv6,
+    Nullable(Arc<DataType>),
+    /// Laid out as the inner type.
+    LowCardinality(Arc<DataType>),
+    Array(Arc<DataType>),
+    Tuple(Arc<TupleType>),
+    /// An array of (key, value) tuples.
+    Map(Arc<DataType>, Arc<DataType>),
+    /// `AggregateFunction(…)`, laid out as its `state`.
+    Aggregate(Arc<AggregateType>),
+    /// `SimpleAggregateFunction(…)`, laid out as its `state`, which is the argument's type.
+    SimpleAggregate(Arc<AggregateType>),
+}
+
+/// Names and codes, in order of code.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnumType(pub Vec<(String, i16)>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TupleType {
+    pub elements: Vec<DataType>,
+    pub names: Option<Vec<String>>,
+}
+
+/// A state is made of ordinary columns (`avg` keeps a sum and a count), so every kernel can move it.
+/// The default value of `state` is the empty state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AggregateType {
+    pub function: String,
+    /// As SQL literals: the `0.5` of `quantile(0.5)`.
+    pub parameters: Vec<String>,
+    pub arguments: Vec<DataType>,
+    pub state: DataType,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IntervalUnit {
+    Nanosecond,
+    Microsecond,
+    Millisecond,
+    Second,
+    Minute,
+    Hour,
+    Day,
+    Week,
+    Month,
+    Quarter,
+    Year,
+}
+
+impl DataType {
+    pub fn array(item: DataType) -> Self {
+        Self::Array(item.into())
+    }
+
+    pub fn tuple(elements: Vec<DataType>) -> Self {
+        Self::Tuple(TupleType { elements, names: None }.into())
+    }
+
+    /// Without the wrappers that change no value: LowCardinality and SimpleAggregateFunction.
+    pub fn plain(&self) -> &DataType {
+        match self {
+            Self::LowCardinality(inner) => inner,
+            Self::SimpleAggregate(aggregate) => aggregate.state.plain(),
+            other => other,
+        }
+    }
+
+    /// [`plain`](Self::plain), and without Nullable.
+    pub fn base(&self) -> &DataType {
+        match self.plain() {
+            Self::Nullable(inner) => inner,
+            other => other,
+        }
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        matches!(self.plain(), Self::Nullable(_))
+    }
+
+    pub fn can_be_nullable(&self) -> bool {
+        !matches!(
+            self.plain(),
+            Self::Nullable(_) | Self::Array(_) | Self::Tuple(_) | Self::Map(..) | Self::Aggregate(_)
+        )
+    }
+
+    /// Nullable, if the type can be and is not yet.
+    pub fn nullable(&self) -> DataType {
+        match self {
+            _ if !self.can_be_nullable() => self.clone(),
+            Self::LowCardinality(inner) => Self::LowCardinality(inner.nullable().into()),
+            _ => Self::Nullable(self.plain().clone().into()),
+        }
+    }
+
+    /// Whether it is signed, and its bytes, for Bool and the integer types.
+    pub fn integer(&self) -> Option<(bool, usize)> {
+        Some(match self {
+            Self::Bool | Self::UInt8 => (false, 1),
+            Self::UInt16 => (false, 2),
+            Self::UInt32 => (false, 4),
+            Self::UInt64 => (false, 8),
+            Self::UInt128 => (false, 16),
+            Self::Int8 => (true, 1),
+            Self::Int16 => (true, 2),
+            Self::Int32 => (true, 4),
+            Self::Int64 => (true, 8),
+            Self::Int128 => (true, 16),
+            _ => return None,
+        })
+    }
+
+    pub fn integer_of(signed: bool, bytes: usize) -> Option<DataType> {
+        use DataType::*;
+        let mut integers = [UInt8, UInt16, UInt32, UInt64, UInt128, Int8, Int16, Int32, Int64, Int128].into_iter();
+        integers.find(|ty| ty.integer() == Some((signed, bytes)))
+    }
+
+    pub fn is_integer(&self) -> bool {
+        self.integer().is_some()
+    }
+
+    pub fn is_float(&self) -> bool {
+        matches!(self, Self::Float32 | Self::Float64)
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.is_integer() || self.is_float() || matches!(self, Self::Decimal { .. })
+    }
+
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::String | Self::FixedString(_))
+    }
+
+    pub fn is_temporal(&self) -> bool {
+        matches!(self, Self::Date | Self::Date32 | Self::DateTime(_) | Self::DateTime64(..))
+    }
+}
+
+/// ClickHouse's name for the type, on one line.
+impl fmt::Display for DataType {
+    fn fmt(&self, _f: &mut fmt::Formatter) -> fmt::Result {
+        todo!()
+    }
+}

@@ -1,0 +1,16 @@
+//! Expressions: [`bind`] types a syntax tree into a [`Bound`], which evaluates a block at a time.
+#![allow(unused_variables)]
+
+pub mod aggregate;
+mod bind;
+mod bound;
+mod context;
+pub mod functions;
+mod types;
+mod values;
+
+pub use bind::{ColumnScope, Scope, Subqueries, bind};
+pub use bound::{AggregateCall, Bound, Call, Monotonicity, Node, Set, WindowCall};
+pub use context::Context;
+pub use types::resolve_type;
+pub use values::read_values;

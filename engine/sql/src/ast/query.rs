@@ -1,0 +1,158 @@
+//! SELECT.
+
+use data::Span;
+
+use super::{Expr, Literal};
+
+#[derive(Clone, Debug)]
+pub struct TableName {
+    pub database: Option<String>,
+    pub table: String,
+    pub span: Span,
+}
+
+impl PartialEq for TableName {
+    fn eq(&self, other: &Self) -> bool {
+        self.database == other.database && self.table == other.table
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub name: String,
+    /// `None` for `= DEFAULT`.
+    pub value: Option<Literal>,
+    pub span: Span,
+}
+
+impl PartialEq for Setting {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.value == other.value
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Query {
+    Select(Box<Select>),
+    /// Two or more operands, combined from left to right.
+    Combined {
+        operator: SetOperator,
+        distinct: bool,
+        operands: Vec<Query>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SetOperator {
+    Union,
+    Except,
+    Intersect,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Select {
+    pub with: Vec<With>,
+    pub distinct: bool,
+    pub columns: Vec<Expr>,
+    pub from: Option<Source>,
+    pub joins: Vec<Join>,
+    pub prewhere: Option<Expr>,
+    pub filter: Option<Expr>,
+    pub group_by: Option<GroupBy>,
+    pub with_totals: bool,
+    pub having: Option<Expr>,
+    pub qualify: Option<Expr>,
+    /// `ORDER BY ALL` is one item, the name `ALL`.
+    pub order_by: Vec<OrderItem>,
+    pub limit_by: Option<(Limit, Vec<Expr>)>,
+    pub limit: Option<Limit>,
+    pub settings: Vec<Setting>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum With {
+    /// `WITH 1 AS x`
+    Expr(Expr),
+    /// `WITH t AS (SELECT …)`
+    Query(String, Query),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub kind: SourceKind,
+    pub alias: Option<String>,
+    pub is_final: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SourceKind {
+    Table(TableName),
+    /// Always a call: `numbers(10)`.
+    Function(Expr),
+    Subquery(Query),
+    Explain(Box<Explain>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Join {
+    Table { kind: JoinKind, strictness: Strictness, source: Source, condition: Option<JoinCondition> },
+    Array { left: bool, arrays: Vec<Expr> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JoinKind {
+    Inner,
+    Left,
+    Right,
+    Full,
+    Cross,
+    Comma,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Strictness {
+    Unspecified,
+    All,
+    Any,
+    Semi,
+    Anti,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum JoinCondition {
+    On(Expr),
+    Using(Vec<Expr>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum GroupBy {
+    All,
+    Keys(Vec<Expr>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OrderItem {
+    pub expr: Expr,
+    pub descending: bool,
+    pub nulls_first: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limit {
+    pub count: Option<Expr>,
+    pub offset: Option<Expr>,
+    pub with_ties: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explain {
+    pub kind: ExplainKind,
+    pub query: Query,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExplainKind {
+    /// `EXPLAIN [PLAN] indexes = 1`
+    Plan(Vec<Setting>),
+    Estimate,
+}
