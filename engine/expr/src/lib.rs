@@ -5,6 +5,7 @@ pub mod aggregate;
 mod bind;
 mod bound;
 mod context;
+mod evaluate;
 pub mod functions;
 mod types;
 mod values;

@@ -1,11 +1,63 @@
 //! The ordinary functions, a table for each family.
+//!
+//! A [`Function`] resolves a [`Signature`] to a [`Kernel`], which runs on [`Arguments`]. The rules that all
+//! functions share (NULL, LowCardinality, constants, arity) are applied in `resolve.rs` and `evaluate.rs`.
+
+mod arrays;
+mod encoding;
+mod hashes;
+mod higher_order;
+mod json;
+pub(crate) mod kernel;
+pub(crate) mod resolve;
+mod search;
+mod strings;
+mod tuples_and_maps;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub(crate) use kernel::{Arguments, Kernel, Number, at, map, numbers_as, zip};
+pub(crate) use resolve::{Function, MANY, Signature, function};
+use sql::ast::{Expr, ExprKind};
+use sql::names::{self, Kind};
+
+const FAMILIES: &[&[Function]] = &[
+    arrays::FUNCTIONS,
+    encoding::FUNCTIONS,
+    hashes::FUNCTIONS,
+    higher_order::FUNCTIONS,
+    json::FUNCTIONS,
+    search::FUNCTIONS,
+    strings::FUNCTIONS,
+    tuples_and_maps::FUNCTIONS,
+];
+
+static BY_NAME: LazyLock<BTreeMap<&str, &Function>> = LazyLock::new(|| {
+    let functions = FAMILIES.iter().copied().flatten();
+    functions.flat_map(|function| function.names.split_whitespace().map(move |name| (name, function))).collect()
+});
+
+/// The function and its canonical name, under any of its spellings.
+pub(crate) fn find(name: &str) -> Option<(&'static str, &'static Function)> {
+    let entry = |name: &str| BY_NAME.get_key_value(name).map(|(name, function)| (*name, *function));
+    entry(name).or_else(|| entry(names::canonical(Kind::Function, name)?))
+}
 
 /// The names of the modelled functions.
 pub fn names() -> Vec<&'static str> {
-    todo!()
+    BY_NAME.keys().copied().collect()
 }
 
 /// The first call in `expr` whose result could differ between runs or replicas: `now`, `rand`, `hostName`.
-pub fn find_nondeterministic(expr: &sql::ast::Expr) -> Option<&sql::ast::Expr> {
-    todo!()
+pub fn find_nondeterministic(expr: &Expr) -> Option<&Expr> {
+    let mut first = None;
+    expr.walk(&mut |node| {
+        if let ExprKind::Call(call) = &node.kind
+            && find(&call.name).is_some_and(|(_, function)| function.nondeterministic)
+        {
+            first.get_or_insert(node);
+        }
+    });
+    first
 }

@@ -1,0 +1,5 @@
+//! Functions of arrays.
+
+use super::Function;
+
+pub(super) const FUNCTIONS: &[Function] = &[];

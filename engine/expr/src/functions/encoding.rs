@@ -1,0 +1,5 @@
+//! Functions that encode and decode.
+
+use super::Function;
+
+pub(super) const FUNCTIONS: &[Function] = &[];

@@ -1,0 +1,5 @@
+//! Functions that take a lambda.
+
+use super::Function;
+
+pub(super) const FUNCTIONS: &[Function] = &[];

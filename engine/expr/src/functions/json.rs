@@ -1,0 +1,5 @@
+//! Functions that read JSON text.
+
+use super::Function;
+
+pub(super) const FUNCTIONS: &[Function] = &[];

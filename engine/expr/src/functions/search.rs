@@ -1,0 +1,5 @@
+//! Functions that search strings.
+
+use super::Function;
+
+pub(super) const FUNCTIONS: &[Function] = &[];

@@ -1,0 +1,5 @@
+//! Functions of strings.
+
+use super::Function;
+
+pub(super) const FUNCTIONS: &[Function] = &[];

@@ -1,0 +1,5 @@
+//! Functions of tuples and maps.
+
+use super::Function;
+
+pub(super) const FUNCTIONS: &[Function] = &[];
