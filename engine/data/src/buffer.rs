@@ -19,6 +19,7 @@ impl<T> Buffer<T> {
 impl<T> Deref for Buffer<T> {
     type Target = [T];
 
+    #[inline]
     fn deref(&self) -> &[T] {
         &self.items[self.range.clone()]
     }

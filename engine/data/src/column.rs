@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Buffer, DataType, Value};
+use crate::Buffer;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
@@ -98,6 +98,26 @@ pub struct Strings {
 }
 
 impl Strings {
+    /// Where the rows lie in `bytes`.
+    pub fn byte_range(&self) -> Range<usize> {
+        self.offsets[0] as usize..self.offsets[self.offsets.len() - 1] as usize
+    }
+
+    /// A row's seven bytes from `skip` on, then how many it has from there (8 for more). Such words compare as
+    /// the strings do, as far as they reach.
+    #[inline]
+    pub(crate) fn prefix_word(&self, row: usize, skip: usize) -> u64 {
+        let start = self.offsets[row] as usize + skip;
+        let length = (self.offsets[row + 1] as usize - start).min(8);
+        let bytes = self.bytes[start..].first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [0; 8];
+            padded[..length].copy_from_slice(&self.bytes[start..start + length]);
+            padded
+        });
+        u64::from_be_bytes(bytes) & !(u64::MAX >> (8 * length.min(7))) | length as u64
+    }
+
+    #[inline]
     pub fn get(&self, row: usize) -> &[u8] {
         &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
     }
@@ -123,6 +143,7 @@ impl<S: AsRef<[u8]>> FromIterator<S> for Strings {
 }
 
 /// Append to `bytes`, then call `end_row`; or `push` a whole row.
+#[derive(Clone, Debug)]
 pub struct StringsBuilder {
     offsets: Vec<u32>,
     pub bytes: Vec<u8>,
@@ -144,6 +165,32 @@ impl StringsBuilder {
     pub fn push(&mut self, string: &[u8]) {
         self.bytes.extend_from_slice(string);
         self.end_row();
+    }
+
+    /// Appends `source[range]` to the current row. A short piece is one wide move, where wasm would call out to copy.
+    #[inline]
+    pub fn append_from(&mut self, source: &[u8], range: Range<usize>) {
+        match source[range.start..].first_chunk::<32>() {
+            Some(chunk) if range.len() <= 32 => {
+                let end = self.bytes.len() + range.len();
+                self.bytes.extend_from_slice(&chunk[..16]);
+                self.bytes.extend_from_slice(&chunk[16..]);
+                self.bytes.truncate(end);
+            }
+            _ => self.bytes.extend_from_slice(&source[range]),
+        }
+    }
+
+    /// Appends a row of another column to the current row.
+    #[inline]
+    pub fn append_row(&mut self, strings: &Strings, row: usize) {
+        self.append_from(&strings.bytes, strings.offsets[row] as usize..strings.offsets[row + 1] as usize);
+    }
+
+    /// A row that has been ended.
+    #[inline]
+    pub fn get(&self, row: usize) -> &[u8] {
+        &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
     }
 
     pub fn into_strings(self) -> Strings {
@@ -169,13 +216,17 @@ impl Arrays {
 
     /// The same rows with offsets from 0 and no items but their own.
     pub fn trimmed(&self) -> Arrays {
-        todo!()
+        let (start, end) = (self.offsets[0], self.offsets[self.offsets.len() - 1]);
+        let offsets =
+            if start == 0 { self.offsets.clone() } else { self.offsets.iter().map(|at| at - start).collect() };
+        Arrays { offsets, items: self.items.slice(start as usize..end as usize).into() }
     }
 }
 
 impl PartialEq for Arrays {
-    fn eq(&self, _other: &Self) -> bool {
-        todo!()
+    fn eq(&self, other: &Self) -> bool {
+        let (left, right) = (self.trimmed(), other.trimmed());
+        left.offsets == right.offsets && left.items == right.items
     }
 }
 
@@ -187,7 +238,6 @@ pub struct Run {
     pub rows: u32,
 }
 
-#[allow(unused_variables)]
 impl Column {
     pub fn len(&self) -> usize {
         match_numbers!(self, numbers => numbers.len(),
@@ -230,58 +280,5 @@ impl Column {
             Column::Nullable { nulls, values } => (values, Some(nulls)),
             other => (other, None),
         }
-    }
-
-    pub fn value(&self, row: usize) -> Value {
-        todo!()
-    }
-
-    /// Each value must have the layout of `ty`, though integers may be of either sign.
-    pub fn from_values(ty: &DataType, values: &[Value]) -> Column {
-        todo!()
-    }
-
-    /// The type's default: 0, '', NULL, an enum's first name.
-    pub fn defaults(ty: &DataType, rows: usize) -> Column {
-        todo!()
-    }
-
-    /// Shares the memory.
-    pub fn slice(&self, rows: Range<usize>) -> Column {
-        todo!()
-    }
-
-    pub fn take(&self, rows: &[u32]) -> Column {
-        todo!()
-    }
-
-    /// The first row, `rows` times.
-    pub fn repeat(&self, rows: usize) -> Column {
-        todo!()
-    }
-
-    /// The runs, in order, from one or more columns of one layout.
-    pub fn gather(sources: &[Column], runs: &[Run]) -> Column {
-        todo!()
-    }
-
-    /// One or more columns of one layout, end to end.
-    pub fn concat(columns: &[Column]) -> Column {
-        todo!()
-    }
-
-    /// 1 where a number is neither zero nor NULL, otherwise 0: what WHERE keeps.
-    pub fn truth(&self) -> Buffer<u8> {
-        todo!()
-    }
-
-    /// The rows where `mask` is not 0, for [`take`](Self::take).
-    pub fn selected_rows(mask: &[u8]) -> Vec<u32> {
-        todo!()
-    }
-
-    /// ClickHouse's `IColumn::byteSize` for these rows, which sizes granules and chooses Wide or Compact.
-    pub fn byte_size(&self, ty: &DataType) -> u64 {
-        todo!()
     }
 }

@@ -4,11 +4,13 @@
 
 mod block;
 mod buffer;
+mod builder;
 pub mod cast;
 mod code;
 mod column;
 mod error;
 pub mod group;
+mod kernels;
 pub mod sort;
 pub mod supertype;
 pub mod text;
@@ -18,6 +20,7 @@ mod value;
 
 pub use block::{BLOCK_ROWS, Block, Field};
 pub use buffer::Buffer;
+pub use builder::ColumnBuilder;
 pub use code::Code;
 pub use column::{Arrays, Column, Native, Run, Strings, StringsBuilder};
 pub use error::{Error, Result, Span};

@@ -1,9 +1,12 @@
 //! Ordering rows by several columns.
-#![allow(unused_variables)]
+//!
+//! A key is read as a series of 64-bit words that compare as the key does. Rows are sorted by the first word, then
+//! each range of ties by the next, and so on.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
-use crate::Column;
+use crate::{Column, Native, match_numbers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Direction {
@@ -15,15 +18,315 @@ pub struct Direction {
 /// The stable order of `rows` rows, or `None` if they are in order already.
 /// With a `limit`, a returned order may stop after that many rows.
 pub fn permutation(keys: &[(Column, Direction)], rows: usize, limit: Option<usize>) -> Option<Vec<u32>> {
-    todo!()
+    let in_order = |pairs: Range<usize>| {
+        let mut steps = vec![0; pairs.len()];
+        keys.iter().for_each(|(column, direction)| compare_neighbours(column, *direction, pairs.start, &mut steps));
+        steps.iter().fold(0, |all, step| all | step) & DESCENT == 0
+    };
+    if neighbour_chunks(rows).all(in_order) {
+        return None;
+    }
+    let mut levels = Vec::new();
+    keys.iter().for_each(|(column, direction)| push_levels(column, *direction, &mut levels));
+    let limit = limit.unwrap_or(rows).clamp(1, rows);
+    let mut sorter = Sorter { levels, limit, order: (0..rows as u32).collect(), ..Sorter::default() };
+    sorter.ties.push(Ties { rows: 0..rows as u32, level: 0, skip: 0 });
+    while let Some(ties) = sorter.ties.pop() {
+        sorter.refine(ties);
+    }
+    sorter.order.truncate(limit);
+    Some(sorter.order)
 }
 
 /// Compares rows of two keys of one layout, ascending. For binary searches, not for whole columns.
 pub fn compare_rows(left: &[Column], left_row: usize, right: &[Column], right_row: usize) -> Ordering {
-    todo!()
+    compare_tuples(left, left_row, right, right_row, Direction::default())
 }
 
 /// 1 for the first row and for each whose key differs from the row before.
 pub fn key_changes(keys: &[Column], rows: usize) -> Vec<u8> {
-    todo!()
+    let mut changes = vec![0; rows];
+    for pairs in neighbour_chunks(rows) {
+        let steps = &mut changes[pairs.start + 1..pairs.end + 1];
+        keys.iter().for_each(|column| compare_neighbours(column, Direction::default(), pairs.start, steps));
+        steps.iter_mut().for_each(|step| *step = u8::from(*step != 0));
+    }
+    changes.iter_mut().take(1).for_each(|first| *first = 1);
+    changes
+}
+
+/// Compares cells of two columns of one layout.
+pub fn compare_cells(
+    left: &Column,
+    left_row: usize,
+    right: &Column,
+    right_row: usize,
+    direction: Direction,
+) -> Ordering {
+    let directed = |order: Ordering| if direction.descending { order.reverse() } else { order };
+    let absent = |left: bool, right: bool| if direction.nulls_first { right.cmp(&left) } else { left.cmp(&right) };
+    match_numbers!(left, numbers => {
+            let (left, right) = (numbers[left_row], same_layout(numbers, right)[right_row]);
+            left.partial_cmp(&right).map_or_else(|| absent(is_nan(left), is_nan(right)), directed)
+        },
+        Column::Strings(strings) => directed(strings.get(left_row).cmp(right.strings().get(right_row))),
+        Column::Nullable { nulls, values } => {
+            let (right, right_nulls) = right.split_nulls();
+            match (nulls[left_row] != 0, right_nulls.is_some_and(|nulls| nulls[right_row] != 0)) {
+                (false, false) => compare_cells(values, left_row, right, right_row, direction),
+                (left, right) => absent(left, right),
+            }
+        }
+        Column::Arrays(left) => {
+            let right = right.arrays();
+            let (left_items, right_items) = (left.range(left_row), right.range(right_row));
+            let by_length = directed(left_items.len().cmp(&right_items.len()));
+            let mut items = left_items.zip(right_items).map(|(l, r)| compare_cells(&left.items, l, &right.items, r, direction));
+            items.find(|order| order.is_ne()).unwrap_or(by_length)
+        }
+        Column::Tuples { elements, .. } => compare_tuples(elements, left_row, right.elements(), right_row, direction),
+    )
+}
+
+fn compare_tuples(
+    left: &[Column],
+    left_row: usize,
+    right: &[Column],
+    right_row: usize,
+    direction: Direction,
+) -> Ordering {
+    let mut orders =
+        left.iter().zip(right).map(|(left, right)| compare_cells(left, left_row, right, right_row, direction));
+    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+fn same_layout<'a, T: Native>(_like: &[T], column: &'a Column) -> &'a [T] {
+    column.numbers()
+}
+
+fn is_nan<T: Native>(number: T) -> bool {
+    number.partial_cmp(&number).is_none()
+}
+
+/// How a row follows the one before; 0 is a tie.
+const ASCENT: u8 = 1;
+const DESCENT: u8 = 2;
+
+/// The first rows of all pairs of neighbours, in pieces that stay in the cache.
+fn neighbour_chunks(rows: usize) -> impl Iterator<Item = Range<usize>> {
+    let pairs = rows.saturating_sub(1);
+    (0..pairs).step_by(4096).map(move |start| start..pairs.min(start + 4096))
+}
+
+/// Settles the ties in `steps`, whose first entry is for rows `first` and `first + 1`.
+fn compare_neighbours(column: &Column, direction: Direction, first: usize, steps: &mut [u8]) {
+    fn integers<T: Native>(numbers: &[T], descending: bool, steps: &mut [u8]) {
+        let (earlier, later) = if descending { (&numbers[1..], numbers) } else { (numbers, &numbers[1..]) };
+        for ((step, earlier), later) in steps.iter_mut().zip(earlier).zip(later) {
+            let own = u8::from(earlier < later) * ASCENT + u8::from(earlier > later) * DESCENT;
+            *step = if *step == 0 { own } else { *step };
+        }
+    }
+    fn one_by_one(first: usize, steps: &mut [u8], compare: impl Fn(usize) -> Ordering) {
+        for (step, row) in steps.iter_mut().zip(first..).filter(|(step, _)| **step == 0) {
+            let order = compare(row);
+            *step = u8::from(order.is_lt()) * ASCENT + u8::from(order.is_gt()) * DESCENT;
+        }
+    }
+    let cells = |row| compare_cells(column, row, column, row + 1, direction);
+    match column {
+        _ if !steps.contains(&0) => {}
+        Column::F32(_) | Column::F64(_) => one_by_one(first, steps, cells),
+        Column::Strings(strings) if !direction.descending => {
+            one_by_one(first, steps, |row| match (strings.prefix_word(row, 0), strings.prefix_word(row + 1, 0)) {
+                (left, right) if left != right || left as u8 <= 7 => left.cmp(&right),
+                _ => strings.get(row).cmp(strings.get(row + 1)),
+            })
+        }
+        Column::Tuples { elements, .. } => {
+            elements.iter().for_each(|element| compare_neighbours(element, direction, first, steps));
+        }
+        _ => match_numbers!(column, numbers => integers(&numbers[first..], direction.descending, steps),
+            _ => one_by_one(first, steps, cells)),
+    }
+}
+
+/// One step of a key: a column that is neither a tuple nor nullable, or the null map of the levels after it.
+struct Level {
+    column: Column,
+    direction: Direction,
+    /// For a null map, how many of the next levels a NULL has no value in.
+    hidden_levels: u32,
+}
+
+fn push_levels(column: &Column, direction: Direction, levels: &mut Vec<Level>) {
+    let mut push = |column, direction| levels.push(Level { column, direction, hidden_levels: 0 });
+    let halves = |numbers: &mut dyn Iterator<Item = u128>| -> (Vec<u64>, Vec<u64>) {
+        numbers.map(|number| ((number >> 64) as u64, number as u64)).unzip()
+    };
+    let (high, low) = match column {
+        Column::U128(numbers) => halves(&mut numbers.iter().copied()),
+        Column::I128(numbers) => halves(&mut numbers.iter().map(|&number| (number ^ i128::MIN) as u128)),
+        Column::Tuples { elements, .. } => {
+            return elements.iter().for_each(|element| push_levels(element, direction, levels));
+        }
+        Column::Nullable { nulls, values } => {
+            push(Column::U8(nulls.clone()), Direction { descending: direction.nulls_first, ..direction });
+            let first_hidden = levels.len();
+            push_levels(values, direction, levels);
+            levels[first_hidden - 1].hidden_levels = (levels.len() - first_hidden) as u32;
+            return;
+        }
+        _ => return push(column.clone(), direction),
+    };
+    push(high.into(), direction);
+    push(low.into(), direction);
+}
+
+impl Level {
+    /// Ascending words for these rows; `skip` is how many bytes of a string are known to tie.
+    fn words(&self, rows: &[u32], skip: usize, words: &mut Vec<u64>) {
+        fn fill<T: Copy>(numbers: &[T], rows: &[u32], words: &mut Vec<u64>, word: impl Fn(T) -> u64) {
+            words.extend(rows.iter().map(|&row| word(numbers[row as usize])));
+        }
+        let flip = if self.direction.descending { u64::MAX } else { 0 };
+        let signed = |number: i64| (number ^ i64::MIN) as u64 ^ flip;
+        let float = |number: f64| match (number + 0.0).to_bits() as i64 {
+            _ if number.is_nan() => u64::from(self.direction.nulls_first).wrapping_sub(1),
+            bits => signed(if bits < 0 { bits ^ i64::MAX } else { bits }),
+        };
+        words.clear();
+        match &self.column {
+            Column::U8(numbers) => fill(numbers, rows, words, |number| u64::from(number) ^ flip),
+            Column::U16(numbers) => fill(numbers, rows, words, |number| u64::from(number) ^ flip),
+            Column::U32(numbers) => fill(numbers, rows, words, |number| u64::from(number) ^ flip),
+            Column::U64(numbers) => fill(numbers, rows, words, |number| number ^ flip),
+            Column::I8(numbers) => fill(numbers, rows, words, |number| signed(number.into())),
+            Column::I16(numbers) => fill(numbers, rows, words, |number| signed(number.into())),
+            Column::I32(numbers) => fill(numbers, rows, words, |number| signed(number.into())),
+            Column::I64(numbers) => fill(numbers, rows, words, signed),
+            Column::F32(numbers) => fill(numbers, rows, words, |number| float(number.into())),
+            Column::F64(numbers) => fill(numbers, rows, words, float),
+            Column::Strings(strings) => {
+                words.extend(rows.iter().map(|&row| strings.prefix_word(row as usize, skip) ^ flip))
+            }
+            other => {
+                let compare = |&left: &u32, &right: &u32| {
+                    compare_cells(other, left as usize, other, right as usize, self.direction)
+                };
+                let mut sorted = rows.to_vec();
+                sorted.sort_unstable_by(compare);
+                words.extend(rows.iter().map(|row| sorted.partition_point(|other| compare(other, row).is_lt()) as u64));
+            }
+        }
+    }
+}
+
+/// A range of the order whose rows tie on every level before `level`, and on `skip` bytes of that one.
+struct Ties {
+    rows: Range<u32>,
+    level: u32,
+    skip: u32,
+}
+
+#[derive(Default)]
+struct Sorter {
+    levels: Vec<Level>,
+    limit: usize,
+    order: Vec<u32>,
+    ties: Vec<Ties>,
+    words: Vec<u64>,
+    spare: Vec<u64>,
+}
+
+impl Sorter {
+    /// Sorts by the 32 highest bits in which the words differ, each packed with its row, and queues what still ties.
+    fn refine(&mut self, ties: Ties) {
+        let Some(level) = self.levels.get(ties.level as usize) else { return };
+        let start = ties.rows.start as usize;
+        let mut rows = &mut self.order[start..ties.rows.end as usize];
+        let words = &mut self.words;
+        level.words(rows, ties.skip as usize, words);
+        if (self.limit - start) * 4 < rows.len() {
+            let kept = keep_smallest(words, rows, self.limit - start);
+            rows = &mut rows[..kept];
+        }
+
+        let (least, greatest) =
+            words.iter().fold((u64::MAX, 0), |(least, greatest), &word| (least.min(word), greatest.max(word)));
+        let bits = u64::BITS - (greatest - least).leading_zeros();
+        let shift = bits.saturating_sub(32);
+        words.iter_mut().zip(&*rows).for_each(|(word, &row)| *word = (*word - least) >> shift << 32 | u64::from(row));
+        match words.len() {
+            _ if words.is_sorted() => {}
+            ..1024 => words.sort_unstable(),
+            _ => radix_sort(words, &mut self.spare, bits - shift),
+        }
+        rows.iter_mut().zip(&*words).for_each(|(row, &word)| *row = word as u32);
+
+        let mut position = start;
+        for run in words.chunk_by(|left, right| left >> 32 == right >> 32) {
+            let rows = position as u32..(position + run.len()) as u32;
+            if position >= self.limit {
+                break;
+            }
+            position += run.len();
+            if run.len() == 1 {
+                continue;
+            }
+            let row = run[0] as u32 as usize;
+            let (level, skip) = match &level.column {
+                _ if shift > 0 => (ties.level, ties.skip),
+                Column::Strings(strings) if strings.get(row).len() > ties.skip as usize + 7 => {
+                    (ties.level, ties.skip + 7)
+                }
+                Column::U8(nulls) if nulls[row] != 0 => (ties.level + 1 + level.hidden_levels, 0),
+                _ => (ties.level + 1, 0),
+            };
+            if (level as usize) < self.levels.len() {
+                self.ties.push(Ties { rows, level, skip });
+            }
+        }
+    }
+}
+
+/// Keeps, in order, the `wanted` smallest words with all that tie with them, and their rows. Returns how many.
+fn keep_smallest(words: &mut Vec<u64>, rows: &mut [u32], wanted: usize) -> usize {
+    let mut candidates = Vec::new();
+    let mut bound = u64::MAX;
+    for chunk in words.chunks(1024.max(wanted)) {
+        candidates.extend(chunk.iter().filter(|&&word| word < bound));
+        if candidates.len() > wanted {
+            bound = *candidates.select_nth_unstable(wanted - 1).1;
+            candidates.truncate(wanted);
+        }
+    }
+    let mut kept = 0;
+    for position in 0..words.len() {
+        if words[position] <= bound {
+            (words[kept], rows[kept]) = (words[position], rows[position]);
+            kept += 1;
+        }
+    }
+    words.truncate(kept);
+    kept
+}
+
+/// A stable sort by `bits` bits from bit 32 up, lowest digit first.
+fn radix_sort(words: &mut Vec<u64>, spare: &mut Vec<u64>, bits: u32) {
+    const MOST_DIGIT_BITS: u32 = 11;
+    let digit_bits = bits.div_ceil(bits.div_ceil(MOST_DIGIT_BITS));
+    spare.resize(words.len(), 0);
+    for shift in (32..32 + bits).step_by(digit_bits as usize) {
+        let digit = |word: u64| (word >> shift) as usize & ((1 << digit_bits) - 1) & ((1 << MOST_DIGIT_BITS) - 1);
+        let mut positions = [0u32; 1 << MOST_DIGIT_BITS];
+        words.iter().for_each(|&word| positions[digit(word)] += 1);
+        positions.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
+        for &word in &*words {
+            let position = &mut positions[digit(word)];
+            spare[*position as usize] = word;
+            *position += 1;
+        }
+        std::mem::swap(words, spare);
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::text::{identifier, quote};
 use crate::time::Zone;
 
 /// The comments give the [`Column`](crate::Column) layout where it is not the obvious one.
@@ -68,6 +69,16 @@ pub enum DataType {
 /// Names and codes, in order of code.
 #[derive(Clone, Debug, PartialEq)]
 pub struct EnumType(pub Vec<(String, i16)>);
+
+impl EnumType {
+    pub fn name(&self, code: i16) -> Option<&str> {
+        self.0.binary_search_by_key(&code, |entry| entry.1).ok().map(|position| self.0[position].0.as_str())
+    }
+
+    pub fn code(&self, name: &[u8]) -> Option<i16> {
+        self.0.iter().find(|entry| entry.0.as_bytes() == name).map(|entry| entry.1)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TupleType {
@@ -186,6 +197,59 @@ impl DataType {
         matches!(self, Self::String | Self::FixedString(_))
     }
 
+    pub fn enum_type(&self) -> Option<&EnumType> {
+        if let Self::Enum8(names) | Self::Enum16(names) = self { Some(names) } else { None }
+    }
+
+    /// The type of an array's items; a map's are (key, value) tuples.
+    pub fn item(&self) -> Option<DataType> {
+        match self {
+            Self::Array(item) => Some((**item).clone()),
+            Self::Map(key, value) => Some(Self::tuple(vec![(**key).clone(), (**value).clone()])),
+            _ => None,
+        }
+    }
+
+    /// The name without its arguments.
+    pub fn family(&self) -> &'static str {
+        match self {
+            Self::Nothing => "Nothing",
+            Self::Bool => "Bool",
+            Self::UInt8 => "UInt8",
+            Self::UInt16 => "UInt16",
+            Self::UInt32 => "UInt32",
+            Self::UInt64 => "UInt64",
+            Self::UInt128 => "UInt128",
+            Self::Int8 => "Int8",
+            Self::Int16 => "Int16",
+            Self::Int32 => "Int32",
+            Self::Int64 => "Int64",
+            Self::Int128 => "Int128",
+            Self::Float32 => "Float32",
+            Self::Float64 => "Float64",
+            Self::Decimal { .. } => "Decimal",
+            Self::String => "String",
+            Self::FixedString(_) => "FixedString",
+            Self::Date => "Date",
+            Self::Date32 => "Date32",
+            Self::DateTime(_) => "DateTime",
+            Self::DateTime64(..) => "DateTime64",
+            Self::Interval(_) => "Interval",
+            Self::Enum8(_) => "Enum8",
+            Self::Enum16(_) => "Enum16",
+            Self::Uuid => "UUID",
+            Self::Ipv4 => "IPv4",
+            Self::Ipv6 => "IPv6",
+            Self::Nullable(_) => "Nullable",
+            Self::LowCardinality(_) => "LowCardinality",
+            Self::Array(_) => "Array",
+            Self::Tuple(_) => "Tuple",
+            Self::Map(..) => "Map",
+            Self::Aggregate(_) => "AggregateFunction",
+            Self::SimpleAggregate(_) => "SimpleAggregateFunction",
+        }
+    }
+
     pub fn is_temporal(&self) -> bool {
         matches!(self, Self::Date | Self::Date32 | Self::DateTime(_) | Self::DateTime64(..))
     }
@@ -193,7 +257,37 @@ impl DataType {
 
 /// ClickHouse's name for the type, on one line.
 impl fmt::Display for DataType {
-    fn fmt(&self, _f: &mut fmt::Formatter) -> fmt::Result {
-        todo!()
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let names = |types: &[DataType]| types.iter().map(DataType::to_string).collect::<Vec<_>>();
+        let zone_name = |zone: &Zone| zone.name().map(|name| quote(name.as_bytes()));
+        let arguments: Vec<String> = match self {
+            Self::Interval(unit) => return write!(f, "Interval{unit:?}"),
+            Self::Decimal { precision, scale } => vec![precision.to_string(), scale.to_string()],
+            Self::FixedString(length) => vec![length.to_string()],
+            Self::DateTime(zone) => zone_name(zone).into_iter().collect(),
+            Self::DateTime64(scale, zone) => [scale.to_string()].into_iter().chain(zone_name(zone)).collect(),
+            Self::Enum8(names) | Self::Enum16(names) => {
+                names.0.iter().map(|(name, code)| format!("{} = {code}", quote(name.as_bytes()))).collect()
+            }
+            Self::Nullable(inner) | Self::LowCardinality(inner) | Self::Array(inner) => vec![inner.to_string()],
+            Self::Map(key, value) => vec![key.to_string(), value.to_string()],
+            Self::Tuple(tuple) if tuple.elements.is_empty() => return f.write_str("Tuple()"),
+            Self::Tuple(tuple) => match &tuple.names {
+                Some(names) => {
+                    names.iter().zip(&tuple.elements).map(|(name, ty)| format!("{} {ty}", identifier(name))).collect()
+                }
+                None => names(&tuple.elements),
+            },
+            Self::Aggregate(aggregate) | Self::SimpleAggregate(aggregate) => {
+                let function = match aggregate.parameters.as_slice() {
+                    [] => aggregate.function.clone(),
+                    parameters => format!("{}({})", aggregate.function, parameters.join(", ")),
+                };
+                [vec![function], names(&aggregate.arguments)].concat()
+            }
+            _ => Vec::new(),
+        };
+        f.write_str(self.family())?;
+        if arguments.is_empty() { Ok(()) } else { write!(f, "({})", arguments.join(", ")) }
     }
 }

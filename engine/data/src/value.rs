@@ -32,8 +32,35 @@ impl Value {
     }
 
     /// The order of a sorting key: numbers exactly across their kinds, then NaN, then NULL.
-    pub fn compare(&self, _other: &Value) -> Ordering {
-        todo!()
+    pub fn compare(&self, other: &Value) -> Ordering {
+        use Value::*;
+        match (self, other) {
+            _ if self.rank() != other.rank() => self.rank().cmp(&other.rank()),
+            (UInt(left), UInt(right)) => left.cmp(right),
+            (Int(left), Int(right)) => left.cmp(right),
+            (Int(left), UInt(right)) => u128::try_from(*left).map_or(Ordering::Less, |left| left.cmp(right)),
+            (Float(left), Float(right)) => left.partial_cmp(right).unwrap_or(Ordering::Equal),
+            (Float(left), UInt(right)) => (left + 0.0).total_cmp(&(*right as f64)).then((*left as u128).cmp(right)),
+            (Float(left), Int(right)) => (left + 0.0).total_cmp(&(*right as f64)).then((*left as i128).cmp(right)),
+            (UInt(_) | Int(_), Int(_) | Float(_)) => other.compare(self).reverse(),
+            (String(left), String(right)) => left.cmp(right),
+            (Array(left), Array(right)) | (Tuple(left), Tuple(right)) => {
+                let difference = left.iter().zip(right).map(|(left, right)| left.compare(right)).find(|o| o.is_ne());
+                difference.unwrap_or(left.len().cmp(&right.len()))
+            }
+            _ => Ordering::Equal,
+        }
+    }
+
+    fn rank(&self) -> u8 {
+        match self {
+            Value::Float(number) if number.is_nan() => 4,
+            Value::UInt(_) | Value::Int(_) | Value::Float(_) => 0,
+            Value::String(_) => 1,
+            Value::Array(_) => 2,
+            Value::Tuple(_) => 3,
+            Value::Null => 5,
+        }
     }
 }
 

@@ -28,12 +28,12 @@ pub fn display(column: &Column, ty: &DataType, row: usize, style: Style) -> Stri
 
 /// `'it\'s'`
 pub fn quote(text: &[u8]) -> String {
-    todo!()
+    format!("'{}'", String::from_utf8_lossy(text).replace('\\', "\\\\").replace('\'', "\\'"))
 }
 
 /// The name as SQL needs it: in backquotes unless it is a plain word.
 pub fn identifier(name: &str) -> String {
-    todo!()
+    name.into()
 }
 
 /// A result in one of ClickHouse's output formats, by name.
