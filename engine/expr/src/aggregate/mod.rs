@@ -1,41 +1,96 @@
 //! Aggregate functions and their combinators.
+//!
+//! Five accumulators do all the work: totals, a chosen row, a list, a set and a value for each key. Every function
+//! and combinator is a [`Recipe`] that puts them together: `avg` is a sum and a count, then a division.
 
-use data::{AggregateType, Column, DataType, Result};
+mod choice;
+mod collections;
+mod combinators;
+mod hashed;
+mod keyed;
+mod recipe;
+mod statistics;
+mod table;
+mod totals;
+
+use std::fmt;
+
+use data::{AggregateType, Arrays, Column, DataType, Result, not_modelled};
+use recipe::Recipe;
 use sql::ast::Literal;
 
 /// A function resolved for its argument types. Cheap to clone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Aggregate {
     pub result: DataType,
+    name: String,
+    /// The call whose states this one keeps: `sum` for `sumMerge`.
+    state_type: std::sync::Arc<AggregateType>,
+    recipe: Recipe,
 }
 
 impl Aggregate {
     /// Whether ClickHouse has an aggregate function of that name, combinators included.
     pub fn is_named(name: &str) -> bool {
-        todo!()
+        combinators::Name::parse(name).is_some()
     }
 
     pub fn resolve(name: &str, parameters: &[Literal], arguments: &[DataType]) -> Result<Aggregate> {
-        todo!()
+        let name = combinators::Name::parse(name).ok_or_else(|| table::missing(name))?;
+        combinators::resolve(&name, parameters, arguments)
     }
 
     /// The function of an AggregateFunction or SimpleAggregateFunction column.
     pub fn of_type(ty: &AggregateType) -> Result<Aggregate> {
-        todo!()
+        let number = |text: &String| {
+            let integer = text.parse().map(Literal::UInt).or_else(|_| text.parse().map(Literal::Int));
+            integer.or_else(|_| text.parse().map(Literal::Float)).map_err(|_| not_modelled!("the parameter {text}"))
+        };
+        let parameters = ty.parameters.iter().map(number).collect::<Result<Vec<_>>>()?;
+        Self::resolve(&ty.function, &parameters, &ty.arguments)
     }
 
     /// The canonical name, with its combinators.
     pub fn name(&self) -> &str {
-        todo!()
+        &self.name
     }
 
     /// What goes inside `AggregateFunction(…)`.
     pub fn state_type(&self) -> AggregateType {
-        todo!()
+        AggregateType::clone(&self.state_type)
+    }
+
+    /// What goes inside `SimpleAggregateFunction(…)`, for the functions whose result can be fed back to them.
+    pub fn simple_type(&self) -> Result<AggregateType> {
+        combinators::check_simple(&self.name)?;
+        Ok(AggregateType { state: self.result.clone(), arguments: vec![self.result.clone()], ..self.state_type() })
     }
 
     pub fn accumulator(&self) -> Box<dyn Accumulator> {
-        todo!()
+        self.recipe.accumulator()
+    }
+
+    /// The result for each group of one block.
+    pub fn apply(&self, groups: Groups, arguments: &[Column]) -> Result<Column> {
+        self.recipe.apply(groups, arguments)
+    }
+
+    /// The result of each state on its own.
+    pub fn finalize(&self, states: &Column) -> Result<Column> {
+        let ids = Vec::from_iter(0..states.len() as u32);
+        self.recipe.clone().merging().apply(Groups::Many { ids: &ids, count: ids.len() }, std::slice::from_ref(states))
+    }
+}
+
+impl PartialEq for Aggregate {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.state_type == other.state_type
+    }
+}
+
+impl fmt::Debug for Aggregate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
     }
 }
 
@@ -48,10 +103,105 @@ pub enum Groups<'a> {
     Many { ids: &'a [u32], count: usize },
 }
 
+impl<'a> Groups<'a> {
+    fn rows(self) -> usize {
+        match self {
+            Groups::One { rows } => rows,
+            Groups::Many { ids, .. } => ids.len(),
+        }
+    }
+
+    fn count(self) -> usize {
+        match self {
+            Groups::One { .. } => 1,
+            Groups::Many { count, .. } => count,
+        }
+    }
+
+    fn ids(self) -> std::borrow::Cow<'a, [u32]> {
+        match self {
+            Groups::One { rows } => vec![0; rows].into(),
+            Groups::Many { ids, .. } => ids.into(),
+        }
+    }
+
+    /// Calls `visit` with the groups of these rows only.
+    fn with_rows<T>(self, rows: &[u32], visit: impl FnOnce(Groups) -> T) -> T {
+        match self {
+            Groups::One { .. } => visit(Groups::One { rows: rows.len() }),
+            Groups::Many { ids, count } => {
+                visit(Groups::Many { ids: &Vec::from_iter(rows.iter().map(|&row| ids[row as usize])), count })
+            }
+        }
+    }
+
+    /// Calls `visit` with the items of the arrays, each in the group of its row.
+    fn with_items<T>(self, arrays: &Arrays, visit: impl FnOnce(Groups, &Column) -> T) -> T {
+        let arrays = arrays.trimmed();
+        self.with_rows(&item_rows(&arrays), |groups| visit(groups, &arrays.items))
+    }
+}
+
 /// The running states of all the groups. A group that got no rows has the empty state.
 pub trait Accumulator {
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()>;
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()>;
     fn states(self: Box<Self>, groups: usize) -> Result<Column>;
-    fn finish(self: Box<Self>, groups: usize) -> Result<Column>;
+
+    fn finish(self: Box<Self>, groups: usize) -> Result<Column> {
+        self.states(groups)
+    }
+}
+
+/// The row that each item belongs to.
+pub(crate) fn item_rows(arrays: &Arrays) -> Vec<u32> {
+    let mut rows = Vec::new();
+    for (row, ends) in arrays.offsets.windows(2).enumerate() {
+        rows.resize((ends[1] - arrays.offsets[0]) as usize, row as u32);
+    }
+    rows
+}
+
+/// The offsets of `rows` arrays, from the row that each item belongs to.
+pub(crate) fn offsets_of(item_rows: &[u32], rows: usize) -> Vec<u32> {
+    let mut offsets = vec![0; rows + 1];
+    item_rows.iter().for_each(|&row| offsets[row as usize + 1] += 1);
+    (0..rows).for_each(|row| offsets[row + 1] += offsets[row]);
+    offsets
+}
+
+/// Arrays of the items at the positions that `choose` appends for each row, given the row and its range.
+pub(crate) fn rearrange(
+    arrays: &Arrays,
+    mut choose: impl FnMut(usize, std::ops::Range<u32>, &mut Vec<u32>),
+) -> Column {
+    let (mut offsets, mut chosen) = (vec![0], Vec::new());
+    for (row, ends) in arrays.offsets.windows(2).enumerate() {
+        choose(row, ends[0]..ends[1], &mut chosen);
+        offsets.push(chosen.len() as u32);
+    }
+    arrays_of(offsets, arrays.items.take(&chosen))
+}
+
+pub(crate) fn arrays_of(offsets: impl Into<data::Buffer<u32>>, items: Column) -> Column {
+    Column::Arrays(Arrays { offsets: offsets.into(), items: items.into() })
+}
+
+/// Tuples of one or more elements.
+pub(crate) fn tuples_of(elements: Vec<Column>) -> Column {
+    Column::Tuples { rows: elements[0].len(), elements: elements.into() }
+}
+
+/// The values, with the default of `ty` (NULL, if it is Nullable) where `present` is false.
+pub(crate) fn or_default(values: &Column, ty: &DataType, present: impl Iterator<Item = bool>) -> Column {
+    let rows = Vec::from_iter((1..).zip(present).map(|(row, present)| if present { row } else { 0 }));
+    Column::concat(&[Column::defaults(ty, 1), values.clone()]).take(&rows)
+}
+
+/// The common offsets and the items of one or more arrays, unless their sizes differ in some row.
+pub(crate) fn aligned_items(arrays: &[Column]) -> Option<(data::Buffer<u32>, Vec<Column>)> {
+    let arrays = Vec::from_iter(arrays.iter().map(|column| column.arrays().trimmed()));
+    let offsets = arrays[0].offsets.clone();
+    let aligned = arrays[1..].iter().all(|arrays| arrays.offsets == offsets);
+    aligned.then(|| (offsets, arrays.iter().map(|arrays| Column::clone(&arrays.items)).collect()))
 }

@@ -1,0 +1,157 @@
+//! Averages, variances and quantiles.
+
+use data::cast::{Mode, cast};
+use data::sort::{Direction, permutation};
+use data::{Arrays, Column, DataType, Result, not_modelled};
+
+use super::collections::list;
+use super::combinators::add_where;
+use super::recipe::Recipe;
+use super::totals::{count, sum, sum_in_order};
+use super::{Accumulator, Groups, arrays_of, item_rows};
+
+fn floats(column: &Column, ty: &DataType) -> Result<Column> {
+    cast(column, ty, &DataType::Float64, Mode::Plain)
+}
+
+/// A formula of several Float64 results.
+fn formula<const TERMS: usize>(terms: [Recipe; TERMS], formula: impl Fn([f64; TERMS]) -> f64 + Send + Sync + 'static) -> Recipe {
+    let terms = terms.into_iter().map(|term| term.cast_to(DataType::Float64)).collect();
+    Recipe::together(terms).then(DataType::Float64, move |terms| {
+        let columns: [&[f64]; TERMS] = std::array::from_fn(|term| &**terms.elements()[term].numbers::<f64>());
+        Ok((0..terms.len()).map(|row| formula(columns.map(|column| column[row]))).collect())
+    })
+}
+
+/// The sum of the product of the arguments at these positions, as Float64.
+fn sum_of_product(arguments: &[DataType], positions: &'static [usize]) -> Recipe {
+    let types = arguments.to_vec();
+    sum_in_order().of(move |arguments| {
+        let mut product = vec![1.0; arguments[0].len()];
+        for &position in positions {
+            let factors = floats(&arguments[position], &types[position])?;
+            product.iter_mut().zip(factors.numbers::<f64>().iter()).for_each(|(product, factor)| *product *= factor);
+        }
+        Ok(product.into())
+    })
+}
+
+pub fn average(argument: &DataType) -> Option<Recipe> {
+    let sum = sum(argument).filter(|_| argument.is_number())?;
+    Some(formula([sum, count()], |[sum, count]| sum / count))
+}
+
+pub fn weighted_average(arguments: &[DataType]) -> Option<Recipe> {
+    let terms = [sum_of_product(arguments, &[0, 1]), sum_of_product(arguments, &[1])];
+    arguments.iter().all(|ty| ty.is_integer() || ty.is_float()).then(|| formula(terms, |[sum, weight]| sum / weight))
+}
+
+/// The variance of a population (0 degrees of freedom lost) or of a sample (1), passed through `finish`.
+pub fn variance(name: &str, arguments: &[DataType], lost: f64, finish: fn(f64) -> f64) -> Result<Option<Recipe>> {
+    if arguments[0] == DataType::Float32 {
+        return Err(not_modelled!("the rounding of {name} on Float32"));
+    }
+    let terms = [count(), sum_of_product(arguments, &[0]), sum_of_product(arguments, &[0, 0])];
+    Ok(arguments[0].is_number().then(|| {
+        formula(terms, move |[count, sum, squares]| match count > lost {
+            true => finish((squares - sum * sum / count) / (count - lost)),
+            false => f64::NAN,
+        })
+    }))
+}
+
+/// `quantile` keeps this many values and then samples at random.
+const RESERVOIR: usize = 8192;
+
+/// The quantile at each level, `alone` or in an array: a value of the group if `exact`, otherwise interpolated.
+/// With no values, `quantileExact` of floats gives NaN where `quantilesExact` gives zeros.
+pub fn quantiles(argument: &DataType, levels: Vec<f64>, exact: bool, alone: bool) -> Option<Recipe> {
+    if !argument.is_number() && !argument.is_temporal() || *argument == DataType::Date32 {
+        return None;
+    }
+    let values = list(argument, if exact { usize::MAX } else { RESERVOIR + 1 });
+    let values = if argument.is_float() { values.fed(add_without_nans) } else { values };
+    let keeps_type = exact || !(argument.is_integer() || argument.is_float());
+    let item = if keeps_type { argument.clone() } else { DataType::Float64 };
+    let when_empty = match argument {
+        DataType::Float32 if alone => vec![f32::NAN].into(),
+        DataType::Float64 if alone => vec![f64::NAN].into(),
+        _ => Column::defaults(argument, 1),
+    };
+    let result = if alone { item } else { DataType::array(item) };
+    Some(values.then(result, move |lists| {
+        let sorted = sort_items(lists.arrays());
+        let offsets = Vec::from_iter((0..=lists.len()).map(|row| (row * levels.len()) as u32));
+        let items = match exact {
+            true => pick(&sorted, &when_empty, &levels),
+            false => interpolate(&sorted, &levels, keeps_type)?,
+        };
+        Ok(if alone { items } else { arrays_of(offsets, items) })
+    }))
+}
+
+fn add_without_nans(inner: &mut dyn Accumulator, groups: Groups, arguments: &[Column]) -> Result<()> {
+    let mask: Vec<u8> = match &arguments[0] {
+        Column::F32(numbers) => numbers.iter().map(|number| u8::from(!number.is_nan())).collect(),
+        column => column.numbers::<f64>().iter().map(|number| u8::from(!number.is_nan())).collect(),
+    };
+    add_where(inner, groups, arguments, &mask)
+}
+
+fn sort_items(lists: &Arrays) -> Arrays {
+    let keys = [item_rows(lists).into(), Column::clone(&lists.items)].map(|key| (key, Direction::default()));
+    match permutation(&keys, lists.items.len(), None) {
+        Some(order) => Arrays { offsets: lists.offsets.clone(), items: lists.items.take(&order).into() },
+        None => lists.clone(),
+    }
+}
+
+fn pick(sorted: &Arrays, when_empty: &Column, levels: &[f64]) -> Column {
+    let mut positions = Vec::new();
+    for ends in sorted.offsets.windows(2) {
+        let position = |level: f64| (ends[0] + 1 + (level * f64::from(ends[1] - ends[0])) as u32).min(ends[1]);
+        positions.extend(levels.iter().map(|&level| if ends[0] == ends[1] { 0 } else { position(level) }));
+    }
+    Column::concat(&[when_empty.clone(), Column::clone(&sorted.items)]).take(&positions)
+}
+
+/// Dates and decimals are interpolated as the integers that hold them, and truncated.
+fn interpolate(sorted: &Arrays, levels: &[f64], keeps_type: bool) -> Result<Column> {
+    let layout = layout_type(&sorted.items);
+    let values = floats(&sorted.items, &layout)?;
+    let mut results = Vec::new();
+    for row in 0..sorted.offsets.len() - 1 {
+        let values = &values.numbers::<f64>()[sorted.range(row)];
+        if values.len() > RESERVOIR {
+            return Err(not_modelled!("the random sample that quantile takes of over {RESERVOIR} values; use quantileExact"));
+        }
+        results.extend(levels.iter().map(|level| {
+            let position = level * values.len().saturating_sub(1) as f64;
+            let below = position.floor();
+            match values[below as usize..] {
+                [] if keeps_type => 0.0,
+                [] => f64::NAN,
+                [last] => last,
+                [low, high, ..] => low * (below + 1.0 - position) + high * (position - below),
+            }
+        }));
+    }
+    cast(&results.into(), &DataType::Float64, if keeps_type { &layout } else { &DataType::Float64 }, Mode::Plain)
+}
+
+fn layout_type(numbers: &Column) -> DataType {
+    match numbers {
+        Column::U8(_) => DataType::UInt8,
+        Column::U16(_) => DataType::UInt16,
+        Column::U32(_) => DataType::UInt32,
+        Column::U64(_) => DataType::UInt64,
+        Column::U128(_) => DataType::UInt128,
+        Column::I8(_) => DataType::Int8,
+        Column::I16(_) => DataType::Int16,
+        Column::I32(_) => DataType::Int32,
+        Column::I64(_) => DataType::Int64,
+        Column::I128(_) => DataType::Int128,
+        Column::F32(_) => DataType::Float32,
+        _ => DataType::Float64,
+    }
+}
