@@ -2,6 +2,7 @@
 #![allow(unused_variables)]
 
 pub mod aggregate;
+mod array_kernels;
 mod bind;
 mod bound;
 mod context;

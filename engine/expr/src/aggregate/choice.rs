@@ -1,13 +1,13 @@
 //! Functions that choose one row of each group: min, max, argMin, argMax, any and anyLast.
 
 use std::cmp::Ordering;
-use std::slice;
 
-use data::sort::compare_rows;
+use data::sort::{Direction, compare_cells};
 use data::{Column, DataType, Native, Result, match_numbers};
 
 use super::recipe::Recipe;
-use super::{Accumulator, Groups, tuples_of};
+use super::{Accumulator, Groups};
+use crate::array_kernels::tuples_of;
 
 /// The least and the greatest are judged by the last argument, and the earliest row wins a tie.
 #[derive(Clone, Copy, PartialEq)]
@@ -181,10 +181,7 @@ struct AnyLayout;
 
 impl AnyLayout {
     fn beats(prefer: Prefer, keys: &Column, row: usize, rivals: &Column, rival: usize) -> bool {
-        let order = || match (keys, rivals) {
-            (Column::Strings(keys), Column::Strings(rivals)) => keys.get(row).cmp(rivals.get(rival)),
-            _ => compare_rows(slice::from_ref(keys), row, slice::from_ref(rivals), rival),
-        };
+        let order = || compare_cells(keys, row, rivals, rival, Direction::default());
         match prefer {
             Prefer::First => false,
             Prefer::Last => true,

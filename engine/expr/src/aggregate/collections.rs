@@ -4,7 +4,8 @@ use data::group::Grouper;
 use data::{Column, DataType, Result};
 
 use super::recipe::Recipe;
-use super::{Accumulator, Groups, arrays_of, offsets_of, tuples_of};
+use super::{Accumulator, Groups};
+use crate::array_kernels::{arrays_of, offsets_of, tuples_of};
 
 /// The first `limit` values of each group, in order.
 pub fn list(item: &DataType, limit: usize) -> Recipe {

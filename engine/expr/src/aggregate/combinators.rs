@@ -11,12 +11,25 @@ use super::hashed::in_table_order;
 use super::keyed::by_key;
 use super::recipe::Recipe;
 use super::totals::count;
-use super::{Accumulator, Aggregate, Groups, aligned_items, arrays_of, item_rows, or_default, table, tuples_of};
+use super::{Accumulator, Aggregate, Groups, table};
+use crate::array_kernels::{aligned_items, arrays_of, item_rows, take_or_default, tuples_of};
+use crate::functions::resolve::{is_only_null, without_low_cardinality};
 
 /// A suffix comes before any other that it ends with.
 const SUFFIXES: [&str; 13] = [
-    "SimpleState", "OrDefault", "Distinct", "Resample", "ForEach", "ArgMin", "ArgMax", "OrNull", "Array", "Merge",
-    "State", "Map", "If",
+    "SimpleState",
+    "OrDefault",
+    "Distinct",
+    "Resample",
+    "ForEach",
+    "ArgMin",
+    "ArgMax",
+    "OrNull",
+    "Array",
+    "Merge",
+    "State",
+    "Map",
+    "If",
 ];
 
 /// A function and its combinators, innermost first.
@@ -64,10 +77,14 @@ impl Name {
 }
 
 pub fn resolve(name: &Name, parameters: &[Literal], arguments: &[DataType]) -> Result<Aggregate> {
-    if let Some(pair) = name.suffixes.windows(2).find(|pair| pair[0] == pair[1] && !matches!(pair[0], "Array" | "Map")) {
+    if let Some(pair) = name.suffixes.windows(2).find(|pair| pair[0] == pair[1] && !matches!(pair[0], "Array" | "Map"))
+    {
         bail!(ILLEGAL_AGGREGATION, "The combinator -{} cannot be applied twice", pair[0]);
     }
-    let arguments = Vec::from_iter(arguments.iter().map(without_low_cardinality));
+    let arguments = Vec::from_iter(arguments.iter().map(|ty| match ty {
+        DataType::SimpleAggregate(_) => ty.clone(),
+        _ => without_low_cardinality(ty),
+    }));
     // sumMap of arrays is a function of its own, not sum with -Map.
     let own_function = match (name.function, name.suffixes.first(), arguments.first().map(DataType::plain)) {
         (function @ ("sum" | "min" | "max"), Some(&"Map"), Some(DataType::Array(_) | DataType::Tuple(_))) => {
@@ -87,21 +104,6 @@ pub fn resolve(name: &Name, parameters: &[Literal], arguments: &[DataType]) -> R
     let parameters = parameters.iter().map(Literal::to_string).collect();
     let state_type = AggregateType { function: call.name.text(), parameters, arguments, state: recipe.state.clone() };
     Ok(Aggregate { result: recipe.result.clone(), name: call.name.text(), state_type: state_type.into(), recipe })
-}
-
-fn without_low_cardinality(ty: &DataType) -> DataType {
-    match ty {
-        DataType::LowCardinality(inner) => DataType::clone(inner),
-        DataType::Array(item) => DataType::array(without_low_cardinality(item)),
-        DataType::Map(key, value) => {
-            DataType::Map(without_low_cardinality(key).into(), without_low_cardinality(value).into())
-        }
-        DataType::Tuple(tuple) => {
-            let elements = tuple.elements.iter().map(without_low_cardinality).collect();
-            DataType::Tuple(data::TupleType { elements, names: tuple.names.clone() }.into())
-        }
-        other => other.clone(),
-    }
 }
 
 /// -If leaves a state as it is, and so do the levels of quantiles.
@@ -139,7 +141,7 @@ impl Call<'_> {
             (Some(("If", _)), [values @ .., _]) => values,
             _ => arguments,
         };
-        if values.iter().any(|ty| ty.is_nullable() && *ty.base() == DataType::Nothing) {
+        if values.iter().any(is_only_null) {
             if is_counting && self.name.suffixes.contains(&"State") {
                 return Err(not_modelled!("{} of a bare NULL", self.name.text()));
             }
@@ -251,8 +253,8 @@ fn or_null(recipe: Recipe) -> Recipe {
 fn default_when_empty(recipe: Recipe) -> Recipe {
     let result = recipe.result.clone();
     Recipe::together(vec![recipe, count()]).then(result.clone(), move |pairs| {
-        let present = pairs.elements()[1].numbers::<u64>().iter().map(|&rows| rows > 0);
-        Ok(or_default(&pairs.elements()[0], &result, present))
+        let counts = (0..).zip(pairs.elements()[1].numbers::<u64>().iter());
+        Ok(take_or_default(&pairs.elements()[0], &result, counts.map(|(group, &rows)| (rows > 0).then_some(group))))
     })
 }
 
@@ -276,5 +278,6 @@ fn add_items(inner: &mut dyn Accumulator, groups: Groups, arguments: &[Column]) 
     let Some((offsets, items)) = aligned_items(arguments) else {
         bail!(SIZES_OF_ARRAYS_DONT_MATCH, "The arrays passed to an aggregate function have different sizes");
     };
-    groups.with_items(arrays_of(offsets, tuples_of(items)).arrays(), |groups, items| inner.add(groups, items.elements()))
+    groups
+        .with_items(arrays_of(offsets, tuples_of(items)).arrays(), |groups, items| inner.add(groups, items.elements()))
 }

@@ -5,7 +5,7 @@ use naive_cityhash::cityhash64;
 
 use super::collections::set;
 use super::recipe::Recipe;
-use super::{arrays_of, rearrange};
+use crate::array_kernels::{arrays_of, rearrange};
 
 /// Counts the distinct values as long as every one of ClickHouse's sketches would count them one by one.
 pub fn small_count(name: &'static str, arguments: &[DataType]) -> Recipe {

@@ -6,7 +6,8 @@ use data::{Column, DataType, Result, bail, not_modelled};
 
 use super::combinators::{item_types, skipping_nulls};
 use super::recipe::Recipe;
-use super::{Accumulator, Groups, aligned_items, arrays_of, offsets_of, rearrange, tuples_of};
+use super::{Accumulator, Groups};
+use crate::array_kernels::{aligned_items, arrays_of, offsets_of, rearrange, tuples_of};
 
 /// Applies `inner` to the values of each key of a map. The result is a map in key order.
 pub fn by_key(key: &DataType, inner: Recipe) -> Recipe {

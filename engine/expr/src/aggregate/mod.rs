@@ -19,6 +19,8 @@ use data::{AggregateType, Arrays, Column, DataType, Result, not_modelled};
 use recipe::Recipe;
 use sql::ast::Literal;
 
+use crate::array_kernels::item_rows;
+
 /// A function resolved for its argument types. Cheap to clone.
 #[derive(Clone)]
 pub struct Aggregate {
@@ -151,57 +153,4 @@ pub trait Accumulator {
     fn finish(self: Box<Self>, groups: usize) -> Result<Column> {
         self.states(groups)
     }
-}
-
-/// The row that each item belongs to.
-pub(crate) fn item_rows(arrays: &Arrays) -> Vec<u32> {
-    let mut rows = Vec::new();
-    for (row, ends) in arrays.offsets.windows(2).enumerate() {
-        rows.resize((ends[1] - arrays.offsets[0]) as usize, row as u32);
-    }
-    rows
-}
-
-/// The offsets of `rows` arrays, from the row that each item belongs to.
-pub(crate) fn offsets_of(item_rows: &[u32], rows: usize) -> Vec<u32> {
-    let mut offsets = vec![0; rows + 1];
-    item_rows.iter().for_each(|&row| offsets[row as usize + 1] += 1);
-    (0..rows).for_each(|row| offsets[row + 1] += offsets[row]);
-    offsets
-}
-
-/// Arrays of the items at the positions that `choose` appends for each row, given the row and its range.
-pub(crate) fn rearrange(
-    arrays: &Arrays,
-    mut choose: impl FnMut(usize, std::ops::Range<u32>, &mut Vec<u32>),
-) -> Column {
-    let (mut offsets, mut chosen) = (vec![0], Vec::new());
-    for (row, ends) in arrays.offsets.windows(2).enumerate() {
-        choose(row, ends[0]..ends[1], &mut chosen);
-        offsets.push(chosen.len() as u32);
-    }
-    arrays_of(offsets, arrays.items.take(&chosen))
-}
-
-pub(crate) fn arrays_of(offsets: impl Into<data::Buffer<u32>>, items: Column) -> Column {
-    Column::Arrays(Arrays { offsets: offsets.into(), items: items.into() })
-}
-
-/// Tuples of one or more elements.
-pub(crate) fn tuples_of(elements: Vec<Column>) -> Column {
-    Column::Tuples { rows: elements[0].len(), elements: elements.into() }
-}
-
-/// The values, with the default of `ty` (NULL, if it is Nullable) where `present` is false.
-pub(crate) fn or_default(values: &Column, ty: &DataType, present: impl Iterator<Item = bool>) -> Column {
-    let rows = Vec::from_iter((1..).zip(present).map(|(row, present)| if present { row } else { 0 }));
-    Column::concat(&[Column::defaults(ty, 1), values.clone()]).take(&rows)
-}
-
-/// The common offsets and the items of one or more arrays, unless their sizes differ in some row.
-pub(crate) fn aligned_items(arrays: &[Column]) -> Option<(data::Buffer<u32>, Vec<Column>)> {
-    let arrays = Vec::from_iter(arrays.iter().map(|column| column.arrays().trimmed()));
-    let offsets = arrays[0].offsets.clone();
-    let aligned = arrays[1..].iter().all(|arrays| arrays.offsets == offsets);
-    aligned.then(|| (offsets, arrays.iter().map(|arrays| Column::clone(&arrays.items)).collect()))
 }

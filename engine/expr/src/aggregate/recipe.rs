@@ -5,7 +5,8 @@ use std::sync::Arc;
 use data::cast::{Mode, cast};
 use data::{Column, DataType, Result};
 
-use super::{Accumulator, Groups, tuples_of};
+use super::{Accumulator, Groups};
+use crate::array_kernels::tuples_of;
 
 type Start = dyn Fn() -> Box<dyn Accumulator> + Send + Sync;
 type Feed = dyn Fn(&mut dyn Accumulator, Groups, &[Column]) -> Result<()> + Send + Sync;

@@ -1,21 +1,26 @@
 //! Averages, variances and quantiles.
 
 use data::cast::{Mode, cast};
-use data::sort::{Direction, permutation};
+use data::sort::Direction;
 use data::{Arrays, Column, DataType, Result, not_modelled};
 
 use super::collections::list;
 use super::combinators::add_where;
 use super::recipe::Recipe;
 use super::totals::{count, sum, sum_in_order};
-use super::{Accumulator, Groups, arrays_of, item_rows};
+use super::{Accumulator, Groups};
+use crate::array_kernels::{arrays_of, sort_items};
+use crate::functions::kernel::layout_type;
 
 fn floats(column: &Column, ty: &DataType) -> Result<Column> {
     cast(column, ty, &DataType::Float64, Mode::Plain)
 }
 
 /// A formula of several Float64 results.
-fn formula<const TERMS: usize>(terms: [Recipe; TERMS], formula: impl Fn([f64; TERMS]) -> f64 + Send + Sync + 'static) -> Recipe {
+fn formula<const TERMS: usize>(
+    terms: [Recipe; TERMS],
+    formula: impl Fn([f64; TERMS]) -> f64 + Send + Sync + 'static,
+) -> Recipe {
     let terms = terms.into_iter().map(|term| term.cast_to(DataType::Float64)).collect();
     Recipe::together(terms).then(DataType::Float64, move |terms| {
         let columns: [&[f64]; TERMS] = std::array::from_fn(|term| &**terms.elements()[term].numbers::<f64>());
@@ -80,11 +85,11 @@ pub fn quantiles(argument: &DataType, levels: Vec<f64>, exact: bool, alone: bool
     };
     let result = if alone { item } else { DataType::array(item) };
     Some(values.then(result, move |lists| {
-        let sorted = sort_items(lists.arrays());
+        let sorted = sort_items(lists.arrays(), &lists.arrays().items, Direction::default());
         let offsets = Vec::from_iter((0..=lists.len()).map(|row| (row * levels.len()) as u32));
         let items = match exact {
-            true => pick(&sorted, &when_empty, &levels),
-            false => interpolate(&sorted, &levels, keeps_type)?,
+            true => pick(sorted.arrays(), &when_empty, &levels),
+            false => interpolate(sorted.arrays(), &levels, keeps_type)?,
         };
         Ok(if alone { items } else { arrays_of(offsets, items) })
     }))
@@ -96,14 +101,6 @@ fn add_without_nans(inner: &mut dyn Accumulator, groups: Groups, arguments: &[Co
         column => column.numbers::<f64>().iter().map(|number| u8::from(!number.is_nan())).collect(),
     };
     add_where(inner, groups, arguments, &mask)
-}
-
-fn sort_items(lists: &Arrays) -> Arrays {
-    let keys = [item_rows(lists).into(), Column::clone(&lists.items)].map(|key| (key, Direction::default()));
-    match permutation(&keys, lists.items.len(), None) {
-        Some(order) => Arrays { offsets: lists.offsets.clone(), items: lists.items.take(&order).into() },
-        None => lists.clone(),
-    }
 }
 
 fn pick(sorted: &Arrays, when_empty: &Column, levels: &[f64]) -> Column {
@@ -123,7 +120,9 @@ fn interpolate(sorted: &Arrays, levels: &[f64], keeps_type: bool) -> Result<Colu
     for row in 0..sorted.offsets.len() - 1 {
         let values = &values.numbers::<f64>()[sorted.range(row)];
         if values.len() > RESERVOIR {
-            return Err(not_modelled!("the random sample that quantile takes of over {RESERVOIR} values; use quantileExact"));
+            return Err(not_modelled!(
+                "the random sample that quantile takes of over {RESERVOIR} values; use quantileExact"
+            ));
         }
         results.extend(levels.iter().map(|level| {
             let position = level * values.len().saturating_sub(1) as f64;
@@ -137,21 +136,4 @@ fn interpolate(sorted: &Arrays, levels: &[f64], keeps_type: bool) -> Result<Colu
         }));
     }
     cast(&results.into(), &DataType::Float64, if keeps_type { &layout } else { &DataType::Float64 }, Mode::Plain)
-}
-
-fn layout_type(numbers: &Column) -> DataType {
-    match numbers {
-        Column::U8(_) => DataType::UInt8,
-        Column::U16(_) => DataType::UInt16,
-        Column::U32(_) => DataType::UInt32,
-        Column::U64(_) => DataType::UInt64,
-        Column::U128(_) => DataType::UInt128,
-        Column::I8(_) => DataType::Int8,
-        Column::I16(_) => DataType::Int16,
-        Column::I32(_) => DataType::Int32,
-        Column::I64(_) => DataType::Int64,
-        Column::I128(_) => DataType::Int128,
-        Column::F32(_) => DataType::Float32,
-        _ => DataType::Float64,
-    }
 }

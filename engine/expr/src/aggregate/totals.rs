@@ -179,8 +179,8 @@ fn add_in_lanes<T: Native + Add<Output = T>, V: Native + Into<T>, const LANES: u
         return fold(totals, groups, values, step);
     }
     let (chunks, rest) = values.as_chunks::<LANES>();
-    let lanes = chunks.iter().fold([T::default(); LANES], |lanes, chunk| {
-        std::array::from_fn(|lane| step(lanes[lane], chunk[lane]))
-    });
+    let lanes = chunks
+        .iter()
+        .fold([T::default(); LANES], |lanes, chunk| std::array::from_fn(|lane| step(lanes[lane], chunk[lane])));
     totals[0] = lanes.into_iter().fold(totals[0], T::add) + rest.iter().copied().fold(T::default(), step);
 }

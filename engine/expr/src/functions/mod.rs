@@ -3,6 +3,8 @@
 //! A [`Function`] resolves a [`Signature`] to a [`Kernel`], which runs on [`Arguments`]. The rules that all
 //! functions share (NULL, LowCardinality, constants, arity) are applied in `resolve.rs` and `evaluate.rs`.
 
+mod aggregate_states;
+mod array_search;
 mod arrays;
 mod encoding;
 mod hashes;
@@ -23,6 +25,8 @@ use sql::ast::{Expr, ExprKind};
 use sql::names::{self, Kind};
 
 const FAMILIES: &[&[Function]] = &[
+    aggregate_states::FUNCTIONS,
+    array_search::FUNCTIONS,
     arrays::FUNCTIONS,
     encoding::FUNCTIONS,
     hashes::FUNCTIONS,
