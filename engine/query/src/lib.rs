@@ -1,54 +1,28 @@
 //! SELECT, over whatever tables a [`Catalog`] offers.
-#![allow(unused_variables)]
+//!
+//! A query passes through three modules. `analysis` resolves its names and turns its clauses into a `plan`: a source
+//! and a list of steps. `pushdown` moves filters and limits towards the sources, which decides the granules to read.
+//! `execution` streams blocks through the steps, asking each only for the columns that a later one uses.
+
+mod analysis;
+mod catalog;
+mod execution;
+mod explain;
+mod plan;
+mod probe;
+mod pushdown;
 
 use std::cell::RefCell;
-use std::fmt;
-use std::sync::Arc;
+use std::ops::ControlFlow;
 
+use analysis::{Outer, Planned, Planner};
+pub use catalog::{Catalog, Relation, TableId};
 use data::{Block, Field, Result};
+use execution::Runner;
 use expr::{Context, Subqueries};
+pub use probe::Probe;
 use sql::ast;
 use storage::read::{FinalReport, ReadPlan};
-use storage::{Columns, Part, Schema};
-
-/// A table's full name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TableId {
-    pub database: String,
-    pub name: String,
-}
-
-impl TableId {
-    pub fn resolve(name: &ast::TableName, current_database: &str) -> Self {
-        Self { database: name.database.as_deref().unwrap_or(current_database).into(), name: name.table.clone() }
-    }
-}
-
-/// As SQL needs it: `db.t`, quoted where necessary.
-impl fmt::Display for TableId {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}", data::text::identifier(&self.database), data::text::identifier(&self.name))
-    }
-}
-
-pub enum Relation {
-    /// The active parts, in order.
-    MergeTree { id: TableId, schema: Arc<Schema>, parts: Vec<Arc<Part>> },
-    /// A Memory or Null table, or the block that a materialized view is fed. Each block has the stored columns.
-    Memory { columns: Arc<Columns>, blocks: Vec<Block> },
-    /// Its result is converted to the columns' types, by name.
-    View { query: Arc<ast::Query>, columns: Arc<Columns>, database: String },
-    /// ClickHouse's table also has the `unmodelled` columns: naming one, or `*`, is NOT_MODELLED.
-    System { rows: Block, unmodelled: Vec<&'static str> },
-}
-
-/// One replica's view of the tables.
-pub trait Catalog {
-    fn relation(&self, id: &TableId) -> Result<Relation>;
-
-    /// For `clusterAllReplicas`: each replica's host name and view.
-    fn replicas(&self, cluster: &str) -> Result<Vec<(String, Box<dyn Catalog + '_>)>>;
-}
 
 /// How one MergeTree table was read.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,27 +51,45 @@ impl<'a> Executor<'a> {
         Self { catalog, context, reads: RefCell::default() }
     }
 
-    /// The result's columns, without reading the tables.
+    /// The result's columns. Only scalar and IN subqueries are run.
     pub fn describe(&self, query: &ast::Query) -> Result<Vec<Field>> {
-        todo!()
+        Ok(self.plan(query)?.result_fields())
     }
 
     pub fn select(&self, query: &ast::Query) -> Result<Rows> {
-        todo!()
+        let planned = self.plan(query)?;
+        let context = planned.context.clone();
+        let rows = planned.collect(&self.reads)?;
+        execution::check_result_size(&rows.block, &context.settings)?;
+        Ok(rows)
     }
 
     /// The result in the blocks that ClickHouse would hand to INSERT … SELECT on one thread.
     pub fn stream(&self, query: &ast::Query, sink: &mut dyn FnMut(Block) -> Result<()>) -> Result<()> {
-        todo!()
+        let mut planned = self.plan(query)?;
+        pushdown::optimize(&mut planned.plan, &planned.context)?;
+        let runner = Runner::new(&planned.context, &self.reads);
+        runner.run(planned.plan.flow(), &planned.fields(), &mut |block| {
+            sink(planned.result_of(&block)).map(ControlFlow::Continue)
+        })?;
+        Ok(())
     }
 
     pub fn explain(&self, explain: &ast::Explain) -> Result<Block> {
-        todo!()
+        self.planner().explain(explain, self.context, Outer::default())
+    }
+
+    fn planner(&self) -> Planner<'_> {
+        Planner::new(self.catalog, &self.reads)
+    }
+
+    fn plan(&self, query: &ast::Query) -> Result<Planned> {
+        self.planner().outermost(query, self.context)
     }
 }
 
 impl Subqueries for Executor<'_> {
     fn rows(&self, query: &ast::Query) -> Result<Block> {
-        Ok(self.select(query)?.block)
+        Ok(self.planner().query(query, self.context, Outer::default())?.collect(&self.reads)?.block)
     }
 }

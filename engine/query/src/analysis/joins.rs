@@ -1,0 +1,309 @@
+//! FROM as a whole: its first table, then each JOIN and ARRAY JOIN in turn.
+
+use std::sync::Arc;
+
+use data::supertype::least_supertype;
+use data::{DataType, Field, Result, Value, bail, error, not_modelled};
+use expr::{Bound, Scope};
+use sql::ast::{self, Expr, ExprKind, JoinCondition, JoinKind, Strictness};
+
+use super::Planner;
+use super::pipeline::{Pipeline, check_condition, refuse_aggregates};
+use super::scope::{SelectScope, find_column};
+use super::tables::{ColumnKind, Opened, TableColumn};
+use crate::plan::{Join, JoinKey, Plan, Source, Step, as_field, contains};
+
+/// In 25.8, FINAL on the first table of a join also applies to the tables joined to it. In 26.12 it does not.
+const FINAL_REACHES_JOINED_TABLES: bool = true;
+
+const MAX_JOINS: usize = 32;
+
+impl<'a> SelectScope<'a> {
+    /// Brings the tables' names into scope.
+    pub fn from(&mut self, select: &ast::Select) -> Result<Plan> {
+        let Opened { mut plan, table } = match &select.from {
+            Some(source) => self.open(source, false)?,
+            None => Opened::one(),
+        };
+        self.tables.push(table);
+        if let Some(prewhere) = &select.prewhere {
+            self.prewhere(prewhere, select, &mut plan).map_err(|error| error.at(prewhere.span))?;
+        }
+        if select.joins.len() > MAX_JOINS {
+            return Err(not_modelled!("more than {MAX_JOINS} joins in one SELECT"));
+        }
+        let inherits_final = FINAL_REACHES_JOINED_TABLES && select.from.as_ref().is_some_and(|from| from.is_final);
+        for join in &select.joins {
+            plan = match join {
+                ast::Join::Array { left, arrays } => self.array_join(plan, arrays, *left)?,
+                ast::Join::Table { kind, strictness, source, condition } => {
+                    let right = self.open(source, inherits_final)?;
+                    self.join(plan, right, *kind, *strictness, condition.as_ref())?
+                }
+            };
+        }
+        Ok(plan)
+    }
+
+    fn prewhere(&mut self, prewhere: &Expr, select: &ast::Select, plan: &mut Plan) -> Result<()> {
+        let is_stored = self.tables[0].id.as_ref().is_some_and(|id| !id.database.is_empty());
+        let Plan { source: Source::Table(scan), steps } = plan else {
+            bail!(ILLEGAL_PREWHERE, "PREWHERE needs a MergeTree table")
+        };
+        if !is_stored || !steps.is_empty() || self.tables[0].id.as_ref() != Some(&scan.id) {
+            bail!(ILLEGAL_PREWHERE, "PREWHERE needs a MergeTree table, not a view or a subquery");
+        }
+        let condition = match self.bind(prewhere) {
+            Err(_) if !select.joins.is_empty() => return Err(not_modelled!("PREWHERE on what a join brings")),
+            bound => bound?,
+        };
+        refuse_aggregates(&condition, "PREWHERE")?;
+        if contains(&condition, |node| node.arguments_of("arrayJoin").is_some()) {
+            bail!(ILLEGAL_PREWHERE, "PREWHERE cannot use arrayJoin");
+        }
+        check_condition(&condition, "PREWHERE")?;
+        scan.prewhere = Some(condition);
+        Ok(())
+    }
+
+    fn join(
+        &mut self,
+        mut left: Plan,
+        right: Opened,
+        kind: JoinKind,
+        strictness: Strictness,
+        condition: Option<&JoinCondition>,
+    ) -> Result<Plan> {
+        let Opened { plan: mut right, mut table } = right;
+        if left.has_totals() || right.has_totals() {
+            return Err(not_modelled!("WITH TOTALS in a joined subquery"));
+        }
+        let (kind, strictness) = self.join_rule(kind, strictness)?;
+        let use_nulls = self.context.settings.flag("join_use_nulls") && strictness != Strictness::Semi;
+        let left_may_be_missing = matches!(kind, JoinKind::Right | JoinKind::Full);
+        let right_may_be_missing = matches!(kind, JoinKind::Left | JoinKind::Full);
+        let left_columns = self.tables.iter_mut().flat_map(|table| &mut table.columns);
+        let left_columns = left_columns.chain(&mut self.merged).chain(&mut self.items);
+        self.planner.rename(&mut left, left_columns, use_nulls && left_may_be_missing)?;
+        let right_fields = self.planner.rename(&mut right, &mut table.columns, use_nulls && right_may_be_missing)?;
+        self.tables.push(table);
+        self.check_table_names()?;
+
+        let context = self.context.clone();
+        let mut join = Join { left, right, kind, strictness, keys: vec![], residual: vec![], right_fields, context };
+        match condition {
+            Some(JoinCondition::On(condition)) => {
+                self.on(&mut join, condition).map_err(|error| error.at(condition.span))?
+            }
+            Some(JoinCondition::Using(names)) => self.using(&mut join, names)?,
+            None => {}
+        }
+        Ok(Source::Join(Box::new(join)).into())
+    }
+
+    fn join_rule(&self, kind: JoinKind, strictness: Strictness) -> Result<(JoinKind, Strictness)> {
+        let default = self.context.settings.text("join_default_strictness");
+        Ok(match (kind, strictness) {
+            (JoinKind::Cross | JoinKind::Comma, _) => (JoinKind::Inner, Strictness::All),
+            (_, Strictness::Unspecified) if default.is_empty() => {
+                bail!(EXPECTED_ALL_OR_ANY, "JOIN needs ANY or ALL while join_default_strictness is empty")
+            }
+            (_, Strictness::Unspecified) if default == "ANY" => self.join_rule(kind, Strictness::Any)?,
+            (_, Strictness::Unspecified) => (kind, Strictness::All),
+            (JoinKind::Full, Strictness::Any) => bail!(NOT_IMPLEMENTED, "ClickHouse has no ANY FULL JOIN"),
+            (JoinKind::Inner, Strictness::Semi | Strictness::Anti) => (JoinKind::Left, strictness),
+            rule => rule,
+        })
+    }
+
+    /// A joined subquery needs an alias only if another table has a column of the same name.
+    fn check_table_names(&self) -> Result<()> {
+        for (position, table) in self.tables.iter().enumerate() {
+            let mut others = self.tables.iter().enumerate().filter(|(other, _)| *other != position);
+            if let Some(alias) = &table.alias {
+                if others.any(|(_, other)| other.alias == table.alias) {
+                    bail!(MULTIPLE_EXPRESSIONS_FOR_ALIAS, "The alias {alias} is given to two tables");
+                }
+            } else if table.id.is_none()
+                && self.context.settings.flag("joined_subquery_requires_alias")
+                && others.any(|(_, other)| table.columns.iter().any(|column| other.column(&column.name).is_some()))
+            {
+                bail!(ALIAS_REQUIRED, "A joined subquery or table function needs an alias");
+            }
+        }
+        Ok(())
+    }
+
+    fn on(&mut self, join: &mut Join, condition: &Expr) -> Result<()> {
+        let condition = self.bind(condition)?;
+        refuse_aggregates(&condition, "JOIN ON")?;
+        if contains(&condition, |node| node.arguments_of("arrayJoin").is_some()) {
+            bail!(INVALID_JOIN_ON_EXPRESSION, "JOIN ON cannot use arrayJoin");
+        }
+        for conjunct in condition.conjuncts() {
+            match join.key_from(conjunct)? {
+                Some(key) => join.keys.push(key),
+                None => join.residual.push(conjunct.clone()),
+            }
+        }
+        // Only an inner join can fall back on trying every pair of rows.
+        let has_key = |branch: &Bound| branch.conjuncts().iter().any(|part| matches!(join.key_from(part), Ok(Some(_))));
+        let has_keyed_branches = |part: &Bound| part.arguments_of("or").is_some_and(|or| or.iter().all(has_key));
+        if join.keys.is_empty()
+            && (join.kind, join.strictness) != (JoinKind::Inner, Strictness::All)
+            && condition.as_constant().is_none()
+            && !join.residual.iter().any(has_keyed_branches)
+        {
+            bail!(INVALID_JOIN_ON_EXPRESSION, "This kind of JOIN needs an equality between its two sides in ON");
+        }
+        check_condition(&condition, "JOIN ON")
+    }
+
+    fn using(&mut self, join: &mut Join, names: &[Expr]) -> Result<()> {
+        let mut merged = Vec::new();
+        for expr in names {
+            let name = match &expr.kind {
+                ExprKind::Name(path) if expr.alias.is_none() => path.join("."),
+                _ => return Err(not_modelled!("anything but column names in USING").at(expr.span)),
+            };
+            merged.push(self.merge_column(join, name).map_err(|error| error.at(expr.span))?);
+        }
+        self.merged.retain(|earlier| merged.iter().all(|column| column.name != earlier.name));
+        self.merged.splice(..0, merged);
+        Ok(())
+    }
+
+    fn merge_column(&mut self, join: &mut Join, name: String) -> Result<TableColumn> {
+        let path = [name];
+        let name = &path[0];
+        let right_table = self.tables.pop().unwrap_or_default();
+        let right = right_table.find(&path, &self.context);
+        let left = match self.column(&path) {
+            Ok(None) if self.name(&path).is_ok() => Err(not_modelled!("an alias in USING")),
+            found => found,
+        };
+        self.tables.push(right_table);
+        let (Some(left), Some(right)) = (left?, right?) else {
+            bail!(UNKNOWN_IDENTIFIER, "USING needs a column {name} on both sides of the join")
+        };
+        let ty = least_supertype(&[left.ty.clone(), right.ty.clone()])?;
+        let preserved_type = match join.kind {
+            // join_use_nulls has made the other side Nullable, which does not carry over.
+            JoinKind::Left if self.context.settings.flag("join_use_nulls") && !left.ty.is_nullable() => ty.base(),
+            JoinKind::Right if self.context.settings.flag("join_use_nulls") && !right.ty.is_nullable() => ty.base(),
+            _ => &ty,
+        };
+        let key = JoinKey { left: left.clone().cast(&ty)?, right: right.clone().cast(&ty)?, nulls_match: false };
+        let value = match join.kind {
+            JoinKind::Right => right.cast(preserved_type),
+            JoinKind::Full => {
+                let has_left = self.planner.fresh("has_left", DataType::UInt8);
+                join.left.compute(has_left.clone(), Bound::constant(DataType::UInt8, Value::UInt(1)));
+                Bound::call("if", vec![Bound::column(&has_left), key.left.clone(), key.right.clone()], &self.context)
+            }
+            _ => left.cast(preserved_type),
+        };
+        join.keys.push(key);
+        let columns = self.tables.iter_mut().flat_map(|table| &mut table.columns);
+        columns.filter(|column| *column.name == **name).for_each(|column| column.is_merged = true);
+        Ok(TableColumn::new(name.as_str(), value, ColumnKind::Ordinary))
+    }
+
+    fn array_join(&mut self, plan: Plan, arrays: &[Expr], left: bool) -> Result<Plan> {
+        let mut pipeline = Pipeline::new(self.planner, plan);
+        let mut pairs = Vec::new();
+        let mut named = Vec::new();
+        for expr in arrays {
+            for (name, array) in self.joined_arrays(expr).map_err(|error| error.at(expr.span))? {
+                refuse_aggregates(&array, "ARRAY JOIN")?;
+                let item = self.planner.fresh(&name, item_type(&array.ty).map_err(|error| error.at(expr.span))?);
+                pairs.push((pipeline.column(&array)?, item.clone()));
+                let replaced = expr.alias.is_none().then_some(array);
+                named.push((TableColumn::new(name, Ok(Bound::column(&item)), ColumnKind::Ordinary), replaced));
+            }
+        }
+        // With no alias, the item takes the place of the array.
+        for (item, replaced) in named {
+            let mut columns = self.tables.iter_mut().flat_map(|table| &mut table.columns);
+            let is_replaced = |column: &&mut TableColumn| {
+                replaced.is_some()
+                    && column.value.as_ref().ok() == replaced.as_ref()
+                    && item.name.ends_with(&*column.name)
+            };
+            match columns.find(is_replaced) {
+                Some(column) => column.value = item.value,
+                None => self.items.insert(0, item),
+            }
+        }
+        pipeline.plan.steps.push(Step::ArrayJoin { arrays: pairs, left });
+        Ok(pipeline.plan)
+    }
+
+    /// One array and the name of its items, or one for each column of a Nested.
+    fn joined_arrays(&mut self, expr: &Expr) -> Result<Vec<(Arc<str>, Bound)>> {
+        let own_name = match &expr.kind {
+            ExprKind::Name(path) => {
+                let path = self
+                    .tables
+                    .iter()
+                    .find_map(|table| table.strip_qualifier(path))
+                    .filter(|rest| !rest.is_empty())
+                    .unwrap_or(path);
+                let (name, mut nested) = (path.join("."), Vec::new());
+                for table in &self.tables {
+                    if find_column(&table.columns, path, &self.context)?.is_some() {
+                        break;
+                    }
+                    for column in &table.columns {
+                        if let Some(rest) = column.name.strip_prefix(&name).filter(|rest| rest.starts_with('.')) {
+                            let name = format!("{}{rest}", expr.alias.as_ref().unwrap_or(&name));
+                            nested.push((name.into(), column.value.clone()?));
+                        }
+                    }
+                }
+                if !nested.is_empty() {
+                    return Ok(nested);
+                }
+                name
+            }
+            _ => expr.column_name(),
+        };
+        let array = self.bind(expr)?;
+        if expr.alias.is_none() {
+            self.forget_alias(&own_name);
+        }
+        Ok(vec![(expr.alias.clone().unwrap_or(own_name).into(), array)])
+    }
+}
+
+pub fn item_type(array: &DataType) -> Result<DataType> {
+    match array.plain() {
+        DataType::Array(item) => Ok((**item).clone()),
+        DataType::Map(key, value) => {
+            let (elements, names) =
+                (vec![(**key).clone(), (**value).clone()], Some(vec!["keys".into(), "values".into()]));
+            Ok(DataType::Tuple(data::TupleType { elements, names }.into()))
+        }
+        other => Err(error!(TYPE_MISMATCH, "ARRAY JOIN needs an Array or a Map, not {other}")),
+    }
+}
+
+impl Planner<'_> {
+    /// Gives one side of a join columns that the other side cannot have.
+    fn rename<'c>(
+        &self,
+        plan: &mut Plan,
+        columns: impl IntoIterator<Item = &'c mut TableColumn>,
+        nullable: bool,
+    ) -> Result<Vec<Field>> {
+        let mut fields = Vec::new();
+        for column in columns {
+            let Ok(value) = &mut column.value else { continue };
+            let field = self.fresh(&column.name, if nullable { value.ty.nullable() } else { value.ty.clone() });
+            let own = std::mem::replace(value, Bound::column(&field));
+            plan.compute(field.clone(), own.cast(&field.ty)?);
+            fields.extend(as_field(value));
+        }
+        Ok(fields)
+    }
+}

@@ -1,0 +1,188 @@
+//! A plan in the making, which remembers the expressions that its columns hold already.
+
+use std::sync::Arc;
+
+use data::{Block, DataType, Field, Result, bail, error};
+use expr::{AggregateCall, Bound, Node, WindowCall};
+
+use super::Planner;
+use crate::plan::{Aggregation, Plan, Step, as_field, contains, has, is_volatile};
+
+pub struct Pipeline<'a> {
+    planner: &'a Planner<'a>,
+    pub plan: Plan,
+    computed: Vec<(Bound, Field)>,
+    /// After aggregation the table's columns are gone, and only those in `computed` exist.
+    is_aggregated: bool,
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(planner: &'a Planner, plan: Plan) -> Self {
+        Self { planner, plan, computed: Vec::new(), is_aggregated: false }
+    }
+
+    /// The expression in terms of the plan's columns. What cannot be evaluated in place, or must be evaluated only
+    /// once, becomes a step.
+    fn lower(&mut self, expression: &Bound) -> Result<Bound> {
+        let mut in_lambdas = Vec::new();
+        expression.walk(&mut |node| {
+            if let Node::Lambda { body, .. } = &node.node {
+                body.walk(&mut |inner| in_lambdas.extend(is_volatile(inner).then_some(inner)));
+            }
+        });
+        let lowered = expression.rewrite(&mut |node| {
+            if let Some((_, field)) = self.computed.iter().find(|(computed, _)| computed == node) {
+                return Ok(Some(Bound::column(field)));
+            }
+            let field = match (&node.node, node.arguments_of("arrayJoin")) {
+                (_, Some([array])) => {
+                    let (array, item) = (self.column(array)?, self.planner.fresh("item", node.ty.clone()));
+                    self.plan.steps.push(Step::ArrayJoin { arrays: vec![(array, item.clone())], left: false });
+                    item
+                }
+                (Node::Window(call), _) => self.window(call, &node.ty)?,
+                (Node::Call(call), _)
+                    if is_volatile(node) && call.arguments.is_empty() && !in_lambdas.contains(&node) =>
+                {
+                    self.compute(node.clone())
+                }
+                _ => return Ok(None),
+            };
+            self.computed.push((node.clone(), field.clone()));
+            Ok(Some(Bound::column(&field)))
+        })?;
+        if self.is_aggregated {
+            let exists = |column: &Field| self.computed.iter().any(|(_, field)| field.name == column.name);
+            if let Some(column) = lowered.columns().iter().find(|column| !exists(column)) {
+                let name = column.name.split('#').next().unwrap_or_default();
+                bail!(NOT_AN_AGGREGATE, "Column {name} is neither in GROUP BY nor inside an aggregate function");
+            }
+        }
+        Ok(lowered)
+    }
+
+    fn compute(&mut self, value: Bound) -> Field {
+        let field = self.planner.fresh("", value.ty.clone());
+        self.plan.compute(field.clone(), value);
+        field
+    }
+
+    /// The column that holds the expression from here on.
+    pub fn column(&mut self, expression: &Bound) -> Result<Field> {
+        let lowered = self.lower(expression)?;
+        if let Some(field) = as_field(&lowered) {
+            return Ok(field);
+        }
+        let field = self.compute(lowered);
+        // A constant stays one: functions ask for constant arguments.
+        if !matches!(expression.node, Node::Constant(_)) {
+            self.computed.push((expression.clone(), field.clone()));
+        }
+        Ok(field)
+    }
+
+    pub fn columns<'b>(&mut self, expressions: impl IntoIterator<Item = &'b Bound>) -> Result<Vec<Field>> {
+        expressions.into_iter().map(|expression| self.column(expression)).collect()
+    }
+
+    fn bound_columns(&mut self, expressions: &[Bound]) -> Result<Vec<Bound>> {
+        Ok(self.columns(expressions)?.iter().map(Bound::column).collect())
+    }
+
+    pub fn filter(&mut self, condition: &Bound) -> Result<()> {
+        let condition = self.lower(condition)?;
+        self.plan.steps.push(Step::Filter(condition));
+        Ok(())
+    }
+
+    /// Groups by `keys`, computes `calls`, and keeps the groups that pass `having`.
+    pub fn aggregate(
+        &mut self,
+        mut aggregation: Aggregation,
+        keys: &[Bound],
+        calls: &[&Bound],
+        having: Option<&Bound>,
+    ) -> Result<()> {
+        let mut results = Vec::new();
+        for key in keys.iter().filter(|key| !matches!(key.node, Node::Constant(_))) {
+            let field = self.column(key)?;
+            if !has(&aggregation.keys, &field) {
+                aggregation.keys.push(field.clone());
+            }
+            results.push((key.clone(), field));
+        }
+        for &bound in calls {
+            let Node::Aggregate(call) = &bound.node else { continue };
+            call.arguments.iter().try_for_each(|argument| refuse_aggregates(argument, "another aggregate function"))?;
+            let call =
+                AggregateCall { function: call.function.clone(), arguments: self.bound_columns(&call.arguments)? };
+            let field = self.planner.fresh(call.function.name(), bound.ty.clone());
+            aggregation.calls.push((field.clone(), call));
+            results.push((bound.clone(), field));
+        }
+        (self.computed, self.is_aggregated) = (results, true);
+        let with_totals = aggregation.with_totals;
+        self.plan.steps.push(Step::Aggregate(aggregation));
+        let Some(having) = having else { return Ok(()) };
+        if !with_totals {
+            return self.filter(having);
+        }
+        let having = self.lower(having)?;
+        match self.plan.steps.last_mut() {
+            Some(Step::Aggregate(aggregation)) => aggregation.having = Some(having),
+            _ => return Err(data::not_modelled!("arrayJoin or a random value in HAVING under WITH TOTALS")),
+        }
+        Ok(())
+    }
+
+    fn window(&mut self, call: &Arc<WindowCall>, ty: &DataType) -> Result<Field> {
+        let mut operands =
+            call.arguments.iter().chain(&call.partition_by).chain(call.order_by.iter().map(|(key, _)| key));
+        operands.try_for_each(|operand| refuse_windows(operand, "another window function"))?;
+        let mut order_by = Vec::new();
+        for (key, direction) in &call.order_by {
+            order_by.push((Bound::column(&self.column(key)?), *direction));
+        }
+        let lowered = WindowCall {
+            name: call.name.clone(),
+            aggregate: call.aggregate.clone(),
+            arguments: self.bound_columns(&call.arguments)?,
+            partition_by: self.bound_columns(&call.partition_by)?,
+            order_by,
+            rows: call.rows,
+        };
+        let field = self.planner.fresh(&call.name, ty.clone());
+        self.plan.steps.push(Step::Window(field.clone(), lowered));
+        Ok(field)
+    }
+}
+
+pub fn is_aggregate(node: &Bound) -> bool {
+    matches!(node.node, Node::Aggregate(_))
+}
+
+pub fn is_window(node: &Bound) -> bool {
+    matches!(node.node, Node::Window(_))
+}
+
+pub fn refuse_aggregates(expression: &Bound, place: &str) -> Result<()> {
+    if contains(expression, is_aggregate) {
+        bail!(ILLEGAL_AGGREGATION, "An aggregate function cannot be used in {place}");
+    }
+    refuse_windows(expression, place)
+}
+
+pub fn refuse_windows(expression: &Bound, place: &str) -> Result<()> {
+    if contains(expression, is_window) {
+        bail!(ILLEGAL_AGGREGATION, "A window function cannot be used in {place}");
+    }
+    Ok(())
+}
+
+pub fn check_condition(condition: &Bound, clause: &str) -> Result<()> {
+    let field = Field::new("condition", condition.ty.clone());
+    match Bound::column(&field).matches(&Block::empty(vec![field])) {
+        Ok(_) => Ok(()),
+        Err(_) => Err(error!(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, "{clause} needs a condition, not {}", condition.ty)),
+    }
+}

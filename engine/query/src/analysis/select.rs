@@ -1,0 +1,258 @@
+//! The clauses of one SELECT, in the order that they apply.
+
+use std::rc::Rc;
+
+use data::sort::Direction;
+use data::{Field, Result, Span, bail, error, not_modelled};
+use expr::{Bound, Context, Node};
+use sql::ast::{self, Expr, ExprKind, GroupBy, Literal};
+
+use super::pipeline::{Pipeline, check_condition, is_aggregate, is_window, refuse_aggregates, refuse_windows};
+use super::scope::{Outer, Output, SelectScope};
+use super::table_functions::as_count;
+use super::{Planned, Planner};
+use crate::plan::{Aggregation, Slice, Step, contains, with_fields};
+
+/// A typed expression, and where it was written.
+struct Placed {
+    value: Bound,
+    span: Span,
+}
+
+/// The clauses after FROM, typed.
+struct Clauses {
+    outputs: Vec<(Output, Span)>,
+    filter: Option<Placed>,
+    keys: Option<Vec<Bound>>,
+    having: Option<Placed>,
+    qualify: Option<Placed>,
+    order: Vec<(Placed, Direction)>,
+    limit_by: Option<(Slice, Vec<Placed>)>,
+    limit: Option<Slice>,
+}
+
+impl Planner<'_> {
+    pub(super) fn select(&self, select: &ast::Select, context: &Context, outer: Outer) -> Result<Planned> {
+        let mut context = context.clone();
+        if !select.settings.is_empty() {
+            context.settings = context.settings.with(&select.settings)?;
+        }
+        let mut scope = SelectScope::new(self, select, Rc::new(context), &outer);
+        let plan = scope.from(select)?;
+        let clauses = scope.clauses(select)?;
+        scope.check_aliases()?;
+        clauses.plan(select, Pipeline::new(self, plan), scope.context)
+    }
+}
+
+impl Clauses {
+    /// The expressions that are evaluated after GROUP BY.
+    fn late_expressions(&self) -> impl Iterator<Item = (&Bound, Span)> {
+        let limit_by = self.limit_by.iter().flat_map(|(_, keys)| keys);
+        let others =
+            self.having.iter().chain(&self.qualify).chain(self.order.iter().map(|(key, _)| key)).chain(limit_by);
+        let outputs = self.outputs.iter().map(|(output, span)| (&output.value, *span));
+        outputs.chain(others.map(|placed| (&placed.value, placed.span)))
+    }
+
+    fn find_late(&self, test: fn(&Bound) -> bool) -> Vec<(&Bound, Span)> {
+        let mut found: Vec<(&Bound, Span)> = Vec::new();
+        for (expression, span) in self.late_expressions() {
+            expression.walk(&mut |node| {
+                if test(node) && found.iter().all(|(earlier, _)| *earlier != node) {
+                    found.push((node, span));
+                }
+            });
+        }
+        found
+    }
+
+    fn plan(&self, select: &ast::Select, mut pipeline: Pipeline, context: Rc<Context>) -> Result<Planned> {
+        let filter = |pipeline: &mut Pipeline, condition: &Option<Placed>| match condition {
+            Some(Placed { value, span }) => pipeline.filter(value).map_err(|error| error.at(*span)),
+            None => Ok(()),
+        };
+        let column =
+            |pipeline: &mut Pipeline, value: &Bound, span| pipeline.column(value).map_err(|error| error.at(span));
+        let output_columns = |pipeline: &mut Pipeline| -> Result<Vec<Field>> {
+            self.outputs.iter().map(|(output, span)| column(pipeline, &output.value, *span)).collect()
+        };
+
+        filter(&mut pipeline, &self.filter)?;
+        let calls: Vec<&Bound> = self.find_late(is_aggregate).into_iter().map(|(call, _)| call).collect();
+        if self.keys.is_some() || !calls.is_empty() {
+            let keys = self.keys.as_deref().unwrap_or_default();
+            let setting = match keys {
+                [] => "empty_result_for_aggregation_by_empty_set",
+                _ => "empty_result_for_aggregation_by_constant_keys_on_empty_set",
+            };
+            let aggregation = Aggregation {
+                keys: Vec::new(),
+                calls: Vec::new(),
+                with_totals: select.with_totals,
+                having: None,
+                empty_for_no_rows: context.settings.flag(setting),
+            };
+            pipeline.aggregate(aggregation, keys, &calls, self.having.as_ref().map(|having| &having.value))?;
+        } else if select.with_totals {
+            bail!(NOT_IMPLEMENTED, "WITH TOTALS needs GROUP BY or an aggregate function");
+        } else {
+            filter(&mut pipeline, &self.having)?;
+        }
+        for (window, span) in self.find_late(is_window) {
+            column(&mut pipeline, window, span)?;
+        }
+        filter(&mut pipeline, &self.qualify)?;
+
+        // The SELECT list is otherwise computed last, for just the rows that LIMIT leaves.
+        let depends_on_row_order =
+            |node: &Bound| node.arguments_of("arrayJoin").is_some() || crate::plan::is_volatile(node);
+        if select.distinct || self.outputs.iter().any(|(output, _)| contains(&output.value, depends_on_row_order)) {
+            let columns = output_columns(&mut pipeline)?;
+            if select.distinct {
+                pipeline.plan.steps.push(Step::Distinct(with_fields(&[], columns)));
+            }
+        }
+        let mut sort_keys = Vec::new();
+        for (key, direction) in self.order.iter().filter(|(key, _)| !matches!(key.value.node, Node::Constant(_))) {
+            sort_keys.push((column(&mut pipeline, &key.value, key.span)?, *direction));
+        }
+        let with_ties = select.limit.as_ref().is_some_and(|limit| limit.with_ties);
+        if with_ties && sort_keys.is_empty() {
+            return Err(not_modelled!("WITH TIES and nothing to sort by"));
+        }
+        let ties = sort_keys.iter().filter(|_| with_ties).map(|(key, _)| key.clone()).collect();
+        if !sort_keys.is_empty() {
+            pipeline.plan.steps.push(Step::Sort { keys: sort_keys, limit: None });
+        }
+        if let Some((slice, keys)) = &self.limit_by {
+            let keys =
+                keys.iter().map(|key| column(&mut pipeline, &key.value, key.span)).collect::<Result<Vec<_>>>()?;
+            pipeline.plan.steps.push(Step::LimitBy(*slice, with_fields(&[], keys)));
+        }
+        if let Some(slice) = self.limit {
+            pipeline.plan.steps.push(Step::Limit(slice, ties));
+        }
+        let names = self.outputs.iter().map(|(output, _)| output.name.clone());
+        let outputs = names.zip(output_columns(&mut pipeline)?).collect();
+        Ok(Planned { plan: pipeline.plan, outputs, context })
+    }
+}
+
+impl SelectScope<'_> {
+    fn clauses(&mut self, select: &ast::Select) -> Result<Clauses> {
+        let mut outputs = Vec::new();
+        for expr in &select.columns {
+            outputs.extend(self.outputs(expr)?.into_iter().map(|output| (output, expr.span)));
+        }
+        if outputs.is_empty() {
+            bail!(EMPTY_LIST_OF_COLUMNS_QUERIED, "The SELECT list has no columns left");
+        }
+        let values: Vec<&Bound> = outputs.iter().map(|(output, _)| &output.value).collect();
+        let filter = self.condition(&select.filter, "WHERE", refuse_aggregates)?;
+        let keys = select.group_by.as_ref().map(|group_by| self.group_keys(group_by, &values)).transpose()?;
+        let having = self.condition(&select.having, "HAVING", refuse_windows)?;
+        let qualify = self.condition(&select.qualify, "QUALIFY", |_, _| Ok(()))?;
+        let order = self.order(&select.order_by, &values)?;
+        let limit_by = match &select.limit_by {
+            Some((limit, keys)) => {
+                Some((self.slice(limit)?, keys.iter().map(|key| self.key(key, &values)).collect::<Result<_>>()?))
+            }
+            None => None,
+        };
+        let limit = select.limit.as_ref().map(|limit| self.slice(limit)).transpose()?;
+        Ok(Clauses { outputs, filter, keys, having, qualify, order, limit_by, limit })
+    }
+
+    fn condition(
+        &mut self,
+        condition: &Option<Expr>,
+        clause: &str,
+        check: fn(&Bound, &str) -> Result<()>,
+    ) -> Result<Option<Placed>> {
+        let Some(expr) = condition else { return Ok(None) };
+        let value = self.bind(expr)?;
+        check(&value, clause).and_then(|()| check_condition(&value, clause)).map_err(|error| error.at(expr.span))?;
+        Ok(Some(Placed { value, span: expr.span }))
+    }
+
+    /// An expression, or the position of one in the SELECT list.
+    fn key(&mut self, expr: &Expr, outputs: &[&Bound]) -> Result<Placed> {
+        let count = outputs.len() as i128;
+        let position = match expr.kind {
+            _ if expr.alias.is_some() || !self.context.settings.flag("enable_positional_arguments") => None,
+            ExprKind::Literal(Literal::UInt(position)) => Some(i128::from(position)),
+            ExprKind::Literal(Literal::Int(from_end)) => Some(count + 1 + i128::from(from_end)),
+            _ => None,
+        };
+        let value = match position {
+            Some(position) if (1..=count).contains(&position) => outputs[position as usize - 1].clone(),
+            Some(_) => return Err(error!(BAD_ARGUMENTS, "The SELECT list has positions 1 to {count}").at(expr.span)),
+            None => self.bind(expr)?,
+        };
+        Ok(Placed { value, span: expr.span })
+    }
+
+    fn group_keys(&mut self, group_by: &GroupBy, outputs: &[&Bound]) -> Result<Vec<Bound>> {
+        let mut keys = Vec::new();
+        let GroupBy::Keys(written) = group_by else {
+            outputs.iter().for_each(|output| add_unaggregated_parts(output, &mut keys));
+            return Ok(keys);
+        };
+        for expr in written {
+            if let ExprKind::Asterisk(_) = expr.kind {
+                keys.extend(self.outputs(expr)?.into_iter().map(|output| output.value));
+                continue;
+            }
+            let key = self.key(expr, outputs)?.value;
+            refuse_aggregates(&key, "GROUP BY").map_err(|error| error.at(expr.span))?;
+            match key.arguments_of("tuple") {
+                Some(elements) => keys.extend_from_slice(elements),
+                None => keys.push(key),
+            }
+        }
+        Ok(keys)
+    }
+
+    fn order(&mut self, items: &[ast::OrderItem], outputs: &[&Bound]) -> Result<Vec<(Placed, Direction)>> {
+        let mut keys = Vec::new();
+        for ast::OrderItem { expr, descending, nulls_first } in items {
+            let values = match &expr.kind {
+                ExprKind::Name(path)
+                    if items.len() == 1
+                        && matches!(&path[..], [name] if name.eq_ignore_ascii_case("ALL"))
+                        && self.context.settings.flag("enable_order_by_all") =>
+                {
+                    outputs.iter().map(|&output| output.clone()).collect()
+                }
+                ExprKind::Asterisk(_) => self.outputs(expr)?.into_iter().map(|output| output.value).collect(),
+                _ => vec![self.key(expr, outputs)?.value],
+            };
+            let direction = Direction { descending: *descending, nulls_first: nulls_first.unwrap_or(false) };
+            keys.extend(values.into_iter().map(|value| (Placed { value, span: expr.span }, direction)));
+        }
+        Ok(keys)
+    }
+
+    fn slice(&mut self, limit: &ast::Limit) -> Result<Slice> {
+        let mut number = |expr: &Option<Expr>, absent| {
+            let Some(expr) = expr else { return Ok(absent) };
+            let bound = self.bind(expr)?;
+            bound.as_constant().and_then(|value| as_count(&value, &bound.ty)).ok_or_else(|| {
+                error!(INVALID_LIMIT_EXPRESSION, "LIMIT and OFFSET take a constant that fits UInt64").at(expr.span)
+            })
+        };
+        Ok(Slice { offset: number(&limit.offset, 0)?, count: number(&limit.count, u64::MAX)? })
+    }
+}
+
+/// The keys of GROUP BY ALL: the largest parts of an expression that have no aggregate function in them.
+fn add_unaggregated_parts(expression: &Bound, keys: &mut Vec<Bound>) {
+    if !contains(expression, |node| is_aggregate(node) || is_window(node)) {
+        if !matches!(expression.node, Node::Constant(_) | Node::Set(_) | Node::Lambda { .. }) {
+            keys.push(expression.clone());
+        }
+    } else if let Node::Call(call) = &expression.node {
+        call.arguments.iter().for_each(|argument| add_unaggregated_parts(argument, keys));
+    }
+}

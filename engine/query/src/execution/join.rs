@@ -1,0 +1,211 @@
+//! The hash join: the right side is held and indexed by key, and the left side streams past it.
+
+use std::ops::ControlFlow;
+
+use data::group::Grouper;
+use data::{BLOCK_ROWS, Block, Column, Field, Result, not_modelled};
+use expr::Bound;
+use sql::ast::{JoinKind, Strictness};
+
+use super::{ABSENT, MORE, Runner, Sink, column_of, evaluate_all, pass_on, take_or_default};
+use crate::plan::{Join, Side, all_of, has, with_fields};
+
+const MAX_PAIRS: u64 = 500_000_000;
+
+/// The rows of the right side, by key.
+struct Index {
+    groups: Grouper,
+    /// The rows of group `g` are `rows[starts[g]..starts[g + 1]]`.
+    starts: Vec<u32>,
+    rows: Vec<u32>,
+}
+
+/// Row numbers of the two sides, in step. Either may be [`ABSENT`].
+#[derive(Default)]
+struct Pairs {
+    left: Vec<u32>,
+    right: Vec<u32>,
+}
+
+struct Joiner<'a> {
+    join: &'a Join,
+    wanted: &'a [Field],
+    residual: Option<Bound>,
+    right: Block,
+    index: Index,
+    right_matched: Vec<bool>,
+    pairs_tried: u64,
+}
+
+impl Runner<'_> {
+    pub(super) fn join(&self, join: &Join, wanted: &[Field], sink: Sink) -> Result<()> {
+        let keys = join.keys.iter().flat_map(|key| [&key.left, &key.right]);
+        let needed = with_fields(wanted, keys.chain(&join.residual).flat_map(Bound::columns));
+        let (right_fields, left_fields): (Vec<_>, Vec<_>) =
+            needed.into_iter().partition(|field| has(&join.right_fields, field));
+        let right = self.collect(join.right.flow(), &right_fields)?.block;
+        let mut joiner = Joiner {
+            join,
+            wanted,
+            residual: all_of(join.residual.clone(), &join.context)?,
+            index: Index::new(join, &right)?,
+            right_matched: vec![false; right.rows],
+            right,
+            pairs_tried: 0,
+        };
+        let mut flow = ControlFlow::Continue(());
+        self.run(join.left.flow(), &left_fields, &mut |left| {
+            joiner.probe(&left, sink).inspect(|&answer| flow = answer)
+        })?;
+        if flow.is_break() || !join.preserves(Side::Right) || join.strictness == Strictness::Semi {
+            return Ok(());
+        }
+        let unmatched: Vec<u32> =
+            (0..joiner.right.rows as u32).filter(|&row| !joiner.right_matched[row as usize]).collect();
+        let no_left = Block::empty(left_fields);
+        let block = |rows: std::ops::Range<usize>| {
+            joiner.gather(&no_left, &Pairs { left: vec![ABSENT; rows.len()], right: unmatched[rows].to_vec() }, wanted)
+        };
+        self.emit(unmatched.len(), &block, sink).map(drop)
+    }
+}
+
+impl Index {
+    fn new(join: &Join, right: &Block) -> Result<Self> {
+        let mut groups = Grouper::new(&join.keys.iter().map(|key| key.right.ty.clone()).collect::<Vec<_>>());
+        let ids = groups.assign(&evaluate_all(join.keys.iter().map(|key| &key.right), right)?, right.rows);
+        let mut starts = vec![0; groups.groups() + 1];
+        ids.iter().for_each(|&group| starts[group as usize + 1] += 1);
+        (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
+        let (mut next, mut rows) = (starts.clone(), vec![0; right.rows]);
+        for (row, &group) in ids.iter().enumerate() {
+            rows[next[group as usize] as usize] = row as u32;
+            next[group as usize] += 1;
+        }
+        Ok(Self { groups, starts, rows })
+    }
+
+    fn rows_of(&self, group: u32) -> &[u32] {
+        match group {
+            ABSENT => &[],
+            _ => &self.rows[self.starts[group as usize] as usize..self.starts[group as usize + 1] as usize],
+        }
+    }
+}
+
+impl Pairs {
+    fn push(&mut self, left: u32, right: u32) {
+        self.left.push(left);
+        self.right.push(right);
+    }
+}
+
+impl Joiner<'_> {
+    fn probe(&mut self, left: &Block, sink: Sink) -> Result<ControlFlow<()>> {
+        let groups = self.groups_of(left)?;
+        let first_is_enough =
+            self.residual.is_none() && self.join.strictness != Strictness::All && self.join.kind != JoinKind::Right;
+        let most = if first_is_enough { 1 } else { usize::MAX };
+        let mut row = 0;
+        while row < left.rows {
+            let (first, mut candidates) = (row, Pairs::default());
+            while row < left.rows && candidates.left.len() < BLOCK_ROWS {
+                for &partner in self.index.rows_of(groups[row]).iter().take(most) {
+                    candidates.push(row as u32, partner);
+                }
+                row += 1;
+            }
+            self.pairs_tried += candidates.left.len() as u64;
+            if self.pairs_tried > MAX_PAIRS {
+                return Err(not_modelled!("a join of more than {MAX_PAIRS} pairs of rows"));
+            }
+            let matches = self.apply_residual(left, candidates)?;
+            let pairs = self.choose(matches, first as u32..row as u32);
+            if pass_on(self.gather(left, &pairs, self.wanted), sink)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        MORE
+    }
+
+    /// A NULL key matches nothing.
+    fn groups_of(&self, left: &Block) -> Result<Vec<u32>> {
+        let columns = evaluate_all(self.join.keys.iter().map(|key| &key.left), left)?;
+        let mut groups = match self.right.rows {
+            0 => vec![ABSENT; left.rows],
+            _ => self.index.groups.find(&columns, left.rows),
+        };
+        for (column, key) in columns.iter().zip(&self.join.keys) {
+            if let (Some(nulls), false) = (column.split_nulls().1, key.nulls_match) {
+                groups
+                    .iter_mut()
+                    .zip(nulls.iter())
+                    .filter(|(_, null)| **null != 0)
+                    .for_each(|(group, _)| *group = ABSENT);
+            }
+        }
+        Ok(groups)
+    }
+
+    fn apply_residual(&self, left: &Block, pairs: Pairs) -> Result<Pairs> {
+        let Some(residual) = &self.residual else { return Ok(pairs) };
+        let kept = Column::selected_rows(&residual.matches(&self.gather(left, &pairs, &residual.columns()))?);
+        let keep = |rows: &[u32]| kept.iter().map(|&pair| rows[pair as usize]).collect();
+        Ok(Pairs { left: keep(&pairs.left), right: keep(&pairs.right) })
+    }
+
+    /// From all the matches of some left rows, the pairs that this kind of join gives.
+    fn choose(&mut self, matches: Pairs, left_rows: std::ops::Range<u32>) -> Pairs {
+        let Join { kind, strictness, .. } = *self.join;
+        if (kind, strictness) == (JoinKind::Inner, Strictness::All) {
+            return matches;
+        }
+        let keeps_unmatched = self.join.preserves(Side::Left) && strictness != Strictness::Semi;
+        let (mut chosen, mut next) = (Pairs::default(), 0);
+        for row in left_rows {
+            let first = next;
+            while matches.left.get(next) == Some(&row) {
+                let partner = matches.right[next];
+                let is_new = !std::mem::replace(&mut self.right_matched[partner as usize], true);
+                let is_chosen = match (kind, strictness) {
+                    (_, Strictness::All) => true,
+                    (_, Strictness::Anti) => false,
+                    (JoinKind::Left, _) => next == first,
+                    (JoinKind::Right, _) => is_new,
+                    _ => next == first && is_new,
+                };
+                if is_chosen {
+                    chosen.push(row, partner);
+                }
+                next += 1;
+            }
+            if next == first && keeps_unmatched {
+                chosen.push(row, ABSENT);
+            }
+        }
+        chosen
+    }
+
+    fn gather(&self, left: &Block, pairs: &Pairs, fields: &[Field]) -> Block {
+        let column = |field: &Field| {
+            // In an ANTI join the missing side's key repeats the other side's.
+            let own = Bound::column(field);
+            let mut keys = self
+                .join
+                .keys
+                .iter()
+                .filter(|_| (self.join.kind, self.join.strictness) == (JoinKind::Left, Strictness::Anti));
+            if let Some(Ok(key)) = keys.find(|key| key.right == own).map(|key| key.left.evaluate(left))
+                && !pairs.right.is_empty()
+                && pairs.right[0] == ABSENT
+            {
+                return key.take(&pairs.left);
+            }
+            match self.right.column(&field.name) {
+                Some(column) => take_or_default(column, &field.ty, &pairs.right),
+                None => take_or_default(&column_of(left, field), &field.ty, &pairs.left),
+            }
+        };
+        Block { fields: fields.to_vec(), columns: fields.iter().map(column).collect(), rows: pairs.left.len() }
+    }
+}

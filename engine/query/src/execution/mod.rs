@@ -1,0 +1,206 @@
+//! Runs a plan. Each step asks the one before it for the columns that it needs, and is handed blocks until it has
+//! had enough. A block may have more columns than were asked for.
+
+mod aggregate;
+mod join;
+mod rows;
+mod sources;
+mod window;
+
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
+
+use data::{Block, Column, Field, Result, bail, not_modelled};
+use expr::{Bound, Context};
+pub use sources::{Shortcut, TableAccess};
+use sql::Settings;
+
+use crate::plan::{Flow, Source, Step, has, with_fields};
+use crate::{Rows, TableRead};
+
+/// The most that one step may hold in memory. A browser tab has 2 GB in all.
+const MAX_HELD_BYTES: u64 = 1 << 30;
+const MAX_HELD_ROWS: usize = 100_000_000;
+
+pub type Sink<'a> = &'a mut dyn FnMut(Block) -> Result<ControlFlow<()>>;
+
+/// The row that WITH TOTALS adds, which travels beside the blocks.
+type Totals = Option<Block>;
+
+const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
+
+pub struct Runner<'a> {
+    reads: &'a RefCell<Vec<TableRead>>,
+    block_rows: usize,
+    /// What the aggregation straight above the table lets the scan leave out, and the rows left out for `count()`.
+    shortcut: Shortcut,
+    counted: Cell<usize>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(context: &Context, reads: &'a RefCell<Vec<TableRead>>) -> Self {
+        Self { reads, block_rows: block_rows(context), shortcut: Shortcut::None, counted: Cell::new(0) }
+    }
+
+    pub fn run(&self, flow: Flow, wanted: &[Field], sink: Sink) -> Result<Totals> {
+        let Some((step, steps)) = flow.steps.split_last() else {
+            match flow.source {
+                Source::Table(scan) => self.scan(scan, wanted, sink)?,
+                Source::Blocks(blocks) => sources::replay(blocks, sink)?,
+                Source::Numbers(numbers) => sources::count_up(numbers, wanted, sink)?,
+                Source::Join(join) => self.join(join, wanted, sink)?,
+                Source::Combined { operator, operands, fields } => {
+                    self.combine(*operator, operands, fields, wanted, sink)?
+                }
+            }
+            return Ok(None);
+        };
+        let input = Flow { steps, ..flow };
+        match step {
+            Step::Compute(columns) => self.compute(input, columns, wanted, sink),
+            Step::Filter(condition) => self.run(input, &with_fields(wanted, condition.columns()), &mut |block| {
+                pass_on(narrow(&block, wanted).filter(&condition.matches(&block)?), sink)
+            }),
+            Step::ArrayJoin { arrays, left } => self.array_join(input, arrays, *left, wanted, sink),
+            Step::Aggregate(aggregation) => self.aggregate(input, aggregation, wanted, sink),
+            Step::Window(field, call) => self.window(input, field, call, wanted, sink),
+            Step::Sort { keys, limit } => self.sort(input, keys, *limit, wanted, sink),
+            Step::Distinct(keys) => {
+                self.limit_by(input, crate::plan::Slice { offset: 0, count: 1 }, keys, wanted, sink)
+            }
+            Step::LimitBy(slice, keys) => self.limit_by(input, *slice, keys, wanted, sink),
+            Step::Limit(slice, ties) => self.limit(input, *slice, ties, wanted, sink),
+        }
+    }
+
+    /// The whole output, with just those columns.
+    pub fn collect(&self, flow: Flow, fields: &[Field]) -> Result<Rows> {
+        let mut held = Held::default();
+        let totals = self.run(flow, fields, &mut |block| held.push(narrow(&block, fields)).and(MORE))?;
+        Ok(Rows { block: held.take(fields), totals })
+    }
+
+    fn compute(&self, input: Flow, columns: &[(Field, Bound)], wanted: &[Field], sink: Sink) -> Result<Totals> {
+        let mut needed = wanted.to_vec();
+        let mut used = Vec::new();
+        for column @ (field, value) in columns.iter().rev() {
+            if has(&needed, field) {
+                needed.retain(|other| other.name != field.name);
+                needed = with_fields(&needed, value.columns());
+                used.push(column);
+            }
+        }
+        let extend = |mut block: Block| {
+            for (field, value) in used.iter().rev() {
+                let column = value.evaluate(&block)?;
+                block.push(field.clone(), column);
+            }
+            Ok(block)
+        };
+        self.run(input, &needed, &mut |block| sink(extend(block)?))?.map(extend).transpose()
+    }
+
+    /// Hands on `rows` rows in blocks of `max_block_size`.
+    fn emit(
+        &self,
+        rows: usize,
+        block: &dyn Fn(std::ops::Range<usize>) -> Block,
+        sink: Sink,
+    ) -> Result<ControlFlow<()>> {
+        for start in (0..rows).step_by(self.block_rows) {
+            if sink(block(start..rows.min(start.saturating_add(self.block_rows))))?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        MORE
+    }
+
+    fn emit_block(&self, block: &Block, sink: Sink) -> Result<ControlFlow<()>> {
+        self.emit(block.rows, &|rows| block.slice(rows), sink)
+    }
+}
+
+/// Blocks that a step keeps until its input ends.
+#[derive(Default)]
+struct Held {
+    blocks: Vec<Block>,
+    rows: usize,
+    bytes: u64,
+}
+
+impl Held {
+    fn push(&mut self, block: Block) -> Result<()> {
+        self.rows += block.rows;
+        self.bytes += block.byte_size();
+        self.blocks.push(block);
+        check_held(self.rows, self.bytes)
+    }
+
+    fn take(&mut self, fields: &[Field]) -> Block {
+        let mut blocks = std::mem::take(self).blocks;
+        if blocks.len() == 1 { blocks.remove(0) } else { Block::concat(fields, &blocks) }
+    }
+}
+
+fn check_held(rows: usize, bytes: u64) -> Result<()> {
+    if rows > MAX_HELD_ROWS || bytes > MAX_HELD_BYTES {
+        return Err(not_modelled!("holding more than {MAX_HELD_ROWS} rows or {} GiB in memory", MAX_HELD_BYTES >> 30));
+    }
+    Ok(())
+}
+
+pub fn check_result_size(result: &Block, settings: &Settings) -> Result<()> {
+    let limit = settings.number("max_result_rows");
+    if limit == 0 || result.rows as u64 <= limit {
+        return Ok(());
+    }
+    if settings.text("result_overflow_mode") != "throw" {
+        return Err(not_modelled!("where result_overflow_mode = 'break' cuts a result"));
+    }
+    bail!(TOO_MANY_ROWS_OR_BYTES, "The result has {} rows, and max_result_rows is {limit}", result.rows)
+}
+
+fn block_rows(context: &Context) -> usize {
+    context.settings.number("max_block_size").clamp(1, 1 << 24) as usize
+}
+
+/// No step is handed an empty block.
+fn pass_on(block: Block, sink: Sink) -> Result<ControlFlow<()>> {
+    if block.rows == 0 { MORE } else { sink(block) }
+}
+
+pub fn column_of(block: &Block, field: &Field) -> Column {
+    block.column(&field.name).expect("a step gives the columns that it was asked for").clone()
+}
+
+fn columns_of(block: &Block, fields: &[Field]) -> Vec<Column> {
+    fields.iter().map(|field| column_of(block, field)).collect()
+}
+
+/// Drops the other columns, before rows are copied.
+fn narrow(block: &Block, fields: &[Field]) -> Block {
+    Block { fields: fields.to_vec(), columns: columns_of(block, fields), rows: block.rows }
+}
+
+fn evaluate_all<'a>(expressions: impl IntoIterator<Item = &'a Bound>, block: &Block) -> Result<Vec<Column>> {
+    expressions.into_iter().map(|expression| expression.evaluate(block)).collect()
+}
+
+fn grouper_for(keys: &[Field]) -> data::group::Grouper {
+    data::group::Grouper::new(&keys.iter().map(|key| key.ty.clone()).collect::<Vec<_>>())
+}
+
+/// The chosen rows, with the type's default for each that is [`ABSENT`].
+fn take_or_default(column: &Column, ty: &data::DataType, rows: &[u32]) -> Column {
+    let present: Vec<u32> = rows.iter().copied().filter(|&row| row != ABSENT).collect();
+    let taken = column.take(&present);
+    if present.len() == rows.len() {
+        return taken;
+    }
+    let mut positions = 1..;
+    let spread: Vec<u32> =
+        rows.iter().map(|&row| if row == ABSENT { 0 } else { positions.next().unwrap_or(0) }).collect();
+    Column::concat(&[Column::defaults(ty, 1), taken]).take(&spread)
+}
+
+const ABSENT: u32 = data::group::Grouper::ABSENT;

@@ -1,0 +1,163 @@
+//! The steps that order, drop or repeat rows: ORDER BY, DISTINCT, LIMIT BY, LIMIT and ARRAY JOIN.
+
+use std::ops::ControlFlow;
+
+use data::sort::{Direction, compare_rows, permutation};
+use data::{Block, Column, Field, Result, bail};
+
+use super::{
+    ABSENT, Held, MORE, Runner, Sink, Totals, check_held, column_of, columns_of, grouper_for, narrow, pass_on,
+    take_or_default,
+};
+use crate::plan::{Flow, Slice, has, with_fields};
+
+impl Runner<'_> {
+    pub(super) fn sort(
+        &self,
+        input: Flow,
+        keys: &[(Field, Direction)],
+        limit: Option<u64>,
+        wanted: &[Field],
+        sink: Sink,
+    ) -> Result<Totals> {
+        let fields = with_fields(wanted, keys.iter().map(|(key, _)| key.clone()));
+        let limit = limit.and_then(|limit| usize::try_from(limit).ok());
+        let order_of = |block: &Block| {
+            let keys: Vec<_> = keys.iter().map(|(key, direction)| (column_of(block, key), *direction)).collect();
+            permutation(&keys, block.rows, limit)
+        };
+        let first_rows = |block: Block| match limit.filter(|&limit| limit < block.rows) {
+            Some(limit) => order_of(&block).map_or_else(|| block.slice(0..limit), |order| block.take(&order[..limit])),
+            None => block,
+        };
+        let mut held = Held::default();
+        let totals = self.run(input, &fields, &mut |block| {
+            held.push(first_rows(narrow(&block, &fields)))?;
+            if limit.is_some_and(|limit| held.rows / 4 > limit.max(data::BLOCK_ROWS)) {
+                let best = first_rows(held.take(&fields));
+                held.push(best)?;
+            }
+            MORE
+        })?;
+        let all = held.take(&fields);
+        let (order, output) = (order_of(&all), narrow(&all, wanted));
+        let block = |rows| match &order {
+            Some(order) => output.take(&order[rows]),
+            None => output.slice(rows),
+        };
+        self.emit(all.rows.min(limit.unwrap_or(usize::MAX)), &block, sink).map(|_| totals)
+    }
+
+    /// DISTINCT is `LIMIT 1 BY` all its columns.
+    pub(super) fn limit_by(
+        &self,
+        input: Flow,
+        slice: Slice,
+        keys: &[Field],
+        wanted: &[Field],
+        sink: Sink,
+    ) -> Result<Totals> {
+        let kept = slice.offset..slice.end();
+        let mut grouper = (!is_sorted_by(input, keys)).then(|| grouper_for(keys));
+        let mut seen: Vec<u64> = Vec::new();
+        let (mut last_key, mut run_length): (Option<Vec<Column>>, u64) = (None, 0);
+        self.run(input, &with_fields(wanted, keys.iter().cloned()), &mut |block| {
+            let key = columns_of(&block, keys);
+            let mask: Vec<u8> = if let Some(grouper) = &mut grouper {
+                let groups = grouper.assign(&key, block.rows);
+                check_held(grouper.groups(), grouper.groups() as u64 * 8 * (3 + keys.len() as u64))?;
+                seen.resize(grouper.groups(), 0);
+                let count = |group: u32| {
+                    seen[group as usize] += 1;
+                    u8::from(kept.contains(&(seen[group as usize] - 1)))
+                };
+                groups.into_iter().map(count).collect()
+            } else {
+                let mut changes = data::sort::key_changes(&key, block.rows);
+                let continues =
+                    last_key.as_ref().is_some_and(|last| compare_rows(last, last[0].len() - 1, &key, 0).is_eq());
+                changes[0] = u8::from(!continues);
+                for change in &mut changes {
+                    run_length = if *change == 0 { run_length + 1 } else { 0 };
+                    *change = u8::from(kept.contains(&run_length));
+                }
+                last_key = Some(key);
+                changes
+            };
+            pass_on(narrow(&block, wanted).filter(&mask), sink)
+        })
+    }
+
+    pub(super) fn limit(
+        &self,
+        input: Flow,
+        slice: Slice,
+        ties: &[Field],
+        wanted: &[Field],
+        sink: Sink,
+    ) -> Result<Totals> {
+        let mut seen = 0;
+        let mut last_key = None;
+        self.run(input, &with_fields(wanted, ties.iter().cloned()), &mut |block| {
+            let position = |row: u64| row.saturating_sub(seen).min(block.rows as u64) as usize;
+            let (start, mut end) = (position(slice.offset), position(slice.end()));
+            seen += block.rows as u64;
+            let mut is_complete = seen >= slice.end();
+            if is_complete && !ties.is_empty() && slice.count > 0 {
+                let key = columns_of(&block, ties);
+                let (last, last_row) = &*last_key.get_or_insert_with(|| (key.clone(), end - 1));
+                end += (end..block.rows).take_while(|&row| compare_rows(last, *last_row, &key, row).is_eq()).count();
+                is_complete = end < block.rows;
+            }
+            let flow = pass_on(block.slice(start..end), sink)?;
+            Ok(if is_complete { ControlFlow::Break(()) } else { flow })
+        })
+    }
+
+    pub(super) fn array_join(
+        &self,
+        input: Flow,
+        arrays: &[(Field, Field)],
+        left: bool,
+        wanted: &[Field],
+        sink: Sink,
+    ) -> Result<Totals> {
+        let is_item = |field: &Field| arrays.iter().any(|(_, item)| item.name == field.name);
+        let repeated: Vec<Field> = wanted.iter().filter(|field| !is_item(field)).cloned().collect();
+        let needed = with_fields(&repeated, arrays.iter().map(|(array, _)| array.clone()));
+        let totals = self.run(input, &needed, &mut |block| {
+            let columns: Vec<_> = arrays.iter().map(|(array, _)| column_of(&block, array).arrays().trimmed()).collect();
+            if columns.iter().any(|column| column.offsets != columns[0].offsets) {
+                bail!(SIZES_OF_ARRAYS_DONT_MATCH, "The arrays of one ARRAY JOIN must have equal sizes in each row");
+            }
+            let (mut rows, mut items) = (Vec::new(), Vec::new());
+            for (row, ends) in columns[0].offsets.windows(2).enumerate() {
+                items.extend(ends[0]..ends[1]);
+                items.extend((left && ends[0] == ends[1]).then_some(ABSENT));
+                rows.resize(items.len(), row as u32);
+            }
+            let others = narrow(&block, &repeated);
+            let piece = |range: std::ops::Range<usize>| {
+                let mut piece = others.take(&rows[range.clone()]);
+                for (column, (_, item)) in columns.iter().zip(arrays).filter(|(_, (_, item))| has(wanted, item)) {
+                    piece.push(item.clone(), take_or_default(&column.items, &item.ty, &items[range.clone()]));
+                }
+                piece
+            };
+            self.emit(rows.len(), &piece, sink)
+        })?;
+        match totals {
+            Some(_) => Err(data::not_modelled!("ARRAY JOIN over the row of WITH TOTALS")),
+            None => Ok(None),
+        }
+    }
+}
+
+/// Whether rows with equal keys are next to each other.
+fn is_sorted_by(flow: Flow, keys: &[Field]) -> bool {
+    let Some(crate::plan::Step::Sort { keys: sorted, .. }) = flow.steps.last() else { return false };
+    let is_float = |key: &Field| key.ty.base().is_float();
+    !keys.is_empty()
+        && !keys.iter().any(is_float)
+        && sorted.get(..keys.len()).is_some_and(|first| keys.iter().all(|key| first.iter().any(|(own, _)| own == key)))
+}

@@ -1,0 +1,263 @@
+//! What a query comes to: a source of blocks, and the steps that they go through.
+//!
+//! Steps find columns by name. A table's columns keep their names; every other column gets a name of its own, so a
+//! step never has to drop or hide a column.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use data::sort::Direction;
+use data::{Block, Field, Result};
+use expr::{AggregateCall, Bound, Context, Node, WindowCall};
+use sql::ast::{JoinKind, SetOperator, Strictness};
+use storage::read::Read;
+use storage::{Part, Schema};
+
+use crate::TableId;
+
+pub struct Plan {
+    pub source: Source,
+    pub steps: Vec<Step>,
+}
+
+/// A plan up to one of its steps.
+#[derive(Clone, Copy)]
+pub struct Flow<'a> {
+    pub source: &'a Source,
+    pub steps: &'a [Step],
+}
+
+pub enum Source {
+    Table(Box<Scan>),
+    Blocks(Vec<Block>),
+    Numbers(Numbers),
+    Join(Box<Join>),
+    /// Every operand gives `fields`.
+    Combined {
+        operator: SetOperator,
+        operands: Vec<Plan>,
+        fields: Vec<Field>,
+    },
+}
+
+pub enum Step {
+    /// Adds columns, each of which may use those before it.
+    Compute(Vec<(Field, Bound)>),
+    Filter(Bound),
+    /// Each pair is an array, and the column that its items become.
+    ArrayJoin {
+        arrays: Vec<(Field, Field)>,
+        left: bool,
+    },
+    Aggregate(Aggregation),
+    /// The call's arguments and keys are all columns.
+    Window(Field, WindowCall),
+    Sort {
+        keys: Vec<(Field, Direction)>,
+        limit: Option<u64>,
+    },
+    Distinct(Vec<Field>),
+    LimitBy(Slice, Vec<Field>),
+    /// With the keys of WITH TIES.
+    Limit(Slice, Vec<Field>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Slice {
+    pub offset: u64,
+    pub count: u64,
+}
+
+impl Slice {
+    pub fn end(self) -> u64 {
+        self.offset.saturating_add(self.count)
+    }
+}
+
+/// How much of a source the steps after it may ask for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Demand {
+    All,
+    First(u64),
+    /// A LIMIT ends the reading, after a number of rows that is not known beforehand.
+    UntilSatisfied,
+}
+
+pub struct Scan {
+    pub id: TableId,
+    pub schema: Arc<Schema>,
+    pub parts: Vec<Arc<Part>>,
+    pub is_final: bool,
+    pub prewhere: Option<Bound>,
+    /// All that is known of the rows wanted. It only prunes.
+    pub known: Option<Bound>,
+    pub demand: Demand,
+    pub context: Rc<Context>,
+}
+
+pub struct Numbers {
+    pub field: Field,
+    pub start: u64,
+    pub stride: u64,
+    /// `None` for no end.
+    pub count: Option<u64>,
+    pub demand: Demand,
+    pub context: Rc<Context>,
+}
+
+pub struct Join {
+    pub left: Plan,
+    pub right: Plan,
+    /// Inner, Left, Right or Full: a cross join is an inner join with no keys.
+    pub kind: JoinKind,
+    pub strictness: Strictness,
+    /// The left and right sides of each equality, of one type.
+    pub keys: Vec<JoinKey>,
+    /// The rest of ON.
+    pub residual: Vec<Bound>,
+    pub right_fields: Vec<Field>,
+    pub context: Rc<Context>,
+}
+
+pub struct JoinKey {
+    pub left: Bound,
+    pub right: Bound,
+    pub nulls_match: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+pub struct Aggregation {
+    pub keys: Vec<Field>,
+    /// The arguments are all columns.
+    pub calls: Vec<(Field, AggregateCall)>,
+    pub with_totals: bool,
+    /// HAVING under WITH TOTALS, which leaves the groups that it drops out of the totals too.
+    pub having: Option<Bound>,
+    /// With no keys, no rows still make one group unless this is set.
+    pub empty_for_no_rows: bool,
+}
+
+impl From<Source> for Plan {
+    fn from(source: Source) -> Self {
+        Plan { source, steps: Vec::new() }
+    }
+}
+
+impl Plan {
+    pub fn flow(&self) -> Flow<'_> {
+        Flow { source: &self.source, steps: &self.steps }
+    }
+
+    pub fn compute(&mut self, field: Field, value: Bound) {
+        match self.steps.last_mut() {
+            Some(Step::Compute(columns)) => columns.push((field, value)),
+            _ => self.steps.push(Step::Compute(vec![(field, value)])),
+        }
+    }
+
+    /// The plans that feed its source.
+    pub fn inputs(&self) -> Vec<&Plan> {
+        match &self.source {
+            Source::Join(join) => vec![&join.left, &join.right],
+            Source::Combined { operands, .. } => operands.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn has_totals(&self) -> bool {
+        let last_aggregation = self.steps.iter().rev().find_map(|step| match step {
+            Step::Aggregate(aggregation) => Some(aggregation),
+            _ => None,
+        });
+        last_aggregation.is_some_and(|aggregation| aggregation.with_totals)
+    }
+}
+
+impl Scan {
+    pub fn read(&self) -> Read<'_> {
+        Read {
+            schema: &self.schema,
+            parts: &self.parts,
+            filter: self.known.as_ref(),
+            prewhere: self.prewhere.as_ref(),
+            is_final: self.is_final,
+            context: &self.context,
+        }
+    }
+}
+
+impl Join {
+    /// The side that has all the columns of an expression, if it has any.
+    pub fn side_of(&self, expression: &Bound) -> Option<Side> {
+        let side = |field: &Field| if has(&self.right_fields, field) { Side::Right } else { Side::Left };
+        let columns = expression.columns();
+        let first = side(columns.first()?);
+        columns.iter().all(|field| side(field) == first).then_some(first)
+    }
+
+    /// Whether rows of that side come out when they have no partner.
+    pub fn preserves(&self, side: Side) -> bool {
+        matches!((self.kind, side), (JoinKind::Full, _) | (JoinKind::Left, Side::Left) | (JoinKind::Right, Side::Right))
+    }
+
+    /// The key that a condition makes, if it equates the two sides.
+    pub fn key_from(&self, condition: &Bound) -> Result<Option<JoinKey>> {
+        let null_safe = condition.arguments_of("isNotDistinctFrom");
+        let Some([first, second]) = condition.arguments_of("equals").or(null_safe) else { return Ok(None) };
+        let (left, right) = match (self.side_of(first), self.side_of(second)) {
+            (Some(Side::Left), Some(Side::Right)) => (first, second),
+            (Some(Side::Right), Some(Side::Left)) => (second, first),
+            _ => return Ok(None),
+        };
+        let ty = data::supertype::least_supertype(&[left.ty.clone(), right.ty.clone()])?;
+        Ok(Some(JoinKey {
+            left: left.clone().cast(&ty)?,
+            right: right.clone().cast(&ty)?,
+            nulls_match: null_safe.is_some(),
+        }))
+    }
+}
+
+pub fn has(fields: &[Field], field: &Field) -> bool {
+    fields.iter().any(|other| other.name == field.name)
+}
+
+/// `fields`, and those of `more` that it lacks.
+pub fn with_fields(fields: &[Field], more: impl IntoIterator<Item = Field>) -> Vec<Field> {
+    let mut all = fields.to_vec();
+    for field in more {
+        if !has(&all, &field) {
+            all.push(field);
+        }
+    }
+    all
+}
+
+/// The field of an expression that is just a column.
+pub fn as_field(expression: &Bound) -> Option<Field> {
+    match &expression.node {
+        Node::Column(name) => Some(Field { name: name.clone(), ty: expression.ty.clone() }),
+        _ => None,
+    }
+}
+
+pub fn all_of(mut conditions: Vec<Bound>, context: &Context) -> Result<Option<Bound>> {
+    if conditions.len() < 2 { Ok(conditions.pop()) } else { Bound::call("and", conditions, context).map(Some) }
+}
+
+/// Whether each evaluation of this call may give another value for the same row.
+pub fn is_volatile(expression: &Bound) -> bool {
+    const PREFIXES: [&str; 7] = ["rand", "generate", "rowNumberIn", "block", "running", "neighbor", "sleep"];
+    matches!(&expression.node, Node::Call(call) if PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)))
+}
+
+pub fn contains(expression: &Bound, test: impl Fn(&Bound) -> bool) -> bool {
+    let mut found = false;
+    expression.walk(&mut |node| found = found || test(node));
+    found
+}
