@@ -5,7 +5,7 @@ use crate::{Arrays, Column, DataType, Strings, Value, match_numbers};
 /// A growing column of one type.
 #[derive(Clone, Debug)]
 pub struct ColumnBuilder {
-    ty: DataType,
+    pub(crate) ty: DataType,
     pub(crate) cells: Cells,
 }
 
