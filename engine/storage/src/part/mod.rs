@@ -1,70 +1,32 @@
 //! A part: sorted rows in granules, their indexes, and a directory of files.
 
+mod digest;
+mod files;
+mod granules;
+mod name;
+mod partition;
+mod streams;
 pub mod ttl;
 pub mod write;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use data::{Block, Buffer, Column, Field, Result, Value};
+use data::cast::{Mode, cast};
+use data::{Block, Buffer, Column, DataType, Field, Result, Value};
 use expr::Context;
 
+pub(crate) use self::files::Links;
+pub use self::files::{Content, File, FileId, FileIds};
+pub use self::granules::Granules;
+pub use self::name::PartName;
+pub use self::partition::PartitionValue;
+use self::ttl::TtlRange;
 use crate::Schema;
 use crate::index::SkipIndexData;
-
-/// Sorts as ClickHouse sorts parts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PartName {
-    pub partition: Arc<str>,
-    pub min_block: u64,
-    pub max_block: u64,
-    pub level: u32,
-    /// The last mutation applied; 0 for none.
-    pub mutation: u64,
-}
-
-impl PartName {
-    pub fn parse(name: &str) -> Option<PartName> {
-        todo!()
-    }
-
-    /// Mutations up to this number do not apply to the part.
-    pub fn data_version(&self) -> u64 {
-        if self.mutation == 0 { self.min_block } else { self.mutation }
-    }
-
-    /// Whether this part is `other`, or made from it.
-    pub fn covers(&self, other: &PartName) -> bool {
-        self.partition == other.partition
-            && self.min_block <= other.min_block
-            && self.max_block >= other.max_block
-            && self.level >= other.level
-            && self.mutation >= other.mutation
-    }
-
-    /// The name of the merge of one or more parts, given in order.
-    pub fn merged(sources: &[PartName]) -> PartName {
-        todo!()
-    }
-}
-
-impl fmt::Display for PartName {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}_{}_{}_{}", self.partition, self.min_block, self.max_block, self.level)?;
-        if self.mutation == 0 { Ok(()) } else { write!(f, "_{}", self.mutation) }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct PartitionValue {
-    pub id: Arc<str>,
-    /// As in `system.parts.partition`.
-    pub text: String,
-    /// One for each expression of the partition key.
-    pub values: Vec<Value>,
-}
+use crate::table::values::{blank, evaluate, share_sizes, unknown, unknown_value};
+use crate::table::{ColumnId, ROW_EXISTS, if_modelled, is_metadata_only, is_unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -88,69 +50,8 @@ impl Disk {
     }
 }
 
-/// An inode: directories that hold the same id share the bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FileId(pub u64);
-
-#[derive(Clone, Debug, Default)]
-pub struct FileIds(u64);
-
-impl FileIds {
-    pub fn fresh(&mut self) -> FileId {
-        self.0 += 1;
-        FileId(self.0)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct File {
-    pub name: Arc<str>,
-    pub id: FileId,
-    /// An estimate.
-    pub bytes: u64,
-    pub content: Content,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Content {
-    /// One stream of a Wide part's column, or its marks.
-    Column {
-        name: Arc<str>,
-        marks: bool,
-    },
-    /// A Compact part's `data.bin`, or its marks.
-    AllColumns {
-        marks: bool,
-    },
-    SkipIndex(Arc<str>),
-    /// A projection's whole subdirectory.
-    Projection(Arc<str>),
-    /// The primary index, the partition value and the min-max index.
-    Index,
-    /// `checksums.txt`, `columns.txt` and the like.
-    Metadata,
-}
-
 /// The serial number that a row got when it was inserted. It follows the row through merges and mutations.
 pub type Origin = u32;
-
-/// Where each granule starts, and then where the last one ends.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Granules(pub Buffer<u32>);
-
-impl Granules {
-    pub fn count(&self) -> usize {
-        self.0.len() - 1
-    }
-
-    pub fn rows(&self, granules: Range<usize>) -> Range<usize> {
-        self.0[granules.start] as usize..self.0[granules.end] as usize
-    }
-
-    pub fn of_row(&self, row: usize) -> usize {
-        self.0.partition_point(|&start| start as usize <= row) - 1
-    }
-}
 
 /// Never changed once written. A clone shares the columns.
 #[derive(Clone, Debug)]
@@ -177,6 +78,10 @@ pub struct Part {
     pub projections: BTreeMap<String, usize>,
     /// In order of name.
     pub files: Arc<[File]>,
+    /// When its rows fall due, for each TTL that the table had then.
+    pub ttl_ranges: Vec<TtlRange>,
+    /// In step with `data`; `None` for a column that the table does not have.
+    pub(crate) column_ids: Vec<Option<ColumnId>>,
 }
 
 impl Part {
@@ -186,7 +91,7 @@ impl Part {
 
     /// As `system.parts` counts them.
     pub fn marks(&self) -> usize {
-        todo!()
+        self.granules.count() + usize::from(self.has_final_mark && self.rows() > 0)
     }
 
     /// An estimate.
@@ -194,19 +99,89 @@ impl Part {
         self.files.iter().map(|file| file.bytes).sum()
     }
 
+    /// An estimate of its columns' bytes before compression.
+    pub fn uncompressed_bytes(&self) -> u64 {
+        let is_data = |file: &&File| {
+            matches!(file.content, Content::Column { marks: false, .. } | Content::AllColumns { marks: false })
+        };
+        self.files.iter().filter(is_data).map(|file| file.uncompressed_bytes).sum()
+    }
+
+    pub fn has_lightweight_delete(&self) -> bool {
+        self.data.position(ROW_EXISTS).is_some()
+    }
+
+    /// Where in `data` the table's column is, under whatever name it had when the part was written.
+    pub fn position_of(&self, schema: &Schema, name: &str) -> Option<usize> {
+        let id = schema.column_id(name)?;
+        self.column_ids.iter().position(|&stored| stored == Some(id))
+    }
+
     /// Stored columns as the table defines them now: one that the part lacks is computed from its default, one of
     /// an older type is converted. Also `_row_exists`, which is not applied here.
+    ///
+    /// A column whose values are unknown is refused, unless it is asked for as [`mergeable_fields`] lists it.
     pub fn read(&self, schema: &Schema, fields: &[Field], rows: Range<usize>, context: &Context) -> Result<Block> {
-        todo!()
+        let mut block = Block::of_rows(rows.len());
+        for field in fields {
+            block.push(field.clone(), self.read_column(schema, field, rows.clone(), context)?);
+        }
+        Ok(block)
+    }
+
+    fn read_column(&self, schema: &Schema, field: &Field, rows: Range<usize>, context: &Context) -> Result<Column> {
+        if is_unknown(field) {
+            return Ok(unknown(&field.name, rows.len()).1);
+        }
+        if let Some(position) = self.position_of(schema, &field.name) {
+            let (stored, column) = (&self.data.fields[position], self.data.columns[position].slice(rows));
+            return match &stored.ty {
+                DataType::Nothing => Err(unknown_value(&field.name)),
+                ty if is_metadata_only(ty, &field.ty) => Ok(column),
+                ty => cast(&column, ty, &field.ty, Mode::Plain),
+            };
+        }
+        if &*field.name == ROW_EXISTS {
+            return Ok(vec![1u8; rows.len()].into());
+        }
+        match schema.columns.bind_default(field, context)? {
+            Some(default) => evaluate(&default, &self.read(schema, &default.columns(), rows, context)?),
+            None => {
+                let is_sibling =
+                    |other: &&Field| share_sizes(field, other) && self.position_of(schema, &other.name).is_some();
+                let sibling: Vec<_> = schema.columns.stored.iter().find(is_sibling).cloned().into_iter().collect();
+                Ok(blank(field, &self.read(schema, &sibling, rows, context)?))
+            }
+        }
     }
 
     /// Another directory with links to the same files, as ATTACH … FROM makes, now a part of `schema`'s table.
     pub fn linked_as(&self, name: PartName, schema: &Schema) -> Part {
-        todo!()
+        let column_ids = self.data.fields.iter().map(|field| schema.column_id(&field.name)).collect();
+        Part { name, column_ids, ..self.clone() }
     }
 
     /// The same part in new files, as a fetch or a move makes.
     pub fn copied_to(&self, disk: Disk, file_ids: &mut FileIds) -> Part {
-        todo!()
+        let files = self.files.iter().map(|file| File { id: file_ids.fresh(), ..file.clone() }).collect();
+        Part { disk, files, ..self.clone() }
     }
+}
+
+/// The stored columns, to read from all these parts and write again. One that is unknown in any of them has the
+/// type Nothing.
+pub fn mergeable_fields<'a>(
+    schema: &Schema,
+    parts: impl IntoIterator<Item = &'a Part>,
+    context: &Context,
+) -> Result<Vec<Field>> {
+    let mut fields = schema.columns.stored.clone();
+    for part in parts {
+        for field in &mut fields {
+            if if_modelled(part.read_column(schema, field, 0..0, context))?.is_none() {
+                field.ty = DataType::Nothing;
+            }
+        }
+    }
+    Ok(fields)
 }

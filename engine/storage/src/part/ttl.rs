@@ -1,20 +1,24 @@
-//! Table, column and move TTLs.
+//! Table, column and move TTLs. An insert keeps rows that are already due: only a merge or a mutation expires them.
 
-use data::Result;
-use expr::Context;
+use data::cast::{Mode, cast};
+use data::sort::key_changes;
+use data::{Block, Column, DataType, Error, Field, Result, bail};
+use expr::aggregate::Groups;
+use expr::{Bound, ColumnScope, Context, Node};
+use sql::ast::Expr;
 
-use super::write::SortedRows;
-use crate::merge::Fates;
+use super::write::{SortedRows, sorted_order};
+use crate::merge::{Cause, Fate, Fates};
+use crate::table::values::{evaluate, overwrite};
+use crate::table::{Ttl, TtlEffect, if_modelled, is_unknown};
 use crate::{Disk, Part, Schema};
 
-/// Deletes the rows and resets the values that have expired by `context.now`.
-pub fn expire(schema: &Schema, rows: SortedRows, fates: &mut Fates, context: &Context) -> Result<SortedRows> {
-    todo!()
-}
-
-/// When a background merge would first have something to expire in the part, and whether that is all of it.
-pub fn next_expiry(schema: &Schema, part: &Part) -> Option<Expiry> {
-    todo!()
+/// When the first and the last of a part's rows fall due under one TTL.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TtlRange {
+    pub ttl: Ttl,
+    pub first: u64,
+    pub last: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +27,170 @@ pub struct Expiry {
     pub whole_part_at: Option<u64>,
 }
 
+/// Each row's deadline as Unix time. 0 means never, as in ClickHouse.
+fn deadlines(schema: &Schema, ttl: &Ttl, rows: &Block, context: &Context) -> Result<Vec<i64>> {
+    let bind = |expr| schema.columns.bind(expr, context).map_err(Error::unplaced);
+    let time = bind(&ttl.time)?;
+    let numbers = cast(&evaluate(&time, rows)?, &time.ty, &DataType::Int64, Mode::Plain)?;
+    let unit = if matches!(time.ty.plain(), DataType::Date | DataType::Date32) { 86_400 } else { 1 };
+    let mut deadlines: Vec<_> = numbers.numbers::<i64>().iter().map(|number| number * unit).collect();
+    if let TtlEffect::Delete { filter: Some(filter) } = &ttl.effect {
+        if crate::table::names::find_subquery(filter).is_some() {
+            return Err(data::not_modelled!("a subquery in the WHERE of a TTL"));
+        }
+        let filter = bind(filter)?;
+        crate::table::require_known(rows, &filter.columns())?;
+        let chosen = filter.matches(rows).map_err(Error::unplaced)?;
+        deadlines.iter_mut().zip(chosen.iter()).for_each(|(deadline, &chosen)| *deadline *= i64::from(chosen));
+    }
+    Ok(deadlines)
+}
+
+/// What `ttl.txt` records. Resets and roll-ups that were due by `applied_at` are done, and do not fall due again.
+pub(crate) fn ranges(
+    schema: &Schema,
+    rows: &Block,
+    applied_at: Option<u64>,
+    context: &Context,
+) -> Result<Vec<TtlRange>> {
+    let mut ranges = Vec::new();
+    for ttl in &schema.ttls {
+        let Some(deadlines) = if_modelled(deadlines(schema, ttl, rows, context))? else { continue };
+        let done = applied_at.filter(|_| matches!(ttl.effect, TtlEffect::Reset(_) | TtlEffect::RollUp { .. }));
+        let pending = deadlines.iter().filter(|&&deadline| deadline != 0).map(|&deadline| deadline.max(1) as u64);
+        let pending = pending.filter(|&deadline| done.is_none_or(|done| deadline > done));
+        if let Some((first, last)) = pending.clone().min().zip(pending.max()) {
+            ranges.push(TtlRange { ttl: ttl.clone(), first, last });
+        }
+    }
+    Ok(ranges)
+}
+
+/// Deletes the rows and resets the values that have expired by `context.now`.
+pub fn expire(schema: &Schema, mut rows: SortedRows, fates: &mut Fates, context: &Context) -> Result<SortedRows> {
+    for ttl in schema.ttls.iter().filter(|ttl| !matches!(ttl.effect, TtlEffect::Move(_) | TtlEffect::Recompress)) {
+        let is_due = |deadline: i64| u8::from(deadline != 0 && deadline <= context.now as i64);
+        let mask: Vec<u8> = deadlines(schema, ttl, &rows.data, context)?.into_iter().map(is_due).collect();
+        let due = Column::selected_rows(&mask);
+        if due.is_empty() {
+            continue;
+        }
+        let mut kept: Vec<u8> = mask.iter().map(|due| due ^ 1).collect();
+        match &ttl.effect {
+            TtlEffect::Reset(field) => {
+                if rows.data.fields.contains(field) {
+                    let defaults = schema.columns.compute_default(field, &rows.data.take(&due), context)?;
+                    assign(&mut rows.data, field, &due, defaults);
+                }
+            }
+            TtlEffect::RollUp { keys, assignments } => {
+                for leader in roll_up(schema, &mut rows.data, &due, *keys, assignments, context)? {
+                    kept[leader as usize] = 1;
+                }
+                rows = remove(rows, &kept, Cause::Expired, fates);
+                if let Some(order) = sorted_order(&schema.sorting_key.evaluate(&rows.data)?, None, rows.data.rows) {
+                    rows = rows.take(&order);
+                }
+            }
+            _ => rows = remove(rows, &kept, Cause::Expired, fates),
+        }
+    }
+    Ok(rows)
+}
+
+fn assign(block: &mut Block, field: &Field, rows: &[u32], values: Column) {
+    if let Some(position) = block.position(&field.name).filter(|&position| !is_unknown(&block.fields[position])) {
+        block.columns[position] = overwrite(&block.columns[position], rows, values);
+    }
+}
+
+/// Keeps the rows where `kept` is not 0, and records the fate of the others.
+pub(crate) fn remove(rows: SortedRows, kept: &[u8], cause: Cause, fates: &mut Fates) -> SortedRows {
+    let before = fates.0.len();
+    let lost = rows.origins.iter().zip(kept).filter(|(_, kept)| **kept == 0);
+    fates.0.extend(lost.map(|(&row, _)| Fate { row, cause, by: row }));
+    if fates.0.len() == before { rows } else { rows.take(&Column::selected_rows(kept)) }
+}
+
+/// One `SET name = value` of a TTL's GROUP BY.
+pub(crate) fn bind_roll_up(schema: &Schema, name: &str, value: &Expr, context: &Context) -> Result<(Field, Bound)> {
+    let Some(field) = schema.columns.stored_field(name) else {
+        bail!(NO_SUCH_COLUMN_IN_TABLE, "There is no column {name} in table");
+    };
+    let bound = expr::bind(value, &mut ColumnScope::new(context, &schema.columns.stored))?;
+    let mut aggregates = false;
+    bound.walk(&mut |node| aggregates |= matches!(node.node, Node::Aggregate(_)));
+    if !aggregates {
+        bail!(BAD_TTL_EXPRESSION, "The value that a TTL sets for column {name} must contain an aggregate function");
+    }
+    Ok((field.clone(), bound.cast(&field.ty)?))
+}
+
+/// Writes each group's aggregates into its first due row, and gives those rows. Other columns keep that row's values.
+fn roll_up(
+    schema: &Schema,
+    data: &mut Block,
+    due: &[u32],
+    keys: usize,
+    assignments: &[(String, Expr)],
+    context: &Context,
+) -> Result<Vec<u32>> {
+    let rows = data.take(due);
+    let starts = key_changes(&schema.primary_key.evaluate(&rows)?[..keys], rows.rows);
+    let leaders: Vec<_> = Column::selected_rows(&starts).into_iter().map(|start| due[start as usize]).collect();
+    let number = |count: &mut u32, &start: &u8| {
+        *count += u32::from(start);
+        Some(*count - 1)
+    };
+    let ids: Vec<_> = starts.iter().scan(0, number).collect();
+    let mut groups = data.take(&leaders);
+    for (name, value) in assignments {
+        let (field, value) = bind_roll_up(schema, name, value, context).map_err(Error::unplaced)?;
+        let value = value.rewrite(&mut |node| {
+            let Node::Aggregate(call) = &node.node else { return Ok(None) };
+            let arguments =
+                call.arguments.iter().map(|argument| evaluate(argument, &rows)).collect::<Result<Vec<_>>>()?;
+            let mut accumulator = call.function.accumulator();
+            accumulator.add(Groups::Many { ids: &ids, count: leaders.len() }, &arguments)?;
+            let result = Field::new(node.to_string(), node.ty.clone());
+            groups.set(result.clone(), accumulator.finish(leaders.len())?);
+            Ok(Some(Bound::column(&result)))
+        })?;
+        assign(data, &field, &leaders, evaluate(&value, &groups)?);
+    }
+    Ok(leaders)
+}
+
+/// The part's ranges under the TTLs that the table still has.
+fn current_ranges<'a>(schema: &'a Schema, part: &'a Part) -> impl Iterator<Item = &'a TtlRange> {
+    part.ttl_ranges.iter().filter(|range| schema.ttls.contains(&range.ttl))
+}
+
+/// When a background merge would first have something to expire in the part, and whether that is all of it.
+pub fn next_expiry(schema: &Schema, part: &Part) -> Option<Expiry> {
+    let expiring = || {
+        current_ranges(schema, part)
+            .filter(|range| !matches!(range.ttl.effect, TtlEffect::Move(_) | TtlEffect::Recompress))
+    };
+    let whole_part = expiring().find(|range| range.ttl.effect == TtlEffect::Delete { filter: None });
+    Some(Expiry { at: expiring().map(|range| range.first).min()?, whole_part_at: whole_part.map(|range| range.last) })
+}
+
+/// A part moves when its last row is due.
+fn moves<'a>(schema: &'a Schema, part: &'a Part) -> impl Iterator<Item = (u64, Disk)> {
+    current_ranges(schema, part).filter_map(|range| match range.ttl.effect {
+        TtlEffect::Move(disk) => Some((range.last, disk)),
+        _ => None,
+    })
+}
+
+/// The disk of the move that fell due last.
+pub(crate) fn disk_due(schema: &Schema, part: &Part, now: u64) -> Option<Disk> {
+    moves(schema, part).filter(|&(at, _)| at <= now).max().map(|(_, disk)| disk)
+}
+
 /// When the part is due on a disk other than its own, and which.
 pub fn next_move(schema: &Schema, part: &Part) -> Option<(u64, Disk)> {
-    todo!()
+    let settled_at = moves(schema, part).filter(|&(_, disk)| disk == part.disk).map(|(at, _)| at).max();
+    moves(schema, part).filter(|&(at, disk)| disk != part.disk && Some(at) > settled_at).min()
 }

@@ -1,11 +1,21 @@
 //! From rows to parts.
 
+use std::collections::BTreeMap;
+use std::hash::Hasher;
 use std::sync::Arc;
 
-use data::{Block, Buffer, Result};
-use expr::Context;
+use data::group::Grouper;
+use data::sort::{Direction, permutation};
+use data::{Block, Buffer, Column, Result, Value, bail};
+use expr::{Context, Node};
+use siphasher::sip128::{Hasher128, SipHasher13};
 
-use crate::{Disk, FileIds, Origin, Part, PartName, PartitionValue, Schema};
+use super::files::{self, Links};
+use super::streams::serialize;
+use super::{granules, ttl};
+use crate::merge::{Fates, collapse_inserted};
+use crate::table::{Key, if_modelled, require_known};
+use crate::{Disk, FileIds, Format, Granules, MergeRule, Origin, Part, PartName, PartitionValue, Schema};
 
 /// The rows of one partition, in key order, with all the table's stored columns.
 #[derive(Clone, Debug)]
@@ -20,20 +30,93 @@ pub struct Inserted {
     pub rows: SortedRows,
     /// 1 if the engine's merge has been applied, as `optimize_on_insert` does; otherwise 0.
     pub level: u32,
-    pub fates: crate::merge::Fates,
+    pub fates: Fates,
 }
 
 impl SortedRows {
     /// What insert deduplication compares.
     pub fn checksum(&self) -> u128 {
-        todo!()
+        let (mut hasher, mut bytes) = (SipHasher13::new(), Vec::new());
+        for column in &self.data.columns {
+            bytes.clear();
+            serialize(column, &mut bytes);
+            hasher.write(&bytes);
+        }
+        hasher.finish128().as_u128()
+    }
+
+    pub(crate) fn take(&self, rows: &[u32]) -> SortedRows {
+        let origins = rows.iter().map(|&row| self.origins[row as usize]).collect();
+        SortedRows { partition: self.partition.clone(), data: self.data.take(rows), origins }
     }
 }
 
 /// Splits a block by partition, in ClickHouse's order, then sorts and collapses each share. A share may be left
 /// with no rows. The block's rows get consecutive origins.
 pub fn prepare(schema: &Schema, block: &Block, first_origin: Origin, context: &Context) -> Result<Vec<Inserted>> {
-    todo!()
+    if block.rows == 0 {
+        return Ok(Vec::new());
+    }
+    let shares = split(schema, block, context)?;
+    let keys = schema.sorting_key.evaluate(block)?;
+    let collapses = schema.rule != MergeRule::Keep && context.settings.flag("optimize_on_insert");
+    let prepare_share = |Share { partition, rows }| {
+        let origin = |row: u32| first_origin.wrapping_add(row);
+        let (data, origins) = match sorted_order(&keys, rows, block.rows) {
+            Some(order) => (block.take(&order), order.into_iter().map(origin).collect()),
+            None => (block.clone(), (0..block.rows as u32).map(origin).collect()),
+        };
+        let (mut rows, mut fates) = (SortedRows { partition: Arc::new(partition), data, origins }, Fates::default());
+        if collapses {
+            rows = collapse_inserted(schema, rows, &mut fates)?;
+        }
+        Ok(Inserted { rows, level: collapses.into(), fates })
+    };
+    shares.into_iter().map(prepare_share).collect()
+}
+
+struct Share {
+    partition: PartitionValue,
+    /// `None` for the whole block.
+    rows: Option<Vec<u32>>,
+}
+
+/// Partitions come in the order of their first rows.
+fn split(schema: &Schema, block: &Block, context: &Context) -> Result<Vec<Share>> {
+    let types = schema.partition_key.types();
+    if types.is_empty() {
+        return Ok(vec![Share { partition: PartitionValue::new(&[], &[], 0), rows: None }]);
+    }
+    let mut grouper = Grouper::new(&types);
+    let groups = grouper.assign(&schema.partition_key.evaluate(block)?, block.rows);
+    let (count, limit) = (grouper.groups(), context.settings.number("max_partitions_per_insert_block"));
+    if limit > 0 && count as u64 > limit && context.settings.flag("throw_on_max_partitions_per_insert_block") {
+        bail!(
+            TOO_MANY_PARTS,
+            "Too many partitions for single INSERT block (more than {limit}). The limit is controlled by the \
+             'max_partitions_per_insert_block' setting"
+        );
+    }
+    let mut rows = vec![Vec::new(); count];
+    if count > 1 {
+        groups.iter().zip(0..).for_each(|(&group, row)| rows[group as usize].push(row));
+    }
+    let values = grouper.keys();
+    let share = |(group, rows)| Share {
+        partition: PartitionValue::new(&values, &types, group),
+        rows: (count > 1).then_some(rows),
+    };
+    Ok(rows.into_iter().enumerate().map(share).collect())
+}
+
+/// The chosen rows of a block in key order, or `None` if that is the block as it stands.
+pub(crate) fn sorted_order(keys: &[Column], chosen: Option<Vec<u32>>, block_rows: usize) -> Option<Vec<u32>> {
+    let narrowed = |key: &Column| chosen.as_ref().map_or_else(|| key.clone(), |rows| key.take(rows));
+    let keys: Vec<_> = keys.iter().map(|key| (narrowed(key), Direction::default())).collect();
+    match (permutation(&keys, chosen.as_ref().map_or(block_rows, Vec::len), None), chosen) {
+        (Some(order), Some(rows)) => Some(order.into_iter().map(|position| rows[position as usize]).collect()),
+        (order, rows) => order.or(rows),
+    }
 }
 
 /// Writes the part of an INSERT, on the disk that its TTL asks for.
@@ -44,7 +127,16 @@ pub fn write_inserted(
     file_ids: &mut FileIds,
     context: &Context,
 ) -> Result<Part> {
-    todo!()
+    let bytes = bytes_in_memory(schema, &rows.data)?;
+    let format = choose_format(schema, bytes, rows.data.rows);
+    let granules = granules::cut(&[rows.data.rows], bytes, format, &schema.settings);
+    let mut part = Part::assemble(schema, rows, name, format, granules, context)?;
+    let indexed = context.settings.flag("materialize_skip_indexes_on_insert");
+    part.build_indexes(schema, &part.data.clone(), &|_| indexed, &|_| true)?;
+    part.ttl_ranges = ttl::ranges(schema, &part.data, None, context)?;
+    part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(Disk::Default);
+    part.list_files(schema, &Links::default(), file_ids);
+    Ok(part)
 }
 
 /// Writes the part that a merge of `sources` gives.
@@ -57,5 +149,159 @@ pub fn write_merged(
     file_ids: &mut FileIds,
     context: &Context,
 ) -> Result<Part> {
-    todo!()
+    let source_rows: usize = sources.iter().map(|source| source.rows()).sum();
+    let format = match sources.iter().any(|source| source.format == Format::Wide) {
+        true => Format::Wide,
+        false => choose_format(schema, sources.iter().map(|source| source.uncompressed_bytes()).sum(), source_rows),
+    };
+    let blocks = merged_blocks(schema, &rows.origins, sources, format);
+    let granules = cut_granules(schema, &rows.data, &blocks, format)?;
+    let mut part = Part::assemble(schema, rows, name, format, granules, context)?;
+
+    let indexed = schema.settings.flag("materialize_skip_indexes_on_merge");
+    let may_lose_rows = schema.rule != MergeRule::Keep || part.rows() < source_rows;
+    let projected = |name: &str| match schema.settings.text("deduplicate_merge_projection_mode") {
+        "drop" if schema.rule != MergeRule::Keep => false,
+        _ => may_lose_rows || sources.iter().all(|source| source.projections.contains_key(name)),
+    };
+    part.build_indexes(schema, &part.data.clone(), &|_| indexed, &projected)?;
+    part.ttl_ranges = ttl::ranges(schema, &part.data, Some(context.now), context)?;
+    part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(disk);
+    part.list_files(schema, &Links::default(), file_ids);
+    Ok(part)
+}
+
+fn choose_format(schema: &Schema, bytes: u64, rows: usize) -> Format {
+    let setting = |name| schema.settings.number(name);
+    let small = bytes < setting("min_bytes_for_wide_part") || (rows as u64) < setting("min_rows_for_wide_part");
+    if small && setting("index_granularity_bytes") > 0 { Format::Compact } else { Format::Wide }
+}
+
+/// The size of the block that ClickHouse writes, which also holds the values of key and index expressions.
+fn bytes_in_memory(schema: &Schema, data: &Block) -> Result<u64> {
+    const SAMPLE_ROWS: usize = 1024;
+    let sample = data.slice(0..data.rows.min(SAMPLE_ROWS));
+    let mut computed = Key::default();
+    for expression in schema.skip_indexes.iter().flat_map(|index| &index.key.bound).chain(&schema.sorting_key.bound) {
+        let known = require_known(data, &expression.columns()).is_ok();
+        if known && !matches!(expression.node, Node::Column(_)) && !computed.bound.contains(expression) {
+            computed.bound.push(expression.clone());
+        }
+    }
+    let sampled: u64 =
+        computed.evaluate(&sample)?.iter().zip(computed.types()).map(|(column, ty)| column.byte_size(&ty)).sum();
+    Ok(data.byte_size() + sampled * data.rows as u64 / sample.rows.max(1) as u64)
+}
+
+pub(crate) fn cut_granules(schema: &Schema, data: &Block, blocks: &[usize], format: Format) -> Result<Granules> {
+    Ok(granules::cut(blocks, bytes_in_memory(schema, data)?, format, &schema.settings))
+}
+
+/// The sizes of the blocks that a merge hands to its writer. A source's granule that nothing interleaves with is
+/// passed on as a block of its own, which moves the granules' bounds only in a Compact part.
+fn merged_blocks(schema: &Schema, origins: &[Origin], sources: &[Arc<Part>], format: Format) -> Vec<usize> {
+    let passes_whole = |source: &&Arc<Part>| match &schema.rule {
+        MergeRule::Keep => true,
+        MergeRule::Replacing { is_deleted: None, .. } => source.name.level > 0,
+        _ => false,
+    };
+    let mut granules = BTreeMap::new();
+    for source in sources.iter().filter(|_| format == Format::Compact).filter(passes_whole) {
+        for bounds in source.granules.0.windows(2) {
+            let granule = &source.origins[bounds[0] as usize..bounds[1] as usize];
+            granules.insert(granule[0], granule);
+        }
+    }
+    let most = schema.settings.number("merge_max_block_size").clamp(1, u32::MAX.into()) as usize;
+    if granules.is_empty() {
+        return origins.chunks(most).map(<[_]>::len).collect();
+    }
+    let whole_at = |row: usize| granules.get(&origins[row]).filter(|granule| origins[row..].starts_with(granule));
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    while start < origins.len() {
+        let limit = origins.len().min(start.saturating_add(most));
+        let end = match whole_at(start) {
+            Some(granule) => start + granule.len(),
+            None => (start + 1..limit).find(|&row| whole_at(row).is_some()).unwrap_or(limit),
+        };
+        blocks.push(end - start);
+        start = end;
+    }
+    blocks
+}
+
+/// NULL counts as the greatest value.
+fn extremes(column: &Column) -> (Value, Value) {
+    let first =
+        |direction| permutation(&[(column.clone(), direction)], column.len(), Some(1)).map_or(0, |order| order[0]);
+    let descending = Direction { descending: true, nulls_first: column.split_nulls().1.is_some() };
+    (column.value(first(Direction::default()) as usize), column.value(first(descending) as usize))
+}
+
+impl Part {
+    /// A part with its primary and min-max indexes, on the default disk, with no files yet.
+    pub(crate) fn assemble(
+        schema: &Schema,
+        rows: SortedRows,
+        name: PartName,
+        format: Format,
+        granules: Granules,
+        context: &Context,
+    ) -> Result<Part> {
+        let SortedRows { partition, data, origins } = rows;
+        let has_final_mark = schema.settings.number("index_granularity_bytes") > 0;
+        let mut marked = granules.0[..granules.count()].to_vec();
+        marked.extend((data.rows as u32).checked_sub(1).filter(|_| has_final_mark));
+        let bounded = schema.partition_key.columns();
+        let bounded = bounded.iter().filter_map(|field| data.column(&field.name)).filter(|column| !column.is_empty());
+        Ok(Part {
+            name,
+            partition,
+            format,
+            disk: Disk::Default,
+            written_at: context.now,
+            origins,
+            granules,
+            has_final_mark,
+            primary_index: schema.primary_key.evaluate(&data.take(&marked))?,
+            minmax: bounded.map(extremes).collect(),
+            skip_indexes: BTreeMap::new(),
+            projections: BTreeMap::new(),
+            files: Arc::default(),
+            ttl_ranges: Vec::new(),
+            column_ids: data.fields.iter().map(|field| schema.column_id(&field.name)).collect(),
+            data,
+        })
+    }
+
+    /// Replaces the columns by others of the same rows, named as in `schema`.
+    pub(crate) fn set_data(&mut self, schema: &Schema, data: Block) {
+        self.column_ids = data.fields.iter().map(|field| schema.column_id(&field.name)).collect();
+        self.data = data;
+    }
+
+    /// Builds the chosen skip indexes and projections, but for those that read an unknown column.
+    pub(crate) fn build_indexes(
+        &mut self,
+        schema: &Schema,
+        rows: &Block,
+        skip_index: &dyn Fn(&str) -> bool,
+        projection: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
+        for index in schema.skip_indexes.iter().filter(|index| skip_index(&index.definition.name)) {
+            let built = require_known(rows, &index.key.columns()).and_then(|()| index.build(rows, &self.granules));
+            self.skip_indexes.remove(&index.definition.name);
+            self.skip_indexes.extend(if_modelled(built)?.map(|data| (index.definition.name.clone(), Arc::new(data))));
+        }
+        for chosen in schema.projections.iter().filter(|chosen| projection(&chosen.name)) {
+            let count = if_modelled(chosen.count_rows(rows))?.filter(|_| rows.rows > 0);
+            self.projections.remove(&chosen.name);
+            self.projections.extend(count.map(|count| (chosen.name.clone(), count)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn list_files(&mut self, schema: &Schema, links: &Links, file_ids: &mut FileIds) {
+        self.files = files::list(schema, self, links, file_ids);
+    }
 }

@@ -1,82 +1,41 @@
 //! A table's definition, checked and typed.
 
-use data::text::InputRows;
-use data::{Block, Column, Field, Result};
-use expr::{Bound, Context};
+mod alter;
+mod codec;
+mod columns;
+mod edit;
+mod engine;
+mod key;
+pub(crate) mod names;
+mod projection;
+mod ttl;
+pub(crate) mod values;
+
+use std::collections::BTreeMap;
+
+pub use alter::Altered;
+pub(crate) use alter::is_metadata_only;
+pub(crate) use columns::bind_row_expression;
+pub use columns::{Columns, ROW_EXISTS};
+use data::{Error, Result, bail, error};
+pub use edit::edit_definition;
+pub(crate) use edit::has;
+pub use engine::MergeRule;
+use expr::Context;
+pub use key::Key;
+pub use projection::Projection;
 use sql::Settings;
-use sql::ast::{self, AlterCommand, DefaultKind};
+use sql::ast::{self, Destination, Element, Literal, Setting};
+pub use ttl::{Ttl, TtlEffect};
+pub use values::{check_constraints, is_unknown, require_known};
 
 use crate::Disk;
 use crate::index::SkipIndex;
 
-/// The columns of a table of any engine.
-#[derive(Clone, Debug, Default)]
-pub struct Columns {
-    /// As SHOW CREATE prints them: every type filled in and spelt canonically, Nested flattened.
-    pub definitions: Vec<ast::ColumnDefinition>,
-    /// In step with `definitions`.
-    pub all: Vec<Field>,
-    /// Those that have files: all but ALIAS and EPHEMERAL.
-    pub stored: Vec<Field>,
-    /// What `SELECT *` gives and a bare INSERT takes.
-    pub ordinary: Vec<Field>,
-    pub aliases: Vec<(Field, ast::Expr)>,
-}
-
-impl Columns {
-    /// An expression that is not modelled is no error here, only where its value is needed.
-    pub fn new(definitions: &[ast::ColumnDefinition], context: &Context) -> Result<Self> {
-        todo!()
-    }
-
-    pub fn default_of(&self, name: &str) -> Option<&(DefaultKind, ast::Expr)> {
-        todo!()
-    }
-
-    /// The `stored` columns of inserted rows: what the input lacks or omitted comes from the defaults.
-    pub fn complete(&self, input: InputRows, context: &Context) -> Result<Block> {
-        todo!()
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Key {
-    pub written: Vec<ast::Expr>,
-    pub bound: Vec<Bound>,
-}
-
-impl Key {
-    pub fn evaluate(&self, block: &Block) -> Result<Vec<Column>> {
-        self.bound.iter().map(|expression| expression.evaluate(block)).collect()
-    }
-
-    /// The distinct columns that it is computed from.
-    pub fn columns(&self) -> Vec<Field> {
-        todo!()
-    }
-}
-
-/// What a merge does with rows that share a sorting key. The strings are column names.
-#[derive(Clone, Debug, PartialEq)]
-pub enum MergeRule {
-    Keep,
-    Replacing {
-        version: Option<String>,
-        is_deleted: Option<String>,
-    },
-    /// With no columns given, all that can be summed.
-    Summing {
-        columns: Vec<String>,
-    },
-    Aggregating,
-    Collapsing {
-        sign: String,
-    },
-    VersionedCollapsing {
-        sign: String,
-        version: String,
-    },
-}
+/// A stored column's identity. RENAME keeps it and ADD COLUMN gives a new one, so a part that an ALTER has not
+/// reached yet is still read correctly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ColumnId(u32);
 
 /// A table of the MergeTree family. It never changes: ALTER makes another.
 #[derive(Clone, Debug)]
@@ -93,63 +52,190 @@ pub struct Schema {
     /// A prefix of the sorting key.
     pub primary_key: Key,
     pub skip_indexes: Vec<SkipIndex>,
+    pub projections: Vec<Projection>,
+    /// Those of the table, then those of its columns.
+    pub ttls: Vec<Ttl>,
     pub settings: Settings,
-}
-
-/// What an ALTER comes to.
-pub struct Altered {
-    pub schema: Schema,
-    /// The commands that must reach the parts, as one mutation. Empty if only the definition changed.
-    pub mutation: Vec<AlterCommand>,
+    /// The indexes and projections that are in `definition` only, each with its refusal.
+    pub unmodelled: Vec<(Element, String, Error)>,
+    column_ids: BTreeMap<String, ColumnId>,
+    next_column_id: u32,
 }
 
 impl Schema {
     /// Whether an engine of this name is modelled by a `Schema`.
     pub fn handles(engine: &str) -> bool {
-        todo!()
+        engine.ends_with("MergeTree")
     }
 
     pub fn new(definition: &ast::Definition, context: &Context) -> Result<Self> {
-        todo!()
+        let mut definition = definition.clone();
+        // CREATE's SETTINGS clause may also hold settings of the query, which are not stored.
+        let table_settings = Settings::merge_tree();
+        let of_query = |setting: &mut Setting| {
+            table_settings.get(&setting.name).is_none() && context.settings.get(&setting.name).is_some()
+        };
+        let query_settings: Vec<_> = definition.settings.extract_if(.., of_query).collect();
+        let context = &Context { settings: context.settings.with(&query_settings)?, ..context.clone() };
+
+        if !definition.settings.iter().any(|setting| setting.name == "index_granularity") {
+            let value = Some(Literal::UInt(table_settings.number("index_granularity")));
+            definition.settings.push(Setting { name: "index_granularity".into(), value, span: Default::default() });
+        }
+        if definition.order_by.is_none() {
+            definition.order_by = definition.primary_key.clone();
+        }
+        if definition.order_by.is_none() && context.settings.flag("create_table_empty_primary_key_by_default") {
+            definition.order_by = Some(ast::Expr::call("tuple", Vec::new()));
+        }
+        let columns = Columns::new(&definition.columns, context)?;
+        let mut schema = Self::build(definition, columns, context)?;
+        key::check_suspicious(&schema, context)?;
+        schema.ttls.iter().try_for_each(|ttl| ttl.check_suspicious(&schema.columns, context))?;
+        schema.identify_columns(BTreeMap::new(), 0);
+        Ok(schema)
     }
 
-    /// Applies the commands that change the definition, and passes the others through to `mutation`.
-    /// Takes no partition commands.
-    pub fn alter(&self, commands: &[AlterCommand], context: &Context) -> Result<Altered> {
-        todo!()
+    /// The checks that CREATE and ALTER share.
+    fn build(mut definition: ast::Definition, columns: Columns, context: &Context) -> Result<Self> {
+        definition.columns = columns.definitions.clone();
+        let (rule, replicated) = engine::read(&definition)?;
+        let settings = table_settings(&definition.settings)?;
+        columns.check_reserved_names()?;
+        let mut schema = Schema {
+            definition,
+            columns,
+            rule,
+            replicated,
+            settings,
+            partition_key: Key::default(),
+            sorting_key: Key::default(),
+            primary_key: Key::default(),
+            skip_indexes: Vec::new(),
+            projections: Vec::new(),
+            ttls: Vec::new(),
+            unmodelled: Vec::new(),
+            column_ids: BTreeMap::new(),
+            next_column_id: 0,
+        };
+        key::bind_keys(&mut schema, context)?;
+        engine::check_columns(&schema)?;
+        schema.bind_indexes(context)?;
+        projection::bind_all(&mut schema, context)?;
+        ttl::bind_all(&mut schema, context)?;
+        for constraint in &schema.definition.constraints {
+            if_modelled(schema.columns.bind(&constraint.expr, context))?;
+        }
+        Ok(schema)
     }
 
-    /// The id that `PARTITION …` or `PARTITION ID …` means.
-    pub fn partition_id(&self, partition: &ast::Partition, context: &Context) -> Result<String> {
-        todo!()
+    fn bind_indexes(&mut self, context: &Context) -> Result<()> {
+        for (position, index) in self.definition.indexes.iter().enumerate() {
+            if self.definition.indexes[..position].iter().any(|earlier| earlier.name == index.name) {
+                bail!(ILLEGAL_INDEX, "Duplicated index name {} is not allowed", index.name);
+            }
+            match SkipIndex::new(index, &self.columns, context) {
+                Ok(index) => self.skip_indexes.push(index),
+                Err(error) if error.is_not_modelled() => {
+                    self.unmodelled.push((Element::Index, index.name.clone(), error.unplaced()));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each stored column the id that it has in `known`, or else a new one.
+    fn identify_columns(&mut self, known: BTreeMap<String, ColumnId>, next: u32) {
+        self.next_column_id = next;
+        for field in &self.columns.stored {
+            let id = known.get(&*field.name).copied().unwrap_or_else(|| {
+                self.next_column_id += 1;
+                ColumnId(self.next_column_id)
+            });
+            self.column_ids.insert(field.name.to_string(), id);
+        }
+    }
+
+    pub(crate) fn column_id(&self, name: &str) -> Option<ColumnId> {
+        if name == ROW_EXISTS { Some(ColumnId(0)) } else { self.column_ids.get(name).copied() }
     }
 
     /// The disks of its storage policy, hot first.
     pub fn disks(&self) -> &'static [Disk] {
-        todo!()
+        match self.settings.text("storage_policy") {
+            "tiered" => &[Disk::Default, Disk::Remote],
+            _ => &[Disk::Default],
+        }
     }
 
-    pub fn disk_for(&self, destination: &ast::Destination) -> Result<Disk> {
-        todo!()
+    /// The volume of its storage policy that holds the disk.
+    pub fn volume_of(&self, disk: Disk) -> &'static str {
+        match (self.disks().len(), disk) {
+            (1, _) => "default",
+            (_, Disk::Default) => "hot",
+            (_, Disk::Remote) => "cold",
+        }
+    }
+
+    pub fn disk_for(&self, destination: &Destination) -> Result<Disk> {
+        let policy = self.settings.text("storage_policy");
+        let mut disks = self.disks().iter().copied();
+        match destination {
+            Destination::Disk(name) => disks
+                .find(|disk| disk.name() == name)
+                .ok_or_else(|| error!(UNKNOWN_DISK, "No such disk {name} in storage policy {policy}")),
+            Destination::Volume(name) => disks
+                .find(|&disk| self.volume_of(disk) == name)
+                .ok_or_else(|| error!(UNKNOWN_VOLUME, "No such volume {name} in storage policy {policy}")),
+        }
     }
 
     /// Whether ATTACH, REPLACE and MOVE PARTITION may bring parts of `source` here.
     pub fn accepts_parts_of(&self, source: &Schema) -> Result<()> {
-        todo!()
+        let (ours, theirs) = (&self.columns.stored, &source.columns.stored);
+        if ours.len() != theirs.len() || !ours.iter().all(|field| theirs.contains(field)) {
+            bail!(INCOMPATIBLE_COLUMNS, "Tables have different structure");
+        }
+        let exact = self.settings.flag("enforce_index_structure_match_on_partition_manipulation");
+        fn includes<T: PartialEq>(ours: &[T], theirs: &[T], exact: bool) -> bool {
+            theirs.iter().all(|item| ours.contains(item)) && (!exact || ours.len() == theirs.len())
+        }
+        let (ours, theirs) = (&self.definition, &source.definition);
+        let agreements = [
+            ("ordering", self.sorting_key.written == source.sorting_key.written),
+            ("partition key", self.partition_key.written == source.partition_key.written),
+            ("primary key", self.primary_key.written == source.primary_key.written),
+            ("secondary indices", includes(&ours.indexes, &theirs.indexes, exact)),
+            ("projections", includes(&ours.projections, &theirs.projections, exact)),
+        ];
+        match agreements.iter().find(|(_, agree)| !agree) {
+            Some((what, _)) => bail!(BAD_ARGUMENTS, "Tables have different {what}"),
+            None => Ok(()),
+        }
     }
 }
 
-/// The part of ALTER that is the same for every engine: it only edits the definition.
-pub fn edit_definition(definition: &mut ast::Definition, command: &AlterCommand) -> Result<()> {
-    todo!()
+fn table_settings(changes: &[Setting]) -> Result<Settings> {
+    let settings = Settings::merge_tree().with(changes)?;
+    let policy = settings.text("storage_policy");
+    if !matches!(policy, "default" | "tiered") {
+        bail!(UNKNOWN_POLICY, "Unknown storage policy `{policy}`. The policies here are `default` and `tiered`");
+    }
+    if settings.number("index_granularity") == 0 {
+        bail!(BAD_ARGUMENTS, "index_granularity: value 0 makes no sense");
+    }
+    let (bytes, least) = (settings.number("index_granularity_bytes"), settings.number("min_index_granularity_bytes"));
+    if bytes > 0 && bytes < least {
+        bail!(BAD_ARGUMENTS, "index_granularity_bytes: {bytes} is lower than min_index_granularity_bytes: {least}");
+    }
+    Ok(settings)
 }
 
-/// Checks the CHECK constraints on inserted rows, which have the table's stored columns.
-pub fn check_constraints(
-    constraints: &[ast::Constraint],
-    columns: &Columns,
-    rows: &Block,
-    context: &Context,
-) -> Result<()> {
-    todo!()
+/// `None` for what is not modelled, so that the rest of a table stays usable. ClickHouse's errors pass.
+pub(crate) fn if_modelled<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_not_modelled() => Ok(None),
+        other => other.map(Some),
+    }
 }

@@ -1,0 +1,266 @@
+//! ALTER of a MergeTree table: what ClickHouse refuses, and which commands must reach the parts.
+
+use data::cast::{Mode, cast};
+use data::{Column, DataType, Field, Result, bail};
+use expr::{Context, Node};
+use sql::Settings;
+use sql::ast::{AlterCommand, Element};
+
+use super::edit::{applies, edit_definition};
+use super::engine::can_be_version;
+use super::names::{is_within, mentions};
+use super::{Columns, Key, Schema};
+
+/// What an ALTER comes to.
+pub struct Altered {
+    pub schema: Schema,
+    /// The commands that must reach the parts, as one mutation. Empty if only the definition changed.
+    pub mutation: Vec<AlterCommand>,
+}
+
+const READ_ONLY_SETTINGS: [&str; 6] = [
+    "index_granularity",
+    "index_granularity_bytes",
+    "enable_mixed_granularity_parts",
+    "add_minmax_index_for_numeric_columns",
+    "add_minmax_index_for_string_columns",
+    "table_disk",
+];
+
+impl Schema {
+    /// Applies the commands that change the definition, and passes the others through to `mutation`.
+    /// Takes no partition commands.
+    pub fn alter(&self, commands: &[AlterCommand], context: &Context) -> Result<Altered> {
+        let mut definition = self.definition.clone();
+        let mut ids = self.column_ids.clone();
+        let mut applied = Vec::new();
+        for command in commands {
+            if !applies(&definition, command)? {
+                continue;
+            }
+            check_combination(&applied, command)?;
+            edit_definition(&mut definition, command)?;
+            self.check_command(command)?;
+            if let AlterCommand::RenameColumn { from, to, .. } = command {
+                let id = ids.remove(from);
+                ids.extend(id.map(|id| (to.clone(), id)));
+            }
+            ids.retain(|name, _| definition.columns.iter().any(|column| column.name == *name));
+            applied.push(command);
+        }
+
+        let columns = Columns::resolve(&definition.columns, context)?;
+        columns.check_suspicious(&self.columns, context)?;
+        let retyped = |new: &&Field| ids.get(&*new.name) == self.column_ids.get(&*new.name);
+        for new in columns.stored.iter().filter(retyped) {
+            if let Some(old) = self.columns.stored_field(&new.name).filter(|old| old.ty != new.ty) {
+                self.check_conversion(old, &new.ty)?;
+            }
+        }
+        let mut schema = Schema::build(definition, columns, context)?;
+        schema.identify_columns(ids, self.next_column_id);
+        self.check_successor(&schema, context)?;
+
+        let mut mutation: Vec<_> =
+            applied.iter().filter(|command| self.reaches_parts(command, &schema)).copied().cloned().collect();
+        if context.settings.flag("materialize_ttl_after_modify") && applied.iter().any(|it| self.changes_ttl(it)) {
+            mutation.push(AlterCommand::MaterializeTtl { partition: None });
+        }
+        if !context.settings.flag("allow_non_metadata_alters") && mutation.iter().any(|it| !is_data_command(it)) {
+            bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "This ALTER rewrites data, but allow_non_metadata_alters is off");
+        }
+        Ok(Altered { schema, mutation })
+    }
+
+    fn is_engine_argument(&self, name: &str) -> bool {
+        [self.rule.sign(), self.rule.version(), self.rule.is_deleted()].contains(&Some(name))
+    }
+
+    fn check_command(&self, command: &AlterCommand) -> Result<()> {
+        match command {
+            AlterCommand::RenameColumn { from: name, .. }
+            | AlterCommand::Clear { element: Element::Column, name, .. }
+                if self.is_key_column(name) || self.is_engine_argument(name) =>
+            {
+                bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} is part of a key, or an argument of the engine")
+            }
+            AlterCommand::Drop { element: Element::Column, name, .. }
+                if self.is_engine_argument(name) && !self.is_key_column(name) =>
+            {
+                bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} is an argument of the engine")
+            }
+            AlterCommand::ModifySettings(changes) => {
+                let known = Settings::merge_tree();
+                for change in changes {
+                    if change.value.is_none() && known.get(&change.name).is_none() {
+                        bail!(BAD_ARGUMENTS, "Cannot reset setting {}: MergeTree has no such setting", change.name);
+                    }
+                    if READ_ONLY_SETTINGS.contains(&&*change.name) && {
+                        let current = self.definition.settings.iter().find(|setting| setting.name == change.name);
+                        current.and_then(|setting| setting.value.as_ref()) != change.value.as_ref()
+                    } {
+                        bail!(READONLY_SETTING, "Setting '{}' is readonly for a MergeTree table", change.name);
+                    }
+                }
+                Ok(())
+            }
+            AlterCommand::ModifyQuery(_) => bail!(NOT_IMPLEMENTED, "MODIFY QUERY is not supported by MergeTree"),
+            _ => Ok(()),
+        }
+    }
+
+    /// A column that a key or an index reads may only change in ways that leave its stored values as they are.
+    fn check_conversion(&self, old: &Field, new: &DataType) -> Result<()> {
+        let name = &*old.name;
+        let computed_from = |key: &Key| {
+            let mut expressions = key.bound.iter().filter(|bound| !matches!(bound.node, Node::Column(_)));
+            expressions.any(|bound| bound.columns().contains(old))
+        };
+        let forbidden = if self.rule.version() == Some(name) {
+            !can_be_version(new) || !is_wider_version(&old.ty, new)
+        } else {
+            self.is_engine_argument(name)
+        } || computed_from(&self.partition_key)
+            || computed_from(&self.sorting_key)
+            || self.is_key_column(name) && !is_safe_for_key(&old.ty, new);
+        if forbidden {
+            bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Key column {name} cannot change from {} to {new}", old.ty);
+        }
+        if let Some(index) = self.definition.indexes.iter().find(|index| mentions(&index.expr, name))
+            && !is_metadata_only(&old.ty, new)
+        {
+            bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} cannot change its type: index {} uses it", index.name);
+        }
+        cast(&Column::defaults(&old.ty, 0), &old.ty, new, Mode::Plain).map(drop)
+    }
+
+    fn check_successor(&self, new: &Schema, context: &Context) -> Result<()> {
+        if !self.disks().iter().all(|disk| new.disks().contains(disk))
+            || self.volume_of(self.disks()[0]) != new.volume_of(self.disks()[0])
+        {
+            bail!(BAD_ARGUMENTS, "A new storage policy must contain the volumes of the old one");
+        }
+        for ttl in new.ttls.iter().filter(|ttl| self.ttls.iter().all(|old| old.time != ttl.time)) {
+            ttl.check_suspicious(&new.columns, context)?;
+        }
+        // Parts stay sorted only if each added expression is constant within them: it reads new columns alone.
+        let mut old_key = self.sorting_key.written.iter().peekable();
+        for (written, bound) in new.sorting_key.written.iter().zip(&new.sorting_key.bound) {
+            if old_key.next_if_eq(&written).is_some() {
+                continue;
+            }
+            for Field { name, .. } in bound.columns() {
+                if self.columns.stored_field(&name).is_some() {
+                    bail!(
+                        BAD_ARGUMENTS,
+                        "Existing column {name} cannot be added to the sorting key: only new ones can"
+                    );
+                }
+                if new.columns.default_of(&name).is_some() {
+                    bail!(BAD_ARGUMENTS, "Column {name} has a default expression, so it cannot join the sorting key");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn reaches_parts(&self, command: &AlterCommand, new: &Schema) -> bool {
+        let is_stored = |name: &str| self.columns.stored.iter().any(|field| is_within(&field.name, name));
+        match command {
+            AlterCommand::Drop { element: Element::Column, name, .. }
+            | AlterCommand::Clear { element: Element::Column, name, .. } => is_stored(name),
+            AlterCommand::Drop { element, .. } => *element != Element::Constraint,
+            AlterCommand::Clear { .. } | AlterCommand::RenameColumn { .. } => true,
+            AlterCommand::ModifyColumn { column, .. } if column.ty.is_some() => {
+                let new = new.columns.all.iter().find(|field| *field.name == column.name);
+                let change = self.columns.stored_field(&column.name).zip(new);
+                change.is_some_and(|(old, new)| !is_metadata_only(&old.ty, &new.ty))
+            }
+            other => is_data_command(other),
+        }
+    }
+
+    fn changes_ttl(&self, command: &AlterCommand) -> bool {
+        match command {
+            AlterCommand::ModifyTtl(rules) => !rules.is_empty() && *rules != self.definition.ttl,
+            AlterCommand::ModifyColumn { column, .. } => {
+                column.ttl.is_some() && self.columns.definition_of(&column.name).is_none_or(|old| old.ttl != column.ttl)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether the command is a mutation in its own right, and leaves the definition alone.
+fn is_data_command(command: &AlterCommand) -> bool {
+    use AlterCommand::*;
+    matches!(
+        command,
+        Update { .. } | Delete { .. } | Materialize { .. } | MaterializeTtl { .. } | ApplyDeletedMask { .. }
+    )
+}
+
+fn check_combination(earlier: &[&AlterCommand], command: &AlterCommand) -> Result<()> {
+    use AlterCommand::*;
+    for earlier in earlier {
+        match (earlier, command) {
+            (RenameColumn { to, .. }, RenameColumn { from, .. }) if to == from => {
+                bail!(NOT_IMPLEMENTED, "Transitive renames in a single ALTER query are not allowed")
+            }
+            (RenameColumn { to: name, .. }, ModifyColumn { column, .. })
+            | (ModifyColumn { column, .. }, RenameColumn { from: name, .. })
+                if *name == column.name =>
+            {
+                bail!(NOT_IMPLEMENTED, "Cannot rename and modify the same column {name} in a single ALTER query")
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Whether every name of the enum `from` has the same code in `to`.
+fn extends_enum(from: &DataType, to: &DataType) -> bool {
+    match (from, to) {
+        (DataType::Enum8(from), DataType::Enum8(to)) | (DataType::Enum16(from), DataType::Enum16(to)) => {
+            let keeps = |(name, code): &(String, i16)| match to.0.iter().find(|(other, _)| other == name) {
+                Some((_, other)) => other == code,
+                None => to.0.iter().any(|(_, other)| other == code),
+            };
+            from.0.iter().all(keeps)
+        }
+        _ => false,
+    }
+}
+
+/// Whether the stored bytes already are the values of the new type.
+pub(crate) fn is_metadata_only(from: &DataType, to: &DataType) -> bool {
+    use DataType::*;
+    match (from, to) {
+        (Array(from), Array(to)) | (Nullable(from), Nullable(to)) => is_metadata_only(from, to),
+        (SimpleAggregate(from), to) => is_metadata_only(&from.state, to),
+        (from, SimpleAggregate(to)) => is_metadata_only(from, &to.state),
+        (DateTime64(from, _), DateTime64(to, _)) => from == to,
+        (Enum8(_), Int8) | (Enum16(_), Int16) | (Date, UInt16) | (UInt16, Date) | (Bool, UInt8) | (UInt8, Bool) => true,
+        (DateTime(_), UInt32 | DateTime(_)) | (UInt32, DateTime(_)) => true,
+        _ => from == to || extends_enum(from, to),
+    }
+}
+
+fn is_safe_for_key(from: &DataType, to: &DataType) -> bool {
+    match (from, to) {
+        (DataType::LowCardinality(inner), other) | (other, DataType::LowCardinality(inner)) if **inner == *other => {
+            true
+        }
+        _ => is_metadata_only(from, to),
+    }
+}
+
+fn is_wider_version(from: &DataType, to: &DataType) -> bool {
+    let bytes = |ty| Column::defaults(ty, 1).byte_size(ty);
+    let same_kind = match (from.integer(), to.integer()) {
+        (Some((from_signed, _)), Some((to_signed, _))) => from_signed == to_signed,
+        _ => std::mem::discriminant(from) == std::mem::discriminant(to),
+    };
+    same_kind && bytes(from) <= bytes(to)
+}

@@ -1,0 +1,265 @@
+//! A column list: types, Nested, and the order in which defaults are computed.
+
+use data::{DataType, Error, Field, Result, bail, error, not_modelled};
+use expr::{Bound, ColumnScope, Context, Node};
+use sql::ast::{self, ColumnDefinition, DefaultKind, TypeArgument, TypeName};
+
+use super::names::{find_array_join, find_subquery, is_within, names_in};
+use super::{codec, if_modelled};
+
+/// The mask that a lightweight DELETE writes.
+pub const ROW_EXISTS: &str = "_row_exists";
+
+/// The columns of a table of any engine.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
+    /// As SHOW CREATE prints them: every type filled in and spelt canonically, Nested flattened.
+    pub definitions: Vec<ColumnDefinition>,
+    /// In step with `definitions`.
+    pub all: Vec<Field>,
+    /// Those that have files: all but ALIAS and EPHEMERAL.
+    pub stored: Vec<Field>,
+    /// What `SELECT *` gives and a bare INSERT takes.
+    pub ordinary: Vec<Field>,
+    pub aliases: Vec<(Field, ast::Expr)>,
+    /// Positions in `all`, each after those that its default reads.
+    pub(crate) dependency_order: Vec<usize>,
+    /// What a default may read: the stored and the EPHEMERAL columns.
+    inputs: Vec<Field>,
+}
+
+impl Columns {
+    /// An expression that is not modelled is no error here, only where its value is needed.
+    pub fn new(definitions: &[ColumnDefinition], context: &Context) -> Result<Self> {
+        let columns = Self::resolve(definitions, context)?;
+        columns.check_suspicious(&Columns::default(), context)?;
+        Ok(columns)
+    }
+
+    pub(super) fn resolve(definitions: &[ColumnDefinition], context: &Context) -> Result<Self> {
+        let mut flat = Vec::new();
+        for definition in definitions {
+            flat.extend(flatten(definition, context)?);
+        }
+        for (position, column) in flat.iter().enumerate() {
+            if flat[..position].iter().any(|earlier| earlier.name == column.name) {
+                bail!(ILLEGAL_COLUMN, "Cannot add column {}: column with this name already exists", column.name);
+            }
+        }
+        let declared = |column: &ColumnDefinition| {
+            let ty = column.ty.as_ref().map_or(Ok(DataType::Nothing), expr::resolve_type)?;
+            Ok(Field::new(&*column.name, ty))
+        };
+        let all = flat.iter().map(declared).collect::<Result<_>>()?;
+        let mut columns =
+            Columns { dependency_order: dependency_order(&flat)?, definitions: flat, all, ..Self::default() };
+        columns.classify();
+        for position in columns.dependency_order.clone() {
+            columns.type_default(position, context)?;
+        }
+        for (definition, field) in columns.definitions.iter_mut().zip(&columns.all) {
+            if contains_type(&field.ty, &|ty| matches!(ty, DataType::Nothing | DataType::Interval(_))) {
+                bail!(DATA_TYPE_CANNOT_BE_USED_IN_TABLES, "Data type {} cannot be used in tables", field.ty);
+            }
+            if !definition.codecs.is_empty() && kind_of(definition) == Some(DefaultKind::Alias) {
+                bail!(BAD_ARGUMENTS, "Cannot specify codec for column type ALIAS");
+            }
+            definition.ty = Some(sql::parse_type(&field.ty.to_string()).map_err(Error::unplaced)?);
+            codec::normalise(&mut definition.codecs, Some(&field.ty))?;
+        }
+        if columns.ordinary.is_empty() && columns.inputs.len() == columns.stored.len() || columns.stored.is_empty() {
+            bail!(EMPTY_LIST_OF_COLUMNS_PASSED, "A table needs a column that is stored and can be inserted");
+        }
+        Ok(columns)
+    }
+
+    fn classify(&mut self) {
+        use DefaultKind::*;
+        let kinds = || self.definitions.iter().zip(&self.all);
+        let except = |excluded: &[DefaultKind]| {
+            let kept = kinds().filter(|(column, _)| kind_of(column).is_none_or(|kind| !excluded.contains(&kind)));
+            kept.map(|(_, field)| field.clone()).collect()
+        };
+        (self.inputs, self.stored) = (except(&[Alias]), except(&[Alias, Ephemeral]));
+        self.ordinary = except(&[Alias, Ephemeral, Materialized]);
+        let alias = |(column, field): (&ColumnDefinition, &Field)| match &column.default {
+            Some((Alias, expr)) => Some((field.clone(), expr.clone())),
+            _ => None,
+        };
+        self.aliases = kinds().filter_map(alias).collect();
+    }
+
+    /// Checks a column's default, and takes its type if the column was given none.
+    fn type_default(&mut self, position: usize, context: &Context) -> Result<()> {
+        let ColumnDefinition { name, ty, default, .. } = &self.definitions[position];
+        let Some((_, expr)) = default else {
+            return if ty.is_some() { Ok(()) } else { Err(error!(SYNTAX_ERROR, "Column {name} needs a type")) };
+        };
+        if let Some(subquery) = find_subquery(expr) {
+            return Err(error!(THERE_IS_NO_DEFAULT_VALUE, "A default cannot contain a subquery").at(subquery.span));
+        }
+        if let Some(call) = find_array_join(expr) {
+            return Err(error!(THERE_IS_NO_DEFAULT_VALUE, "A default cannot contain arrayJoin").at(call.span));
+        }
+        let bound = self.bind_over(expr, &self.inputs, context);
+        if ty.is_some() {
+            if_modelled(
+                bound.and_then(|bound| bound.cast(&self.all[position].ty).map_err(|error| error.at(expr.span))),
+            )?;
+        } else {
+            self.all[position].ty = bound?.ty;
+            self.classify();
+        }
+        Ok(())
+    }
+
+    /// The refusals that a setting of the session can lift, for the columns that differ from `before`.
+    pub(super) fn check_suspicious(&self, before: &Columns, context: &Context) -> Result<()> {
+        let allowed = |setting| context.settings.flag(setting);
+        for (definition, field) in self.definitions.iter().zip(&self.all) {
+            if !allowed("allow_suspicious_codecs")
+                && !before.definitions.iter().any(|old| old.codecs == definition.codecs)
+            {
+                codec::check_suspicious(&definition.codecs, Some(&field.ty))?;
+            }
+            if before.all.iter().any(|old| old.ty == field.ty) {
+                continue;
+            }
+            let small = |ty: &DataType| {
+                matches!(ty, DataType::LowCardinality(_)) && !ty.base().is_string() && *ty.base() != DataType::Uuid
+            };
+            if !allowed("allow_suspicious_low_cardinality_types") && contains_type(&field.ty, &small) {
+                bail!(
+                    SUSPICIOUS_TYPE_FOR_LOW_CARDINALITY,
+                    "Creating columns of type {} is prohibited by default. See allow_suspicious_low_cardinality_types",
+                    field.ty
+                );
+            }
+            let long = |ty: &DataType| matches!(ty, DataType::FixedString(257..));
+            if !allowed("allow_suspicious_fixed_string_types") && contains_type(&field.ty, &long) {
+                bail!(ILLEGAL_COLUMN, "{} is suspiciously long. See allow_suspicious_fixed_string_types", field.ty);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_reserved_names(&self) -> Result<()> {
+        match self.all.iter().find(|field| [ROW_EXISTS, "_block_number", "_block_offset"].contains(&&*field.name)) {
+            Some(field) => bail!(ILLEGAL_COLUMN, "The name {} is reserved for a persistent virtual column", field.name),
+            None => Ok(()),
+        }
+    }
+
+    pub fn definition_of(&self, name: &str) -> Option<&ColumnDefinition> {
+        self.definitions.iter().find(|column| column.name == name)
+    }
+
+    pub fn default_of(&self, name: &str) -> Option<&(DefaultKind, ast::Expr)> {
+        self.definition_of(name)?.default.as_ref()
+    }
+
+    pub fn stored_field(&self, name: &str) -> Option<&Field> {
+        self.stored.iter().find(|field| &*field.name == name)
+    }
+
+    /// The stored columns that an expression reads, also through ALIAS columns. It need not be modelled.
+    pub fn read_by(&self, expr: &ast::Expr) -> Vec<&Field> {
+        let mut names = names_in(expr);
+        let is_named = |names: &[String], column: &str| names.iter().any(|name| is_within(name, column));
+        for column in self.dependency_order.iter().rev().map(|&position| &self.definitions[position]) {
+            if let Some((DefaultKind::Alias, expr)) = &column.default
+                && is_named(&names, &column.name)
+            {
+                names.extend(names_in(expr));
+            }
+        }
+        self.stored.iter().filter(|field| is_named(&names, &field.name)).collect()
+    }
+
+    /// Types an expression over the stored and ALIAS columns.
+    pub fn bind(&self, expr: &ast::Expr, context: &Context) -> Result<Bound> {
+        self.bind_over(expr, &self.stored, context)
+    }
+
+    fn bind_over(&self, expr: &ast::Expr, fields: &[Field], context: &Context) -> Result<Bound> {
+        bind_row_expression(expr, &mut ColumnScope { aliases: &self.aliases, ..ColumnScope::new(context, fields) })
+    }
+
+    /// The column's default, of the column's type. It is bound anew each time, because `now()` is a constant.
+    pub(crate) fn bind_default(&self, field: &Field, context: &Context) -> Result<Option<Bound>> {
+        let bind = |(_, expr): &(_, ast::Expr)| self.bind_over(expr, &self.inputs, context)?.cast(&field.ty);
+        self.default_of(&field.name).map(bind).transpose().map_err(Error::unplaced)
+    }
+}
+
+/// Binds an expression that must give one value for each row.
+pub(crate) fn bind_row_expression(expr: &ast::Expr, scope: &mut ColumnScope) -> Result<Bound> {
+    let bound = expr::bind(expr, scope)?;
+    let mut spans_rows = false;
+    bound.walk(&mut |node| spans_rows |= matches!(node.node, Node::Aggregate(_) | Node::Window(_)));
+    if spans_rows {
+        return Err(error!(UNKNOWN_FUNCTION, "An aggregate or window function cannot be used here").at(expr.span));
+    }
+    Ok(bound)
+}
+
+fn kind_of(column: &ColumnDefinition) -> Option<DefaultKind> {
+    column.default.as_ref().map(|(kind, _)| *kind)
+}
+
+/// Whether the type, or any type inside it, passes the test.
+pub(crate) fn contains_type(ty: &DataType, test: &dyn Fn(&DataType) -> bool) -> bool {
+    test(ty)
+        || match ty {
+            DataType::Nullable(inner) | DataType::LowCardinality(inner) | DataType::Array(inner) => {
+                contains_type(inner, test)
+            }
+            DataType::Map(key, value) => contains_type(key, test) || contains_type(value, test),
+            DataType::Tuple(tuple) => tuple.elements.iter().any(|element| contains_type(element, test)),
+            DataType::SimpleAggregate(aggregate) => contains_type(&aggregate.state, test),
+            _ => false,
+        }
+}
+
+/// `n Nested(a T)` is stored as `n.a Array(T)`.
+fn flatten(column: &ColumnDefinition, context: &Context) -> Result<Vec<ColumnDefinition>> {
+    let Some(nested) = column.ty.as_ref().filter(|ty| ty.name == "Nested") else { return Ok(vec![column.clone()]) };
+    if !context.settings.flag("flatten_nested") {
+        return Err(not_modelled!("Nested columns under flatten_nested = 0"));
+    }
+    expr::resolve_type(nested)?;
+    let member = |argument: &TypeArgument| match argument {
+        TypeArgument::Named(name, ty) if ty.name != "Nested" && column.default.is_none() => Ok(ColumnDefinition {
+            name: format!("{}.{name}", column.name),
+            ty: Some(TypeName { name: "Array".into(), arguments: vec![TypeArgument::Type(ty.clone())] }),
+            ..column.clone()
+        }),
+        _ => Err(not_modelled!("a Nested column that has a default or holds another")),
+    };
+    nested.arguments.iter().map(member).collect()
+}
+
+fn dependency_order(columns: &[ColumnDefinition]) -> Result<Vec<usize>> {
+    let position_of = |name: &String| {
+        let owners = (0..columns.len()).filter(|&position| is_within(name, &columns[position].name));
+        owners.max_by_key(|&position| columns[position].name.len())
+    };
+    let needs = |column: &ColumnDefinition| -> Vec<usize> {
+        column.default.iter().flat_map(|(_, expr)| names_in(expr)).filter_map(|name| position_of(&name)).collect()
+    };
+    let needs: Vec<_> = columns.iter().map(needs).collect();
+    let (mut order, mut placed) = (Vec::new(), vec![false; columns.len()]);
+    while let Some(waiting) = placed.iter().position(|placed| !placed) {
+        let before = order.len();
+        for position in waiting..columns.len() {
+            if !placed[position] && needs[position].iter().all(|&needed| placed[needed]) {
+                placed[position] = true;
+                order.push(position);
+            }
+        }
+        if order.len() == before {
+            bail!(CYCLIC_ALIASES, "The default of column {} depends on a cycle of defaults", columns[waiting].name);
+        }
+    }
+    Ok(order)
+}

@@ -1,0 +1,97 @@
+//! Projections. A read never uses one, so the model keeps only what they cost: their rows, and when they are rebuilt.
+
+use data::group::Grouper;
+use data::{Block, Field, Result, bail};
+use expr::{Bound, ColumnScope, Context, Node};
+use sql::ast::{self, Element, Expr, ExprKind};
+
+use super::names::{as_name, for_each_name};
+use super::{Key, MergeRule, Schema};
+
+#[derive(Clone, Debug)]
+pub struct Projection {
+    pub name: String,
+    /// The table's columns that it is computed from.
+    pub columns: Vec<Field>,
+    /// `None` if it keeps every row.
+    pub group_by: Option<Key>,
+}
+
+impl Projection {
+    fn new(definition: &ast::Projection, schema: &Schema, context: &Context) -> Result<Self> {
+        let stored = &schema.columns.stored;
+        let mut fields = stored.clone();
+        fields.push(Field::new("_part_offset", data::DataType::UInt64));
+        let bind = |expr: &Expr| {
+            let mut expr = expr.clone();
+            let own_alias = expr.alias.take();
+            for_each_name(&mut expr, &mut |name| {
+                let alias = as_name(name).filter(|alias| Some(alias) != own_alias.as_ref());
+                if let Some(aliased) = definition.columns.iter().find(|column| alias.is_some() && column.alias == alias)
+                {
+                    name.kind = aliased.kind.clone();
+                }
+            });
+            expr::bind(
+                &expr,
+                &mut ColumnScope { aliases: &schema.columns.aliases, ..ColumnScope::new(context, &fields) },
+            )
+        };
+        let mut read = Vec::new();
+        for expr in definition.columns.iter().chain(definition.order_by.iter().map(|item| &item.expr)) {
+            match expr.kind {
+                ExprKind::Asterisk(_) => read.extend(schema.columns.ordinary.iter().map(Bound::column)),
+                _ => read.push(bind(expr)?),
+            }
+        }
+        let bound = definition.group_by.iter().map(bind).collect::<Result<Vec<_>>>()?;
+        let mut aggregates = !bound.is_empty();
+        for expression in &read {
+            expression.walk(&mut |node| aggregates |= matches!(node.node, Node::Aggregate(_)));
+        }
+        if aggregates && !definition.order_by.is_empty() {
+            bail!(ILLEGAL_PROJECTION, "When aggregation is used in projection, ORDER BY cannot be specified");
+        }
+        if !aggregates && definition.order_by.is_empty() {
+            bail!(ILLEGAL_PROJECTION, "A projection needs GROUP BY or ORDER BY");
+        }
+        let read: Vec<_> = read.iter().chain(&bound).flat_map(Bound::columns).collect();
+        Ok(Projection {
+            name: definition.name.clone(),
+            columns: stored.iter().filter(|field| read.contains(field)).cloned().collect(),
+            group_by: aggregates.then(|| Key { written: definition.group_by.clone(), bound }),
+        })
+    }
+
+    /// How many rows it has for these rows of the table.
+    pub fn count_rows(&self, rows: &Block) -> Result<usize> {
+        let Some(key) = &self.group_by else { return Ok(rows.rows) };
+        let mut groups = Grouper::new(&key.types());
+        groups.assign(&key.evaluate(rows)?, rows.rows);
+        Ok(groups.groups())
+    }
+}
+
+pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
+    let definitions = &schema.definition.projections;
+    for (position, definition) in definitions.iter().enumerate() {
+        if definitions[..position].iter().any(|earlier| earlier.name == definition.name) {
+            bail!(ILLEGAL_PROJECTION, "A projection named {} already exists", definition.name);
+        }
+        match Projection::new(definition, schema, context) {
+            Ok(projection) => schema.projections.push(projection),
+            Err(error) if error.is_not_modelled() => {
+                schema.unmodelled.push((Element::Projection, definition.name.clone(), error.unplaced()));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let unguarded = schema.settings.text("deduplicate_merge_projection_mode") == "throw";
+    if !definitions.is_empty() && schema.rule != MergeRule::Keep && unguarded {
+        bail!(
+            SUPPORT_IS_DISABLED,
+            "This engine takes projections only with deduplicate_merge_projection_mode set to 'drop' or 'rebuild'"
+        );
+    }
+    Ok(())
+}
