@@ -1,9 +1,17 @@
 //! Typing: names become columns, calls become kernels, constants fold.
 
-use data::{Block, Field, Result};
-use sql::ast;
+use std::sync::Arc;
 
-use crate::{Bound, Context};
+use data::sort::Direction;
+use data::{Block, Code, Column, DataType, Field, Result, TupleType, Value, bail, not_modelled};
+use sql::ast::{self, ExprKind, Literal};
+use sql::names::{self, Kind};
+
+use crate::aggregate::Aggregate;
+use crate::bound::PARAMETER_MARK;
+use crate::functions::resolve::without_low_cardinality;
+use crate::functions::{self, Function, membership};
+use crate::{AggregateCall, Bound, Context, Node, WindowCall};
 
 /// What the names in an expression mean.
 pub trait Scope {
@@ -21,40 +29,279 @@ pub trait Scope {
     }
 }
 
-pub trait Subqueries {
-    fn rows(&self, query: &ast::Query) -> Result<Block>;
+
+pub fn bind(expr: &ast::Expr, scope: &mut dyn Scope) -> Result<Bound> {
+    bind_node(expr, scope).map_err(|error| error.at(expr.span))
 }
 
-/// The scope of an expression that belongs to one table: a key, a default, a mutation's predicate.
-pub struct ColumnScope<'a> {
-    pub context: &'a Context,
-    pub columns: &'a [Field],
-    /// ALIAS columns: each is its expression, cast to the field's type.
-    pub aliases: &'a [(Field, ast::Expr)],
-    /// `None` where subqueries are not allowed.
-    pub subqueries: Option<&'a dyn Subqueries>,
-}
-
-impl<'a> ColumnScope<'a> {
-    pub fn new(context: &'a Context, columns: &'a [Field]) -> Self {
-        Self { context, columns, aliases: &[], subqueries: None }
+fn bind_node(expr: &ast::Expr, scope: &mut dyn Scope) -> Result<Bound> {
+    if let Some(bound) = scope.intercept(expr)? {
+        return Ok(bound);
+    }
+    match &expr.kind {
+        ExprKind::Literal(literal) => Ok(Bound::literal(literal)),
+        ExprKind::Name(path) => scope.name(path),
+        ExprKind::Call(call) => bind_call(call, scope),
+        ExprKind::Subquery(query) => scalar(scope.subquery(query)?),
+        ExprKind::Lambda { .. } => bail!(BAD_ARGUMENTS, "A lambda can only be the first argument of a function"),
+        ExprKind::Asterisk(_) => Err(not_modelled!("an asterisk in this place")),
     }
 }
 
-impl Scope for ColumnScope<'_> {
+fn bind_all(expressions: &[ast::Expr], scope: &mut dyn Scope) -> Result<Vec<Bound>> {
+    expressions.iter().map(|expr| bind(expr, scope)).collect()
+}
+
+impl Bound {
+    /// An integer gets the narrowest type that holds it.
+    pub fn literal(literal: &Literal) -> Bound {
+        let narrowest = |signed: bool, bits: u32| {
+            let bytes = (bits.max(1).div_ceil(8) as usize).next_power_of_two();
+            DataType::integer_of(signed, bytes).expect("at most 8 bytes")
+        };
+        let (ty, value) = match *literal {
+            Literal::Null => (DataType::Nothing.nullable(), Value::Null),
+            Literal::Bool(value) => (DataType::Bool, value.into()),
+            Literal::UInt(value) => (narrowest(false, 64 - value.leading_zeros()), value.into()),
+            Literal::Int(value) => {
+                (narrowest(true, 65 - value.leading_ones().max(value.leading_zeros())), Value::Int(value.into()))
+            }
+            Literal::Float(value) => (DataType::Float64, Value::Float(value)),
+            Literal::String(ref bytes) => (DataType::String, Value::String(bytes.clone())),
+        };
+        Bound::constant(ty, value)
+    }
+}
+
+fn bind_call(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
+    if let Some(window) = &call.over {
+        return bind_window(call, window, scope);
+    }
+    if let [ast::Expr { kind: ExprKind::Subquery(query), .. }] = &call.arguments[..]
+        && call.name.eq_ignore_ascii_case("exists")
+    {
+        return Ok(Bound::constant(DataType::UInt8, (scope.subquery(query)?.rows > 0).into()));
+    }
+    let Some((name, function)) = functions::find(&call.name) else {
+        return bind_aggregate(call, scope);
+    };
+    if !call.parameters.is_empty() {
+        bail!(FUNCTION_CANNOT_HAVE_PARAMETERS, "Function {name} takes no parameters");
+    }
+    if call.distinct {
+        bail!(UNKNOWN_FUNCTION, "DISTINCT needs an aggregate function, and {name} is not one");
+    }
+    let arguments = match (name, &call.arguments[..]) {
+        (_, [ast::Expr { kind: ExprKind::Lambda { parameters, body }, .. }, rest @ ..]) => {
+            bind_with_lambda((name, function), parameters, body, rest, scope)?
+        }
+        (_, [left, right]) if membership::is_named(name) => bind_membership(name, left, right, scope)?,
+        ("if", [condition, then, otherwise]) => {
+            let condition = bind(condition, scope)?;
+            // ClickHouse forgives any error in the branch that a constant condition rules out.
+            match (condition.as_constant(), bind(then, scope), bind(otherwise, scope)) {
+                (Some(Value::UInt(1)), Ok(taken), Err(error)) | (Some(Value::UInt(0)), Err(error), Ok(taken))
+                    if !error.is_not_modelled() =>
+                {
+                    return Ok(taken);
+                }
+                (_, then, otherwise) => vec![condition, then?, otherwise?],
+            }
+        }
+        (_, arguments) => bind_all(arguments, scope)?,
+    };
+    Bound::call(name, arguments, scope.context())
+}
+
+fn bind_membership(name: &str, left: &ast::Expr, right: &ast::Expr, scope: &mut dyn Scope) -> Result<Vec<Bound>> {
+    let left = bind(left, scope)?;
+    let rows = match &right.kind {
+        ExprKind::Subquery(query) => scope.subquery(query),
+        kind => match (bind(right, scope), kind) {
+            (Err(error), ExprKind::Name(path)) if error.code == Code::UNKNOWN_IDENTIFIER && path.len() <= 2 => {
+                let rows = scope.subquery(&whole_table(path, right));
+                rows.map_err(|inner| if inner.code == Code::UNKNOWN_TABLE { error } else { inner })
+            }
+            (right, _) => return Ok(vec![left, right?]),
+        },
+    };
+    let set = rows.and_then(|rows| membership::set_of_rows(name, &left.ty, &rows, scope.context()));
+    Ok(vec![left, set.map_err(|error| error.at(right.span))?])
+}
+
+/// `x IN t` means `x IN (SELECT * FROM t)`.
+fn whole_table(path: &[String], written: &ast::Expr) -> ast::Query {
+    let database = (path.len() == 2).then(|| path[0].clone());
+    let table = ast::TableName { database, table: path[path.len() - 1].clone(), span: written.span };
+    ast::Query::Select(Box::new(ast::Select {
+        columns: vec![ExprKind::Asterisk(Box::default()).into()],
+        from: Some(ast::Source { kind: ast::SourceKind::Table(table), alias: None, is_final: false }),
+        ..ast::Select::default()
+    }))
+}
+
+/// The value of a scalar subquery.
+fn scalar(rows: Block) -> Result<Bound> {
+    let (ty, column) = match &rows.fields[..] {
+        [only] => (only.ty.clone(), rows.columns[0].clone()),
+        fields => {
+            let names: Vec<String> = fields.iter().map(|field| field.name.to_string()).collect();
+            let distinct = names.iter().enumerate().all(|(position, name)| !names[..position].contains(name));
+            let elements = fields.iter().map(|field| field.ty.clone()).collect();
+            let ty = DataType::Tuple(TupleType { elements, names: distinct.then_some(names) }.into());
+            (ty, Column::Tuples { rows: rows.rows, elements: rows.columns.into() })
+        }
+    };
+    let has_dictionary = matches!(ty, DataType::LowCardinality(_));
+    match rows.rows {
+        1 if has_dictionary => Ok(Bound { ty, node: Node::Constant(column) }),
+        1 => Bound { ty: ty.clone(), node: Node::Constant(column) }.cast(&ty.nullable()),
+        0 if ty.is_nullable() || (ty.can_be_nullable() && !has_dictionary) => {
+            Ok(Bound::constant(ty.nullable(), Value::Null))
+        }
+        0 => bail!(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A scalar subquery returned no row, and {ty} cannot be NULL"),
+        _ => bail!(INCORRECT_RESULT_OF_SCALAR_SUBQUERY, "A scalar subquery returned more than one row"),
+    }
+}
+
+fn bind_with_lambda(
+    (name, function): (&str, &Function),
+    written: &[String],
+    body: &ast::Expr,
+    rest: &[ast::Expr],
+    scope: &mut dyn Scope,
+) -> Result<Vec<Bound>> {
+    let Some(parameter_types) = function.lambda_parameters else {
+        bail!(ILLEGAL_TYPE_OF_ARGUMENT, "Function {name} does not take a lambda");
+    };
+    let mut arguments = bind_all(rest, scope)?;
+    let types: Vec<DataType> = arguments.iter().map(|argument| without_low_cardinality(&argument.ty)).collect();
+    let types = parameter_types(&types, written.len())?;
+    if types.len() != written.len() {
+        bail!(ILLEGAL_TYPE_OF_ARGUMENT, "The lambda of {name} needs {} parameters, not {}", types.len(), written.len());
+    }
+    let parameter = |(name, ty)| Field::new(format!("{PARAMETER_MARK}{name}"), ty);
+    let parameters: Vec<Field> = written.iter().zip(types).map(parameter).collect();
+    let body = bind(body, &mut LambdaScope { written, parameters: &parameters, outer: scope })?;
+    arguments.insert(0, Bound { ty: body.ty.clone(), node: Node::Lambda { parameters, body: body.into() } });
+    Ok(arguments)
+}
+
+struct LambdaScope<'a> {
+    written: &'a [String],
+    parameters: &'a [Field],
+    outer: &'a mut dyn Scope,
+}
+
+impl Scope for LambdaScope<'_> {
     fn context(&self) -> &Context {
-        self.context
+        self.outer.context()
     }
 
     fn name(&mut self, path: &[String]) -> Result<Bound> {
-        todo!()
+        let position = self.written.iter().position(|name| *name == path[0]);
+        match position.and_then(|position| Bound::column(&self.parameters[position]).within(&path[1..], self.context())) {
+            Some(bound) => Ok(bound),
+            None => self.outer.name(path),
+        }
     }
 
     fn subquery(&mut self, query: &ast::Query) -> Result<Block> {
-        todo!()
+        self.outer.subquery(query)
+    }
+
+    fn intercept(&mut self, expr: &ast::Expr) -> Result<Option<Bound>> {
+        let mut uses_parameter = false;
+        expr.walk(&mut |node| {
+            uses_parameter |= matches!(&node.kind, ExprKind::Name(path) if self.written.contains(&path[0]));
+        });
+        if uses_parameter { Ok(None) } else { self.outer.intercept(expr) }
     }
 }
 
-pub fn bind(expr: &ast::Expr, scope: &mut dyn Scope) -> Result<Bound> {
-    todo!()
+fn bind_aggregate(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
+    if let Some(name) = window_function(&call.name) {
+        bail!(BAD_ARGUMENTS, "Function {name} needs an OVER clause");
+    }
+    if !Aggregate::is_named(&call.name) {
+        return Err(names::missing(Kind::Function, &call.name));
+    }
+    let arguments = bind_all(&call.arguments, scope)?;
+    let is_nested = |bound: &Bound| matches!(bound.node, Node::Aggregate(_) | Node::Window(_));
+    if let Some(argument) = arguments.iter().find(|argument| argument.contains(&is_nested)) {
+        bail!(ILLEGAL_AGGREGATION, "{argument} cannot be inside the aggregate function {}", call.name);
+    }
+    let function = resolve_aggregate(call, &arguments, scope)?;
+    Ok(Bound { ty: function.result.clone(), node: Node::Aggregate(Arc::new(AggregateCall { function, arguments })) })
+}
+
+fn resolve_aggregate(call: &ast::Call, arguments: &[Bound], scope: &mut dyn Scope) -> Result<Aggregate> {
+    let name = if call.distinct { format!("{}Distinct", call.name) } else { call.name.clone() };
+    let name = if name.eq_ignore_ascii_case("countDistinct") { "uniqExact" } else { &name };
+    let parameter = |parameter: &Bound| match parameter.as_constant() {
+        None => bail!(PARAMETERS_TO_AGGREGATE_FUNCTIONS_MUST_BE_LITERALS, "The parameter {parameter} is not constant"),
+        Some(Value::Null) => Ok(Literal::Null),
+        Some(Value::String(bytes)) => Ok(Literal::String(bytes)),
+        Some(Value::Float(value)) => Ok(Literal::Float(value)),
+        Some(value) => match value.as_i128().filter(|_| parameter.ty.base().is_integer()) {
+            Some(value) if u64::try_from(value).is_ok() => Ok(Literal::UInt(value as u64)),
+            Some(value) if i64::try_from(value).is_ok() => Ok(Literal::Int(value as i64)),
+            _ => Err(not_modelled!("a parameter of type {}", parameter.ty)),
+        },
+    };
+    let parameters: Vec<Literal> = bind_all(&call.parameters, scope)?.iter().map(parameter).collect::<Result<_>>()?;
+    let types: Vec<DataType> = arguments.iter().map(|argument| argument.ty.clone()).collect();
+    Aggregate::resolve(name, &parameters, &types)
+}
+
+/// The canonical name of a function that exists only over a window.
+fn window_function(name: &str) -> Option<&'static str> {
+    const NAMES: [&str; 10] =
+        ["row_number", "rank", "dense_rank", "percent_rank", "ntile", "nth_value", "lagInFrame", "leadInFrame", "lag", "lead"];
+    match name {
+        "denseRank" => Some("dense_rank"),
+        "percentRank" => Some("percent_rank"),
+        _ => NAMES.into_iter().find(|known| known.eq_ignore_ascii_case(name)),
+    }
+}
+
+fn bind_window(call: &ast::Call, window: &ast::Window, scope: &mut dyn Scope) -> Result<Bound> {
+    let mut arguments = bind_all(&call.arguments, scope)?;
+    let (name, ty, aggregate) = match window_function(&call.name) {
+        Some(name) => (name.to_string(), type_window_function(name, &mut arguments)?, None),
+        None if Aggregate::is_named(&call.name) => {
+            let aggregate = resolve_aggregate(call, &arguments, scope)?;
+            (aggregate.name().to_string(), aggregate.result.clone(), Some(aggregate))
+        }
+        None => bail!(UNKNOWN_AGGREGATE_FUNCTION, "There is no window or aggregate function {}", call.name),
+    };
+    let partition_by = bind_all(&window.partition_by, scope)?;
+    let key = |item: &ast::OrderItem| {
+        let direction = Direction { descending: item.descending, nulls_first: item.nulls_first.unwrap_or(false) };
+        Ok((bind(&item.expr, scope)?, direction))
+    };
+    let order_by = window.order_by.iter().map(key).collect::<Result<_>>()?;
+    let call = WindowCall { name, aggregate, arguments, partition_by, order_by, rows: window.rows };
+    Ok(Bound { ty, node: Node::Window(call.into()) })
+}
+
+/// Also casts the default of `lag` and its kin to the result's type.
+fn type_window_function(name: &str, arguments: &mut [Bound]) -> Result<DataType> {
+    let shifts = name.starts_with("lag") || name.starts_with("lead");
+    match (name, arguments) {
+        ("row_number" | "rank" | "dense_rank", _) | ("ntile", [_]) => Ok(DataType::UInt64),
+        ("percent_rank", _) => Ok(DataType::Float64),
+        (_, [_, offset, ..]) if !offset.ty.is_integer() => bail!(BAD_ARGUMENTS, "The offset of {name} must be an integer"),
+        ("nth_value", [value, _]) => Ok(without_low_cardinality(&value.ty)),
+        (_, [value] | [value, _]) if shifts => Ok(without_low_cardinality(&value.ty)),
+        (_, [value, _, default]) if shifts => {
+            let ty = without_low_cardinality(&value.ty);
+            if data::supertype::least_supertype(&[ty.clone(), without_low_cardinality(&default.ty)])? != ty {
+                bail!(BAD_ARGUMENTS, "The default of {name} is {}, which does not fit {ty}", default.ty);
+            }
+            *default = default.clone().cast(&ty)?;
+            Ok(ty)
+        }
+        _ => bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "Wrong number of arguments for {name}"),
+    }
 }

@@ -131,12 +131,7 @@ impl Bound {
 
     /// Itself, if it has that type already.
     pub fn cast(self, to: &DataType) -> Result<Bound> {
-        todo!()
-    }
-
-    /// A tuple's element, or a subcolumn such as `null`, `size0` or `keys`.
-    pub fn subcolumn(&self, name: &str, context: &Context) -> Option<Bound> {
-        todo!()
+        if self.ty == *to { Ok(self) } else { functions::conversion::implicit_cast(self, to) }
     }
 
     pub fn as_constant(&self) -> Option<Value> {

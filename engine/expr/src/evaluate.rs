@@ -4,6 +4,7 @@
 
 use data::{Block, Buffer, Column, DataType, Result, bail, error};
 
+use crate::functions::logic::maybe_true;
 use crate::functions::{Arguments, at, zip};
 use crate::{Bound, Call, Node};
 
@@ -97,7 +98,7 @@ impl Call {
         if self.propagates_nulls { self.invoke_around_nulls(ty, &columns, block) } else { self.invoke(&columns, block) }
     }
 
-    fn invoke(&self, columns: &[Column], block: &Block) -> Result<Column> {
+    pub(crate) fn invoke(&self, columns: &[Column], block: &Block) -> Result<Column> {
         let rows = if self.function.volatile { block.rows } else { columns.iter().map(Column::len).max().unwrap_or(1) };
         (self.kernel.run)(&Arguments { columns, rows, first: self.arguments.first(), block })
     }
@@ -132,7 +133,7 @@ impl Call {
             let narrowed =
                 |keep: u8, truth: &[u8]| zip(&undecided, truth, |open, truth| open & u8::from(truth == keep));
             let (needed, rest) = match laziness {
-                Laziness::And => (None, narrowed(1, &either(&previous.truth(), &null_map(previous)))),
+                Laziness::And => (None, narrowed(1, &maybe_true(previous))),
                 Laziness::Or => (None, narrowed(0, &previous.truth())),
                 Laziness::Branches if position % 2 == 1 => {
                     let truth = previous.truth();

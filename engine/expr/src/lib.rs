@@ -8,11 +8,13 @@ mod bound;
 mod context;
 mod evaluate;
 pub mod functions;
+mod scope;
 mod types;
 mod values;
 
-pub use bind::{ColumnScope, Scope, Subqueries, bind};
+pub use bind::{Scope, bind};
 pub use bound::{AggregateCall, Bound, Call, Monotonicity, Node, Set, WindowCall};
 pub use context::Context;
-pub use types::resolve_type;
+pub use scope::{ColumnScope, Subqueries};
+pub use types::{check_suspicious, resolve_type};
 pub use values::read_values;

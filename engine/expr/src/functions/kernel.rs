@@ -8,7 +8,7 @@ use data::cast::{Mode, cast};
 use data::{Block, Buffer, Column, DataType, Field, Native, Result, StringsBuilder, Value};
 
 use crate::evaluate::{Laziness, spread, take};
-use crate::{Bound, Node};
+use crate::{Bound, Context, Node};
 
 type Run = dyn Fn(&Arguments) -> Result<Column> + Send + Sync;
 
@@ -42,6 +42,12 @@ impl Kernel {
 
     fn of_row(row: Column, ty: DataType) -> Kernel {
         Kernel { ignores_arguments: true, ..Kernel::of(ty, Arc::new(move |_| Ok(row.clone()))) }
+    }
+
+    /// Makes the arguments short-circuit, unless the setting forbids it.
+    pub fn lazy(self, laziness: Laziness, context: &Context) -> Kernel {
+        let allowed = context.settings.text("short_circuit_function_evaluation") != "disable";
+        Kernel { laziness: allowed.then_some(laziness), ..self }
     }
 
     /// The first argument's bits, under this type.
@@ -145,6 +151,35 @@ pub fn numbers_as<T: Number>(column: &Column) -> Result<Buffer<T>> {
         Some(numbers) => Ok(numbers.clone()),
         None => Ok(cast(column, &layout_type(column), &T::TYPE, Mode::Plain)?.numbers().clone()),
     }
+}
+
+/// Runs `$body` with `$native` as the Rust type of an integer type.
+macro_rules! with_integer {
+    ($ty:expr, $native:ident => $body:expr) => {
+        $crate::functions::kernel::with_integer!(@arms $ty, $native, $body,
+            (false, 1) u8, (false, 2) u16, (false, 4) u32, (false, 8) u64, (false, 16) u128,
+            (true, 1) i8, (true, 2) i16, (true, 4) i32, (true, 8) i64, (true, 16) i128)
+    };
+    (@arms $ty:expr, $native:ident, $body:expr, $($shape:tt $rust:ty),*) => {
+        match $ty.integer() {
+            $(Some($shape) => {
+                type $native = $rust;
+                $body
+            })*
+            _ => unreachable!("the resolver has checked for an integer"),
+        }
+    };
+}
+pub(crate) use with_integer;
+
+/// The raw numbers of a column in the layout of `ty`, wrapping if they do not fit.
+pub fn in_layout_of(column: &Column, ty: &DataType) -> Result<Column> {
+    cast(column, &layout_type(column), &raw_type(ty), Mode::Plain)
+}
+
+/// The plain number type with the layout of a date, a decimal, an enum or the like.
+pub fn raw_type(ty: &DataType) -> DataType {
+    layout_type(&Column::defaults(ty, 0))
 }
 
 /// The value for a row, where one value stands for all rows.

@@ -6,6 +6,23 @@
 mod aggregate_states;
 mod array_search;
 mod arrays;
+mod constants;
+mod decimal;
+mod division;
+mod calendar;
+mod arithmetic;
+mod bits;
+mod comparison;
+mod conditional;
+pub(crate) mod conversion;
+mod date_arithmetic;
+mod date_parts;
+mod date_text;
+mod environment;
+pub(crate) mod logic;
+mod maths;
+pub(crate) mod membership;
+mod nulls;
 mod encoding;
 mod hashes;
 mod higher_order;
@@ -26,12 +43,26 @@ use sql::names::{self, Kind};
 
 const FAMILIES: &[&[Function]] = &[
     aggregate_states::FUNCTIONS,
+    arithmetic::FUNCTIONS,
     array_search::FUNCTIONS,
     arrays::FUNCTIONS,
+    bits::FUNCTIONS,
+    comparison::FUNCTIONS,
+    conditional::FUNCTIONS,
+    conversion::FUNCTIONS,
+    date_arithmetic::FUNCTIONS,
+    date_parts::FUNCTIONS,
+    date_text::FUNCTIONS,
+    division::FUNCTIONS,
     encoding::FUNCTIONS,
+    environment::FUNCTIONS,
     hashes::FUNCTIONS,
     higher_order::FUNCTIONS,
     json::FUNCTIONS,
+    logic::FUNCTIONS,
+    maths::FUNCTIONS,
+    membership::FUNCTIONS,
+    nulls::FUNCTIONS,
     search::FUNCTIONS,
     strings::FUNCTIONS,
     tuples_and_maps::FUNCTIONS,

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use data::supertype::least_supertype;
 use data::{Block, Column, DataType, Error, Field, Result, TupleType, Value, bail, error};
 
 use super::Kernel;
@@ -15,11 +16,15 @@ type Resolver = fn(&Signature) -> Result<Kernel>;
 /// From the types of the arguments after the lambda, and the number of parameters written, to their types.
 type LambdaParameters = fn(&[DataType], usize) -> Result<Vec<DataType>>;
 
+/// May change the name to another of the same function, and the arguments, before they are typed.
+type Preparation = fn(&mut &'static str, &mut [Bound], &Context) -> Result<()>;
+
 pub struct Function {
     /// Canonical names, separated by spaces. [`Signature::name`] says which was called.
     pub names: &'static str,
     arity: RangeInclusive<usize>,
     resolver: Resolver,
+    preparation: Option<Preparation>,
     sees_nulls: bool,
     low_cardinality: LowCardinality,
     pub volatile: bool,
@@ -42,6 +47,7 @@ pub const fn function(names: &'static str, arity: RangeInclusive<usize>, resolve
         names,
         arity,
         resolver,
+        preparation: None,
         sees_nulls: false,
         low_cardinality: LowCardinality::Restored,
         volatile: false,
@@ -82,19 +88,25 @@ impl Function {
         Self { lambda_parameters: Some(parameters), ..self }
     }
 
+    pub const fn prepared(self, preparation: Preparation) -> Self {
+        Self { preparation: Some(preparation), ..self }
+    }
+
     pub const fn monotonic(self, judge: fn(&Stretch) -> Option<Monotonicity>) -> Self {
         Self { monotonicity: Some(judge), ..self }
     }
 
-    pub fn call(&'static self, name: &'static str, arguments: Vec<Bound>, context: &Context) -> Result<Bound> {
+    pub fn call(&'static self, mut name: &'static str, mut arguments: Vec<Bound>, context: &Context) -> Result<Bound> {
         self.check_arity(name, arguments.len())?;
+ if let Some(prepare) = self.preparation { prepare(&mut name, &mut arguments, context)?; }
         let mut types: Vec<DataType> = arguments.iter().map(|argument| argument.ty.clone()).collect();
         if self.low_cardinality != LowCardinality::Seen {
             types = types.iter().map(without_low_cardinality).collect();
         }
         let values = || types.iter().zip(&arguments).filter(|(_, argument)| !argument.is_lambda()).map(|(ty, _)| ty);
-        let propagates_nulls = !self.sees_nulls && values().any(DataType::is_nullable);
-        let kernel = if !self.sees_nulls && values().any(|ty| *ty.base() == DataType::Nothing) {
+        let has_nothing = values().any(|ty| *ty.base() == DataType::Nothing);
+ let propagates_nulls = !self.sees_nulls && !has_nothing && values().any(DataType::is_nullable);
+        let kernel = if !self.sees_nulls && has_nothing {
             let only_null = values().any(is_only_null);
             Kernel::default_of(if only_null { DataType::Nothing.nullable() } else { DataType::Nothing })
         } else {
@@ -119,13 +131,7 @@ impl Function {
         if self.low_cardinality == LowCardinality::Restored && runs_on_dictionary(&arguments) && fits_dictionary(&ty) {
             ty = DataType::LowCardinality(ty.into());
         }
-        let call = Call { name, arguments, function: self, kernel, propagates_nulls };
-        let folds = call.is_constant();
-        let bound = Bound { ty, node: Node::Call(Arc::new(call)) };
-        if folds {
-            return Ok(Bound { node: Node::Constant(bound.evaluate(&Block::of_rows(1))?), ty: bound.ty });
-        }
-        Ok(bound)
+        Call { name, arguments, function: self, kernel, propagates_nulls }.folded(ty)
     }
 
     fn check_arity(&self, name: &str, given: usize) -> Result<()> {
@@ -140,8 +146,18 @@ impl Function {
 }
 
 impl Call {
+    /// Its value, if that is constant.
+    pub(super) fn folded(self, ty: DataType) -> Result<Bound> {
+        let folds = !self.function.volatile && self.is_constant();
+        let bound = Bound { ty, node: Node::Call(Arc::new(self)) };
+        if folds {
+            return Ok(Bound { node: Node::Constant(bound.evaluate(&Block::of_rows(1))?), ty: bound.ty });
+        }
+        Ok(bound)
+    }
+
     fn is_constant(&self) -> bool {
-        if self.kernel.ignores_arguments {
+        if self.kernel.ignores_arguments && !self.propagates_nulls {
             return !self.arguments.iter().any(Bound::changes_rows);
         }
         let constant = |argument: &Bound| match argument.node {
@@ -149,7 +165,7 @@ impl Call {
             Node::Lambda { .. } => argument.is_closed(),
             _ => false,
         };
-        !self.function.volatile && self.arguments.iter().all(constant)
+        self.arguments.iter().all(constant)
     }
 }
 
@@ -248,6 +264,20 @@ impl Signature<'_> {
         self.required_constant(position)?.as_i128().ok_or_else(|| self.not_modelled())
     }
 
+    /// The least supertype of the arguments at these positions. As in ClickHouse, a UInt64 constant that Int64 can
+    /// hold may stand beside signed integers.
+    pub fn common_type(&self, positions: impl Iterator<Item = usize> + Clone) -> Result<DataType> {
+        let types = |adjust: &dyn Fn(usize) -> bool| {
+            let ty = |position| if adjust(position) { DataType::Int64 } else { self.types[position].clone() };
+            least_supertype(&positions.clone().map(ty).collect::<Vec<_>>())
+        };
+        let fits_signed = |position: usize| {
+            self.types[position] == DataType::UInt64
+                && matches!(self.constant(position), Some(Value::UInt(0x1_0000_0000..=0x7FFF_FFFF_FFFF_FFFF)))
+        };
+        types(&|_| false).or_else(|error| types(&fits_signed).map_err(|_| error))
+    }
+
     pub fn has_lambda(&self) -> bool {
         self.arguments.first().is_some_and(Bound::is_lambda)
     }
@@ -290,4 +320,21 @@ pub struct Stretch<'a> {
     /// `None` is unbounded.
     pub low: Option<&'a Value>,
     pub high: Option<&'a Value>,
+}
+
+impl Stretch<'_> {
+    /// The call's value at one point.
+    pub fn apply(&self, point: &Value) -> Option<Value> {
+        let column = |(position, argument): (usize, &Bound)| match &argument.node {
+            Node::Constant(column) if position != self.position => column.split_nulls().0.clone(),
+            _ => Column::from_values(self.argument, std::slice::from_ref(point)),
+        };
+        let columns: Vec<Column> = self.call.arguments.iter().enumerate().map(column).collect();
+        Some(self.call.invoke(&columns, &Block::of_rows(1)).ok()?.value(0))
+    }
+}
+
+impl Monotonicity {
+    pub(crate) const ALWAYS: Self = Self { increasing: true, always: true, strict: false };
+    pub(crate) const HERE: Self = Self { increasing: true, always: false, strict: false };
 }

@@ -1,0 +1,206 @@
+//! Choosing a value for each row: `if`, CASE, `transform`, `least` and `greatest`.
+
+use data::cast::{Mode, cast};
+use data::group::Grouper;
+use data::sort::compare_rows;
+use data::supertype::least_supertype;
+use data::{Buffer, Column, DataType, Native, Result, bail, match_numbers};
+
+use super::arithmetic::{expect_plain_numbers, shape};
+use super::comparison::{Operator, compare_numbers};
+use super::constants::is_plain_number;
+use super::resolve::is_only_null;
+use super::{Arguments, Function, Kernel, MANY, Signature, at, function, zip};
+use crate::evaluate::{Laziness, null_map, spread};
+use crate::{Bound, Node};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("if", 3..=3, branches).sees_nulls().drops_low_cardinality(),
+    function("multiIf", 3..=MANY, branches).sees_nulls().drops_low_cardinality(),
+    function("caseWithExpression", 4..=MANY, case).sees_nulls(),
+    function("transform", 3..=4, transform).sees_nulls(),
+    function("least greatest", 1..=MANY, extreme).sees_nulls(),
+];
+
+/// Row by row, `then` where `mask` is 1 and `otherwise` elsewhere. Both have one layout.
+pub fn blend(mask: &[u8], then: &Column, otherwise: &Column) -> Column {
+    fn numbers<T: Native>(mask: &[u8], then: &[T], otherwise: &Column) -> Column {
+        let rows = mask.iter().zip(then).zip(otherwise.numbers::<T>().iter());
+        rows.map(|((&chosen, &then), &otherwise)| if chosen != 0 { then } else { otherwise }).collect()
+    }
+    let full = |column: &Column| spread(column.clone(), mask.len());
+    match (then, otherwise) {
+        _ if !mask.contains(&0) => then.clone(),
+        _ if !mask.contains(&1) => otherwise.clone(),
+        (Column::Nullable { nulls, values }, Column::Nullable { nulls: other_nulls, values: other_values }) => {
+            let nulls = blend(mask, &Column::U8(nulls.clone()), &Column::U8(other_nulls.clone()));
+            Column::Nullable { nulls: nulls.numbers().clone(), values: blend(mask, values, other_values).into() }
+        }
+        (Column::Strings(_) | Column::Arrays(_) | Column::Tuples { .. }, _) => {
+            let (then_last, otherwise_last) = (then.len() as u32 - 1, otherwise.len() as u32 - 1);
+            let source = |(row, &chosen): (u32, &u8)| match chosen {
+                0 => then_last + 1 + row.min(otherwise_last),
+                _ => row.min(then_last),
+            };
+            Column::concat(&[then.clone(), otherwise.clone()]).take(&(0..).zip(mask).map(source).collect::<Vec<_>>())
+        }
+        _ => match_numbers!(full(then), then => numbers(mask, &then, &full(otherwise)), _ => unreachable!()),
+    }
+}
+
+/// Reads arguments as `ty`.
+pub fn reader(call: &Signature, ty: &DataType) -> impl Fn(&Arguments, usize) -> Result<Column> + use<> {
+    let (types, ty) = (call.types.clone(), ty.clone());
+    move |arguments, position| cast(&arguments.columns[position], &types[position], &ty, Mode::Plain)
+}
+
+fn branches(call: &Signature) -> Result<Kernel> {
+    let last = call.types.len() - 1;
+    if last % 2 == 1 {
+        bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "multiIf needs pairs of a condition and a value, then one more value");
+    }
+    for position in (0..last).step_by(2) {
+        call.expect(position, |ty| matches!(ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing))?;
+    }
+    let ty = call.common_type((1..last).step_by(2).chain([last]))?;
+    let read = reader(call, &ty);
+    let kernel = Kernel::new(ty, move |arguments| {
+        (0..last).step_by(2).rev().try_fold(read(arguments, last)?, |otherwise, position| {
+            Ok(blend(&arguments.columns[position].truth(), &read(arguments, position + 1)?, &otherwise))
+        })
+    })?;
+    Ok(kernel.lazy(Laziness::Branches, call.context))
+}
+
+/// `CASE x WHEN …`, in which NULL matches NULL.
+fn case(call: &Signature) -> Result<Kernel> {
+    if call.types.len() % 2 == 1 {
+        bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "CASE needs pairs of WHEN and THEN, then ELSE");
+    }
+    let last = call.types.len() - 1;
+    let ty = call.common_type((2..last).step_by(2).chain([last]))?;
+    call.composed(|arguments| {
+        let (subject, pairs, otherwise) = (&arguments[0], &arguments[1..last], &arguments[last]);
+        if pairs.iter().all(|argument| matches!(argument.node, Node::Constant(_))) {
+            let array = |first: usize| call.call("array", &pairs[first..].iter().step_by(2).collect::<Vec<_>>());
+            return call.call("transform", &[subject, &array(0)?, &array(1)?, otherwise])?.cast(&ty);
+        }
+        let mut branches = Vec::new();
+        for pair in pairs.chunks(2) {
+            let mut matches = call.call("equals", &[subject, &pair[0]])?;
+            if subject.ty.is_nullable() && pair[0].ty.is_nullable() {
+                let both = call.call("and", &[&call.call("isNull", &[subject])?, &call.call("isNull", &[&pair[0]])?])?;
+                matches = call.call("or", &[&both, &matches])?;
+            }
+            branches.extend([matches, pair[1].clone()]);
+        }
+        branches.push(otherwise.clone());
+        Bound::call("multiIf", branches, call.context)
+    })
+}
+
+fn transform(call: &Signature) -> Result<Kernel> {
+    let table = |position: usize| match (&call.types[position], &call.arguments[position].node) {
+        (DataType::Array(item), Node::Constant(array)) => Ok((array.split_nulls().0.arrays().trimmed().items, item)),
+        (DataType::Array(_), _) => bail!(ILLEGAL_COLUMN, "The arrays of transform must be constant"),
+        _ => Err(call.illegal(position)),
+    };
+    let ((keys, key_type), (values, value_type)) = (table(1)?, table(2)?);
+    if keys.len() != values.len() {
+        bail!(BAD_ARGUMENTS, "The arrays of transform must have the same size");
+    }
+    let (subject, fallback) = (&call.types[0], if call.types.len() == 4 { 3 } else { 0 });
+    if call.types[fallback].base().is_string() != value_type.base().is_string()
+        && ![&call.types[fallback], value_type].iter().any(|ty| *ty.base() == DataType::Nothing)
+    {
+        return Err(call.illegal(fallback));
+    }
+    let ty = least_supertype(&[(**value_type).clone(), call.types[fallback].clone()])?;
+    let values = cast(&values, value_type, &ty, Mode::Plain)?;
+
+    // A key counts only if the subject's type can hold it, and of equal keys the first wins.
+    let mut lookup = Grouper::new(std::slice::from_ref(subject));
+    let mut positions = Vec::new();
+    for position in 0..keys.len() {
+        let key = keys.slice(position..position + 1);
+        let is_null = null_map(&key)[0] == 1;
+        if (is_null && !subject.is_nullable()) || (!is_null && is_only_null(subject)) {
+            continue;
+        }
+        let converted = cast(&key, key_type, subject, Mode::Plain)?;
+        let changed = is_plain_number(key_type.base()) && is_plain_number(subject.base()) && converted.value(0).compare(&key.value(0)).is_ne();
+        if !changed && lookup.assign(&[converted], 1)[0] as usize == positions.len() {
+            positions.push(position as u32);
+        }
+    }
+    let read = reader(call, &ty);
+    Kernel::new(ty, move |arguments| {
+        let (subject, fallback) = (&arguments.columns[..1], read(arguments, fallback)?);
+        if positions.is_empty() {
+            return Ok(fallback);
+        }
+        let groups = lookup.find(subject, subject[0].len());
+        let found: Vec<u8> = groups.iter().map(|&group| u8::from(group != Grouper::ABSENT)).collect();
+        let rows: Vec<u32> = groups.iter().map(|&group| *positions.get(group as usize).unwrap_or(&0)).collect();
+        Ok(blend(&found, &values.take(&rows), &fallback))
+    })
+}
+
+/// `least` and `greatest`, which pass over NULLs.
+fn extreme(call: &Signature) -> Result<Kernel> {
+    let least = call.name == "least";
+    let pair_of_numbers = call.types.len() == 2 && call.types.iter().all(is_plain_number);
+    let ty = if pair_of_numbers { extreme_type(call, least)? } else { call.common_type(0..call.types.len())? };
+    let read = reader(call, &ty);
+    let mixed = pair_of_numbers && call.types.iter().all(DataType::is_integer);
+    Kernel::new(ty, move |arguments| {
+        if pair_of_numbers {
+            let (first, second) = (read(arguments, 0)?, read(arguments, 1)?);
+            let (left, right) = if mixed { (&arguments.columns[0], &arguments.columns[1]) } else { (&first, &second) };
+            let first_wins = compare_numbers(if least { Operator::Less } else { Operator::Greater }, left, right)?;
+            return Ok(blend(first_wins.numbers(), &first, &second));
+        }
+        (1..arguments.columns.len()).try_fold(read(arguments, 0)?, |best, position| {
+            let next = read(arguments, position)?;
+            Ok(blend(&improves(&next, &best, least)?, &next, &best))
+        })
+    })
+}
+
+fn extreme_type(call: &Signature, least: bool) -> Result<DataType> {
+    expect_plain_numbers(call)?;
+    let (left, right) = (&call.types[0], &call.types[1]);
+    let [(left_signed, left_bytes), (right_signed, right_bytes)] = [shape(left), shape(right)];
+    if left.is_integer() && right.is_integer() && left_signed != right_signed {
+        let (signed, unsigned) = if left_signed { (left_bytes, right_bytes) } else { (right_bytes, left_bytes) };
+        match (signed, unsigned) {
+            (8, 8) => return Ok(if least { DataType::Int64 } else { DataType::UInt64 }),
+            (_, 8) => return Ok(DataType::Int128),
+            (_, 16) => return Err(call.not_modelled()),
+            _ => {}
+        }
+    }
+    let ty = least_supertype(&call.types).map_err(|_| call.illegal(1))?;
+    Ok(if ty == DataType::Bool { DataType::UInt8 } else { ty })
+}
+
+/// 1 where `next` should replace `best`. NULL, and then NaN, lose to everything.
+fn improves(next: &Column, best: &Column, least: bool) -> Result<Buffer<u8>> {
+    let (next_values, best_values) = (next.split_nulls().0, best.split_nulls().0);
+    let rows = next.len().max(best.len());
+    let mut better: Vec<u8> = if matches!(next_values, Column::Strings(_) | Column::Arrays(_) | Column::Tuples { .. }) {
+        let (next, best) = ([spread(next_values.clone(), rows)], [spread(best_values.clone(), rows)]);
+        let wanted = if least { std::cmp::Ordering::Less } else { std::cmp::Ordering::Greater };
+        (0..rows).map(|row| u8::from(compare_rows(&next, row, &best, row) == wanted)).collect()
+    } else {
+        let better = compare_numbers(if least { Operator::Less } else { Operator::Greater }, next_values, best_values)?;
+        let best_is_nan = compare_numbers(Operator::NotEquals, best_values, best_values)?;
+        zip(better.numbers::<u8>(), best_is_nan.numbers::<u8>(), |better, nan| better | nan).numbers().to_vec()
+    };
+    if let (Some(next_nulls), Some(best_nulls)) = (next.split_nulls().1, best.split_nulls().1) {
+        for (row, better) in better.iter_mut().enumerate() {
+            *better = (*better | at(best_nulls, row)) & (at(next_nulls, row) ^ 1);
+        }
+    }
+    Ok(better.into())
+}

@@ -1,0 +1,198 @@
+//! Dates and times to text by a format, and from text of an unknown form.
+
+use std::io::Write;
+
+use data::time::CivilDate;
+use data::{Column, DataType, Result, bail, not_modelled};
+
+use super::calendar::*;
+use super::decimal::scale_of;
+use super::{Function, Kernel, Signature, function};
+use crate::types::date_time64;
+
+const BEST_EFFORT: &str = "parseDateTimeBestEffort parseDateTimeBestEffortOrNull parseDateTimeBestEffortOrZero \
+    parseDateTime64BestEffort parseDateTime64BestEffortOrNull parseDateTime64BestEffortOrZero";
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("formatDateTime", 2..=3, format),
+    function("fromUnixTimestamp", 1..=3, |call| {
+        if call.types[0].is_temporal() && call.types.len() > 1 {
+            return format(call);
+        }
+        call.expect(0, DataType::is_integer)?;
+        call.composed(|arguments| {
+            let moment = call.call("toDateTime", &[&arguments[0]])?;
+            match arguments.len() {
+                1 => Ok(moment),
+                _ => call.call("formatDateTime", &[&moment].into_iter().chain(&arguments[1..]).collect::<Vec<_>>()),
+            }
+        })
+    }),
+    function(BEST_EFFORT, 1..=3, parse_best_effort),
+];
+
+const MONTHS: [&str; 12] = [
+    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December",
+];
+const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+struct Moment {
+    local: i64,
+    offset: i64,
+    /// The fraction of the second, and its digits.
+    fraction: (i64, usize),
+}
+
+fn format(call: &Signature) -> Result<Kernel> {
+    let (clock, pattern) = (Clock::of(call, 0, 2)?, call.constant_bytes(1)?);
+    write_moment(&mut Vec::new(), &pattern, &Moment { local: 0, offset: 0, fraction: (0, 0) })?;
+    let (ticks, digits) = (ticks_per_second(&clock.ty), scale_of(&clock.ty).filter(|&scale| scale > 0).unwrap_or(6) as usize);
+    Kernel::new(DataType::String, move |arguments| {
+        let column = &arguments.columns[0];
+        let (local, unix, raw) = (clock.local(column)?, clock.unix(column)?, arguments.numbers::<i64>(0)?);
+        arguments.build_strings(|row, out| {
+            let moment = Moment { local: local[row], offset: local[row] - unix[row], fraction: (raw[row].rem_euclid(ticks), digits) };
+            write_moment(out, &pattern, &moment)
+        })
+    })
+}
+
+fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()> {
+    let (day, time) = (moment.local.div_euclid(DAY), moment.local.rem_euclid(DAY));
+    let (date, hour) = (civil(day), time / 3600);
+    let (year, month, weekday_name) = (i64::from(date.year), MONTHS[usize::from(date.month) - 1], WEEKDAYS[weekday(day) as usize]);
+    let mut bytes = pattern.iter();
+    while let Some(&byte) = bytes.next() {
+        if byte != b'%' {
+            out.push(byte);
+            continue;
+        }
+        let Some(&specifier) = bytes.next() else { bail!(BAD_ARGUMENTS, "A format cannot end in %") };
+        let mut number = |value: i64, width: usize| write!(out, "{value:0width$}").expect("a vector takes any bytes");
+        match specifier {
+            b'Y' => number(year, 4),
+            b'y' => number(year % 100, 2),
+            b'C' => number(year / 100, 2),
+            b'G' => number(iso_year_and_week(day).0, 4),
+            b'g' => number(iso_year_and_week(day).0 % 100, 2),
+            b'V' => number(iso_year_and_week(day).1, 2),
+            b'Q' => number(month_number(day) % 12 / 3 + 1, 1),
+            b'm' | b'c' => number(date.month.into(), 2),
+            b'd' => number(date.day.into(), 2),
+            b'j' => number(day_of_year(day), 3),
+            b'u' => number(weekday(day) + 1, 1),
+            b'w' => number(weekday(day + 1), 1),
+            b'H' | b'k' => number(hour, 2),
+            b'h' | b'I' | b'l' => number((hour + 11) % 12 + 1, 2),
+            b'i' => number(time / 60 % 60, 2),
+            b'S' | b's' => number(time % 60, 2),
+            b'f' => number(moment.fraction.0, moment.fraction.1),
+            b'e' => out.extend(format!("{:2}", date.day).bytes()),
+            b'z' => {
+                let (sign, minutes) = (if moment.offset < 0 { '-' } else { '+' }, moment.offset.abs() / 60);
+                out.extend(format!("{sign}{:02}{:02}", minutes / 60, minutes % 60).bytes());
+            }
+            b'M' => out.extend(month.bytes()),
+            b'b' => out.extend(month[..3].bytes()),
+            b'W' => out.extend(weekday_name.bytes()),
+            b'a' => out.extend(weekday_name[..3].bytes()),
+            b'p' => out.extend(if hour < 12 { b"AM" } else { b"PM" }),
+            b'F' => write_moment(out, b"%Y-%m-%d", moment)?,
+            b'D' => write_moment(out, b"%m/%d/%y", moment)?,
+            b'T' => write_moment(out, b"%H:%i:%S", moment)?,
+            b'R' => write_moment(out, b"%H:%i", moment)?,
+            b'r' => write_moment(out, b"%I:%i %p", moment)?,
+            b'n' => out.push(b'\n'),
+            b't' => out.push(b'\t'),
+            b'%' => out.push(b'%'),
+            b'U' | b'v' | b'x' | b'X' => bail!(NOT_IMPLEMENTED, "ClickHouse does not support %{}", specifier as char),
+            _ => bail!(BAD_ARGUMENTS, "Unknown specifier %{} in the format", specifier as char),
+        }
+    }
+    Ok(())
+}
+
+fn parse_best_effort(call: &Signature) -> Result<Kernel> {
+    call.expect(0, DataType::is_string)?;
+    let ty = match call.name.contains("64") {
+        true if call.types.len() > 1 => date_time64(call.constant_integer(1)?.try_into().unwrap_or(u64::MAX), zone_argument(call, 2, 0)?)?,
+        true => DataType::DateTime64(3, Default::default()),
+        false if call.types.len() > 2 => return Err(call.not_modelled()),
+        false => DataType::DateTime(zone_argument(call, 1, 0)?),
+    };
+    let (or_null, or_zero) = (call.name.ends_with("OrNull"), call.name.ends_with("OrZero"));
+    let ticks = ticks_per_second(&ty);
+    Kernel::new(if or_null { ty.nullable() } else { ty.clone() }, move |arguments| {
+        let mut converter = zone_of(&ty).expect("a type of time").converter();
+        let (mut values, mut nulls) = (Vec::new(), Vec::new());
+        for text in arguments.columns[0].strings().iter() {
+            let is_blank = text.is_empty() && (or_null || or_zero);
+            nulls.push(u8::from(is_blank));
+            let reading = if is_blank { Some((0, Some(0), 0)) } else { read_unambiguous(text) };
+            let Some((local, offset, nanoseconds)) = reading else {
+                return Err(not_modelled!("guessing the form of the time {}", data::text::quote(text)));
+            };
+            let unix = offset.map_or_else(|| converter.unix(local), |offset| local - offset);
+            values.push(unix.wrapping_mul(ticks).wrapping_add(nanoseconds * ticks / 1_000_000_000));
+        }
+        let values = narrowed(values.into(), &ty)?;
+        Ok(if or_null { Column::Nullable { nulls: nulls.into(), values: values.into() } } else { values })
+    })
+}
+
+/// A Unix timestamp, or ISO 8601 with or without its separators: the wall clock, its offset and the nanoseconds.
+fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
+    let mut reader = Reader(text);
+    if matches!(text.len(), 9 | 10) && text.iter().all(u8::is_ascii_digit) {
+        return Some((reader.digits(text.len())?, Some(0), 0));
+    }
+    let year = reader.digits(4).filter(|year| (1970..2262).contains(year))?;
+    let [month, day] = [(); 2].map(|()| reader.after(b"-/"));
+    let (month, day) = (month.filter(|month| (1..=12).contains(month))?, day?);
+    let days = i64::from(CivilDate { year: year as i32, month: month as u8, day: day as u8 }.days());
+    if i64::from(civil(days).day) != day {
+        return None;
+    }
+    if reader.0.is_empty() {
+        return Some((days * DAY, None, 0));
+    }
+    let (hour, minute) = (reader.after(b" T")?, reader.after(b":")?);
+    let second = reader.after(b":").unwrap_or(0);
+    let mut nanoseconds = 0;
+    if reader.skip(b".").is_some() {
+        let digits = reader.0.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        nanoseconds = reader.digits(digits)? * 10i64.pow(9u32.checked_sub(digits as u32)?);
+    }
+    let offset = match reader.skip(b"Z+-") {
+        None => None,
+        Some(b'Z') => Some(0),
+        Some(sign) => Some((reader.digits(2)? * 3600 + reader.after(b":").unwrap_or(0) * 60) * if sign == b'-' { -1 } else { 1 }),
+    };
+    let is_valid = reader.0.is_empty() && hour < 24 && minute < 60 && second < 60;
+    is_valid.then_some((days * DAY + hour * 3600 + minute * 60 + second, offset, nanoseconds))
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn skip(&mut self, any_of: &[u8]) -> Option<u8> {
+        let (&first, rest) = self.0.split_first().filter(|(first, _)| any_of.contains(first))?;
+        self.0 = rest;
+        Some(first)
+    }
+
+    fn digits(&mut self, count: usize) -> Option<i64> {
+        let (digits, rest) = self.0.split_at_checked(count).filter(|(digits, _)| digits.iter().all(u8::is_ascii_digit))?;
+        self.0 = rest;
+        str::from_utf8(digits).ok()?.parse().ok()
+    }
+
+    /// Two digits, perhaps after a separator.
+    fn after(&mut self, separators: &[u8]) -> Option<i64> {
+        let mut ahead = Reader(self.0);
+        ahead.skip(separators);
+        let value = ahead.digits(2)?;
+        *self = ahead;
+        Some(value)
+    }
+}

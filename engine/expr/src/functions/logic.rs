@@ -1,0 +1,50 @@
+//! AND, OR, NOT and XOR, in three-valued logic.
+
+use data::{Buffer, Column, DataType, Result};
+
+use super::{Function, Kernel, MANY, Signature, function, map, zip};
+use crate::evaluate::{Laziness, either, is_condition, with_nulls};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("and or", 2..=MANY, connective).sees_nulls().drops_low_cardinality(),
+    function("xor", 2..=MANY, |call| {
+        Kernel::new(truth_type(call)?, |arguments| {
+            let flip = |odd: Column, column: &Column| zip(odd.numbers::<u8>(), &column.truth(), |odd, truth| odd ^ truth);
+            Ok(arguments.columns.iter().fold(vec![0u8].into(), flip))
+        })
+    })
+    .drops_low_cardinality(),
+    function("not", 1..=1, |call| {
+        Kernel::new(truth_type(call)?, |arguments| Ok(map(&arguments.columns[0].truth(), |truth| truth ^ 1)))
+    }),
+];
+
+fn truth_type(call: &Signature) -> Result<DataType> {
+    call.expect_all(is_condition)?;
+    Ok(if call.types.contains(&DataType::Bool) { DataType::Bool } else { DataType::UInt8 })
+}
+
+fn connective(call: &Signature) -> Result<Kernel> {
+    let nullable = call.types.iter().any(DataType::is_nullable);
+    let ty = if nullable { truth_type(call)?.nullable() } else { truth_type(call)? };
+    let is_and = call.name == "and";
+    let kernel = Kernel::new(ty, move |arguments| {
+        let combine = |all: Buffer<u8>, more: Buffer<u8>| match is_and {
+            true => zip(&all, &more, |all, more| all & more).numbers().clone(),
+            false => either(&all, &more),
+        };
+        let fold = |truth: fn(&Column) -> Buffer<u8>| arguments.columns.iter().map(truth).reduce(combine).unwrap_or_default();
+        let surely = fold(Column::truth);
+        if !nullable {
+            return Ok(Column::U8(surely));
+        }
+        // The answer is NULL where it would change if the NULLs were true.
+        let nulls = zip(&fold(maybe_true), &surely, |maybe, surely| maybe ^ surely);
+        Ok(with_nulls(&Column::U8(surely), nulls.numbers()))
+    })?;
+    Ok(kernel.lazy(if is_and { Laziness::And } else { Laziness::Or }, call.context))
+}
+
+pub fn maybe_true(column: &Column) -> Buffer<u8> {
+    column.split_nulls().1.map_or_else(|| column.truth(), |nulls| either(&column.truth(), nulls))
+}
