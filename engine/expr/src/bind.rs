@@ -29,7 +29,6 @@ pub trait Scope {
     }
 }
 
-
 pub fn bind(expr: &ast::Expr, scope: &mut dyn Scope) -> Result<Bound> {
     bind_node(expr, scope).map_err(|error| error.at(expr.span))
 }
@@ -200,7 +199,8 @@ impl Scope for LambdaScope<'_> {
 
     fn name(&mut self, path: &[String]) -> Result<Bound> {
         let position = self.written.iter().position(|name| *name == path[0]);
-        match position.and_then(|position| Bound::column(&self.parameters[position]).within(&path[1..], self.context())) {
+        match position.and_then(|position| Bound::column(&self.parameters[position]).within(&path[1..], self.context()))
+        {
             Some(bound) => Ok(bound),
             None => self.outer.name(path),
         }
@@ -256,8 +256,18 @@ fn resolve_aggregate(call: &ast::Call, arguments: &[Bound], scope: &mut dyn Scop
 
 /// The canonical name of a function that exists only over a window.
 fn window_function(name: &str) -> Option<&'static str> {
-    const NAMES: [&str; 10] =
-        ["row_number", "rank", "dense_rank", "percent_rank", "ntile", "nth_value", "lagInFrame", "leadInFrame", "lag", "lead"];
+    const NAMES: [&str; 10] = [
+        "row_number",
+        "rank",
+        "dense_rank",
+        "percent_rank",
+        "ntile",
+        "nth_value",
+        "lagInFrame",
+        "leadInFrame",
+        "lag",
+        "lead",
+    ];
     match name {
         "denseRank" => Some("dense_rank"),
         "percentRank" => Some("percent_rank"),
@@ -291,7 +301,9 @@ fn type_window_function(name: &str, arguments: &mut [Bound]) -> Result<DataType>
     match (name, arguments) {
         ("row_number" | "rank" | "dense_rank", _) | ("ntile", [_]) => Ok(DataType::UInt64),
         ("percent_rank", _) => Ok(DataType::Float64),
-        (_, [_, offset, ..]) if !offset.ty.is_integer() => bail!(BAD_ARGUMENTS, "The offset of {name} must be an integer"),
+        (_, [_, offset, ..]) if !offset.ty.is_integer() => {
+            bail!(BAD_ARGUMENTS, "The offset of {name} must be an integer")
+        }
         ("nth_value", [value, _]) => Ok(without_low_cardinality(&value.ty)),
         (_, [value] | [value, _]) if shifts => Ok(without_low_cardinality(&value.ty)),
         (_, [value, _, default]) if shifts => {

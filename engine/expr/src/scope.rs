@@ -25,7 +25,6 @@ impl<'a> ColumnScope<'a> {
     }
 }
 
-
 impl Scope for ColumnScope<'_> {
     fn context(&self) -> &Context {
         self.context
@@ -81,7 +80,11 @@ impl Bound {
     pub fn subcolumn(&self, name: &str, context: &Context) -> Option<Bound> {
         let call = |function| Bound::call(function, vec![self.clone()], context).ok();
         let element = || {
-            Bound::call("tupleElement", vec![self.clone(), Bound::constant(DataType::String, Value::from(name))], context)
+            Bound::call(
+                "tupleElement",
+                vec![self.clone(), Bound::constant(DataType::String, Value::from(name))],
+                context,
+            )
         };
         match (self.ty.plain(), name) {
             (DataType::Nullable(_), "null") => call("isNull"),

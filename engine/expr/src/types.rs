@@ -14,10 +14,6 @@ pub(crate) const INTERVAL_UNITS: [IntervalUnit; 11] = {
     [Nanosecond, Microsecond, Millisecond, Second, Minute, Hour, Day, Week, Month, Quarter, Year]
 };
 
-const SIMPLE_AGGREGATES: &str = "any anyLast any_respect_nulls anyLast_respect_nulls min max sum sumWithOverflow \
-    groupBitAnd groupBitOr groupBitXor sumMap minMap maxMap groupArrayArray groupArrayLastArray groupUniqArrayArray \
-    groupUniqArrayArrayMap sumMappedArrays minMappedArrays maxMappedArrays";
-
 /// A type that takes no arguments, by its canonical name.
 pub(crate) fn simple_type(name: &str) -> Option<DataType> {
     use DataType::*;
@@ -145,7 +141,9 @@ fn enumeration(family: &str, arguments: &[TypeArgument]) -> Result<DataType> {
         let follows_unnumbered = position > 1 && matches!(arguments[position - 1], TypeArgument::Literal(_));
         let follows_numbered = position > 1 && !follows_unnumbered;
         members.push(match argument {
-            TypeArgument::EnumValue(name, code) if position == 0 || matches!(arguments[position - 1], TypeArgument::EnumValue(..)) => {
+            TypeArgument::EnumValue(name, code)
+                if position == 0 || matches!(arguments[position - 1], TypeArgument::EnumValue(..)) =>
+            {
                 (name.clone(), *code)
             }
             TypeArgument::Literal(Literal::String(name)) if !follows_numbered => {
@@ -202,7 +200,10 @@ fn argument_type(argument: &TypeArgument) -> Result<DataType> {
 fn aggregate(function: &TypeName, arguments: &[TypeArgument]) -> Result<(Aggregate, Vec<DataType>)> {
     let parameter = |argument: &TypeArgument| match argument {
         TypeArgument::Literal(literal) => Ok(literal.clone()),
-        _ => Err(error!(PARAMETERS_TO_AGGREGATE_FUNCTIONS_MUST_BE_LITERALS, "The parameters of {function} must be literals")),
+        _ => Err(error!(
+            PARAMETERS_TO_AGGREGATE_FUNCTIONS_MUST_BE_LITERALS,
+            "The parameters of {function} must be literals"
+        )),
     };
     let parameters: Vec<Literal> = function.arguments.iter().map(parameter).collect::<Result<_>>()?;
     let types: Vec<DataType> = arguments.iter().map(argument_type).collect::<Result<_>>()?;
@@ -211,9 +212,7 @@ fn aggregate(function: &TypeName, arguments: &[TypeArgument]) -> Result<(Aggrega
 
 fn simple_aggregate(function: &TypeName, arguments: &[TypeArgument]) -> Result<DataType> {
     let (function, arguments) = aggregate(function, arguments)?;
-    if !SIMPLE_AGGREGATES.split_whitespace().any(|name| name == function.name()) {
-        bail!(BAD_ARGUMENTS, "SimpleAggregateFunction does not support {}", function.name());
-    }
+    let simple = function.simple_type()?;
     let Some(state) = arguments.first().cloned() else {
         bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "SimpleAggregateFunction needs an argument type");
     };
@@ -221,7 +220,7 @@ fn simple_aggregate(function: &TypeName, arguments: &[TypeArgument]) -> Result<D
     if unnamed(&function.result) != unnamed(&state) {
         bail!(BAD_ARGUMENTS, "{} returns {}, which a column of {state} cannot store", function.name(), function.result);
     }
-    Ok(DataType::SimpleAggregate(AggregateType { arguments, state, ..function.state_type() }.into()))
+    Ok(DataType::SimpleAggregate(AggregateType { arguments, state, ..simple }.into()))
 }
 
 /// Refuses the types that ClickHouse makes a column or a CAST of only when a setting allows it.

@@ -13,7 +13,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("plus minus", 2..=2, resolve).monotonic(shift_monotonicity),
     function("multiply", 2..=2, resolve),
     function("divide", 2..=2, resolve).monotonic(division_monotonicity),
-    function("negate", 1..=1, negate).monotonic(|_| Some(Monotonicity { increasing: false, always: false, strict: true })),
+    function("negate", 1..=1, negate)
+        .monotonic(|_| Some(Monotonicity { increasing: false, always: false, strict: true })),
     function("abs", 1..=1, abs).monotonic(abs_monotonicity),
     function("sign", 1..=1, |call| {
         call.expect(0, DataType::is_number)?;
@@ -64,7 +65,9 @@ pub fn as_floats(call: &Signature) -> Result<Kernel> {
 
 fn resolve(call: &Signature) -> Result<Kernel> {
     let (name, left, right) = (call.name, &call.types[0], &call.types[1]);
-    if matches!(name, "plus" | "minus") && let Some(kernel) = temporal(call)? {
+    if matches!(name, "plus" | "minus")
+        && let Some(kernel) = temporal(call)?
+    {
         return Ok(kernel);
     }
     let has_float = left.is_float() || right.is_float();
@@ -151,7 +154,9 @@ fn abs(call: &Signature) -> Result<Kernel> {
         let magnitudes = match &arguments.columns[0] {
             Column::F32(_) | Column::F64(_) => map(&arguments.numbers(0)?, f64::abs),
             Column::I128(values) => map(values, i128::unsigned_abs),
-            Column::I8(_) | Column::I16(_) | Column::I32(_) | Column::I64(_) => map(&arguments.numbers(0)?, i64::unsigned_abs),
+            Column::I8(_) | Column::I16(_) | Column::I32(_) | Column::I64(_) => {
+                map(&arguments.numbers(0)?, i64::unsigned_abs)
+            }
             unsigned => unsigned.clone(),
         };
         in_layout_of(&magnitudes, &ty)
@@ -165,7 +170,11 @@ fn sign_of(value: &Value) -> std::cmp::Ordering {
 fn abs_monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
     let (low, high) = (stretch.low.map(sign_of), stretch.high.map(sign_of));
     let crosses_zero = low.is_none_or(|low| low.is_lt()) && high.is_none_or(|high| high.is_gt());
-    (!crosses_zero).then(|| Monotonicity { increasing: high.is_none_or(|high| high.is_gt()), always: false, strict: true })
+    (!crosses_zero).then(|| Monotonicity {
+        increasing: high.is_none_or(|high| high.is_gt()),
+        always: false,
+        strict: true,
+    })
 }
 
 /// ClickHouse looks for overflow by trying both ends.
@@ -192,6 +201,8 @@ pub fn division_monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
     let (low, high) = ends.map(|(low, high)| (sign_of(low), sign_of(high)))?;
     match constant.is_eq() {
         true => Some(Monotonicity::HERE),
-        false => (low == high && low.is_ne()).then_some(Monotonicity { increasing: constant != low, always: false, strict }),
+        false => {
+            (low == high && low.is_ne()).then_some(Monotonicity { increasing: constant != low, always: false, strict })
+        }
     }
 }

@@ -21,11 +21,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("bitNot", 1..=1, |call| {
         let ty = joint_type(call)?;
-        Kernel::new(ty.clone(), move |arguments| Ok(with_integer!(ty, T => map(&arguments.numbers::<T>(0)?, |bits| !bits))))
+        Kernel::new(ty.clone(), move |arguments| {
+            Ok(with_integer!(ty, T => map(&arguments.numbers::<T>(0)?, |bits| !bits)))
+        })
     }),
     function("bitCount", 1..=1, |call| {
         let mask = u64::MAX >> (64 - 8 * shape(&joint_type(call)?).1);
-        Kernel::new(DataType::UInt8, move |arguments| Ok(map(&arguments.numbers::<u64>(0)?, |bits| (bits & mask).count_ones() as u8)))
+        Kernel::new(DataType::UInt8, move |arguments| {
+            Ok(map(&arguments.numbers::<u64>(0)?, |bits| (bits & mask).count_ones() as u8))
+        })
     }),
     function("bitShiftLeft bitShiftRight", 2..=2, shift),
     function("bitTest", 2..=2, |call| {

@@ -163,7 +163,9 @@ pub fn month_number(day: i64) -> i64 {
 }
 
 pub fn first_of_month(month_number: i64) -> i64 {
-    CivilDate { year: month_number.div_euclid(12) as i32, month: month_number.rem_euclid(12) as u8 + 1, day: 1 }.days().into()
+    CivilDate { year: month_number.div_euclid(12) as i32, month: month_number.rem_euclid(12) as u8 + 1, day: 1 }
+        .days()
+        .into()
 }
 
 /// Monday is 0.

@@ -68,7 +68,9 @@ fn parse_strings(name: &mut &'static str, arguments: &mut [Bound], _: &Context) 
         let ty = if text.ty.is_nullable() { other.nullable() } else { other.clone() };
         match convert(&value, &text.ty, &ty)? {
             Some(value) => arguments[side] = Bound::constant(ty, value),
-            None if is_enum(other) && *name == "notEquals" => bail!(UNKNOWN_ELEMENT_OF_ENUM, "{text} is not in {other}"),
+            None if is_enum(other) && *name == "notEquals" => {
+                bail!(UNKNOWN_ELEMENT_OF_ENUM, "{text} is not in {other}")
+            }
             None => {}
         }
     }
@@ -95,7 +97,9 @@ fn resolve(call: &Signature) -> Result<Kernel> {
             // A FixedString's padding is ignored, except when it is a constant beside a column of String.
             let padded = |side: usize| {
                 matches!(call.types[side], FixedString(_))
-                    && (call.constant(side).is_none() || call.constant(1 - side).is_some() || call.types[1 - side] != String)
+                    && (call.constant(side).is_none()
+                        || call.constant(1 - side).is_some()
+                        || call.types[1 - side] != String)
             };
             compare_strings(operator, padded(0) || padded(1))
         }
@@ -103,8 +107,12 @@ fn resolve(call: &Signature) -> Result<Kernel> {
             (DateTime64(..), DateTime64(..)) => compare_scaled(operator, left, right),
             _ => compare_as(operator, call, least_supertype(&call.types)?),
         },
-        _ if either_way(&|one, other| scale_of(one).is_some() && other.is_float()) => compare_as(operator, call, Float64),
-        _ if either_way(&|one, other| scale_of(one).is_some() && other.is_number()) => compare_scaled(operator, left, right),
+        _ if either_way(&|one, other| scale_of(one).is_some() && other.is_float()) => {
+            compare_as(operator, call, Float64)
+        }
+        _ if either_way(&|one, other| scale_of(one).is_some() && other.is_number()) => {
+            compare_scaled(operator, left, right)
+        }
         (Interval(left), Interval(right)) if left != right => Err(call.not_modelled()),
         _ if either_way(&|one, other| is_count(one) && is_plain_number(other)) || (is_enum(left) && is_enum(right)) => {
             Kernel::new(UInt8, move |arguments| compare_numbers(operator, &arguments.columns[0], &arguments.columns[1]))
@@ -172,7 +180,9 @@ fn compare_strings(operator: Operator, padded: bool) -> Result<Kernel> {
         let (left, right) = (arguments.columns[0].strings(), arguments.columns[1].strings());
         let negation = u8::from(operator == Operator::NotEquals);
         Ok(match operator {
-            _ if padded => zip_strings(left, right, |left, right| operator.holds(Some(unpadded(left).cmp(unpadded(right))))),
+            _ if padded => {
+                zip_strings(left, right, |left, right| operator.holds(Some(unpadded(left).cmp(unpadded(right)))))
+            }
             Operator::Equals | Operator::NotEquals => zip_strings(left, right, |left, right| {
                 // Most unequal strings differ in length or at an end, which spares the call of memcmp.
                 u8::from(left.len() == right.len() && left.last() == right.last() && left == right) ^ negation
@@ -212,7 +222,8 @@ pub fn compare_numbers(operator: Operator, left: &Column, right: &Column) -> Res
         let side = |column, side: usize| cast(column, &types[side], &common, Mode::Plain);
         return compare_numbers(operator, &side(left, 0)?, &side(right, 1)?);
     }
-    let unsigned_beyond = |column: &Column| matches!(column, Column::U128(values) if values.iter().any(|value| value >> 127 != 0));
+    let unsigned_beyond =
+        |column: &Column| matches!(column, Column::U128(values) if values.iter().any(|value| value >> 127 != 0));
     if unsigned_beyond(left) || unsigned_beyond(right) {
         return Err(not_modelled!("comparing {} with {} beyond the range of Int128", types[0], types[1]));
     }
@@ -220,7 +231,9 @@ pub fn compare_numbers(operator: Operator, left: &Column, right: &Column) -> Res
         (true, _) => zip(&numbers_as(left)?, &numbers_as(right)?, |float, integer| {
             operator.holds(order_exactly(integer, float).map(Ordering::reverse))
         }),
-        (_, true) => zip(&numbers_as(left)?, &numbers_as(right)?, |integer, float| operator.holds(order_exactly(integer, float))),
+        (_, true) => {
+            zip(&numbers_as(left)?, &numbers_as(right)?, |integer, float| operator.holds(order_exactly(integer, float)))
+        }
         _ => compare_alike::<i128>(operator, &numbers_as(left)?, &numbers_as(right)?),
     })
 }

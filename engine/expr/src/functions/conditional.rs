@@ -89,7 +89,8 @@ fn case(call: &Signature) -> Result<Kernel> {
         for pair in pairs.chunks(2) {
             let mut matches = call.call("equals", &[subject, &pair[0]])?;
             if subject.ty.is_nullable() && pair[0].ty.is_nullable() {
-                let both = call.call("and", &[&call.call("isNull", &[subject])?, &call.call("isNull", &[&pair[0]])?])?;
+                let both =
+                    call.call("and", &[&call.call("isNull", &[subject])?, &call.call("isNull", &[&pair[0]])?])?;
                 matches = call.call("or", &[&both, &matches])?;
             }
             branches.extend([matches, pair[1].clone()]);
@@ -128,7 +129,9 @@ fn transform(call: &Signature) -> Result<Kernel> {
             continue;
         }
         let converted = cast(&key, key_type, subject, Mode::Plain)?;
-        let changed = is_plain_number(key_type.base()) && is_plain_number(subject.base()) && converted.value(0).compare(&key.value(0)).is_ne();
+        let changed = is_plain_number(key_type.base())
+            && is_plain_number(subject.base())
+            && converted.value(0).compare(&key.value(0)).is_ne();
         if !changed && lookup.assign(&[converted], 1)[0] as usize == positions.len() {
             positions.push(position as u32);
         }

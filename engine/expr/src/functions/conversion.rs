@@ -22,7 +22,8 @@ macro_rules! lenient {
     ($suffix:literal: $($ty:ident)*) => { concat!($("to", stringify!($ty), $suffix, " "),*) };
 }
 
-const NUMBERS: &str = "toUInt8 toUInt16 toUInt32 toUInt64 toUInt128 toInt8 toInt16 toInt32 toInt64 toInt128 toFloat32 toFloat64";
+const NUMBERS: &str =
+    "toUInt8 toUInt16 toUInt32 toUInt64 toUInt128 toInt8 toInt16 toInt32 toInt64 toInt128 toFloat32 toFloat64";
 const INTERVALS: &str = "toIntervalNanosecond toIntervalMicrosecond toIntervalMillisecond toIntervalSecond \
     toIntervalMinute toIntervalHour toIntervalDay toIntervalWeek toIntervalMonth toIntervalQuarter toIntervalYear";
 
@@ -48,7 +49,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .sees_types(),
     function("toTypeName", 1..=1, |call| {
         let ty = &call.types[0];
-        let name = if call.context.settings.flag("print_pretty_type_names") { format!("{ty:#}") } else { ty.to_string() };
+        let name =
+            if call.context.settings.flag("print_pretty_type_names") { format!("{ty:#}") } else { ty.to_string() };
         Kernel::constant(DataType::String, name.into())
     })
     .sees_types(),
@@ -86,7 +88,11 @@ fn explicit_cast(call: &Signature) -> Result<Kernel> {
     if call.name != "_CAST" {
         check_suspicious(&to, settings)?;
     }
-    let to = if call.name != "_CAST" && from.is_nullable() && settings.flag("cast_keep_nullable") { to.nullable() } else { to };
+    let to = if call.name != "_CAST" && from.is_nullable() && settings.flag("cast_keep_nullable") {
+        to.nullable()
+    } else {
+        to
+    };
     match call.name {
         "accurateCast" => converting(from, to, Mode::Accurate),
         "accurateCastOrNull" => converting(from, nullable_target(call, &to)?, Mode::AccurateOrNull),
@@ -158,10 +164,15 @@ fn to_type(call: &Signature) -> Result<Kernel> {
     }
     if call.types.len() > used {
         match (name, &from) {
-            ("toString" | "toDate" | "toDate32" | "toUnixTimestamp", DataType::DateTime(_) | DataType::DateTime64(..)) => {
+            (
+                "toString" | "toDate" | "toDate32" | "toUnixTimestamp",
+                DataType::DateTime(_) | DataType::DateTime64(..),
+            ) => {
                 from = rezoned(&from, zone_argument(call, 1, 0)?);
             }
-            ("toDate" | "toDate32", DataType::Date | DataType::Date32 | DataType::String) => drop(zone_argument(call, 1, 0)?),
+            ("toDate" | "toDate32", DataType::Date | DataType::Date32 | DataType::String) => {
+                drop(zone_argument(call, 1, 0)?)
+            }
             ("toDate", _) if from.is_integer() => return date_of_number(call),
             ("toDate" | "toDate32" | "toUnixTimestamp", _) => return Err(call.not_modelled()),
             _ if matches!(to, DataType::DateTime(_) | DataType::DateTime64(..)) => return Err(call.illegal(used)),
@@ -180,7 +191,8 @@ fn to_type(call: &Signature) -> Result<Kernel> {
 /// `toDate(number, zone)`: a small number counts days, a large one seconds.
 fn date_of_number(call: &Signature) -> Result<Kernel> {
     call.composed(|arguments| {
-        let is_day = call.call("lessOrEquals", &[&arguments[0], &Bound::constant(DataType::UInt16, 0xFFFFu32.into())])?;
+        let is_day =
+            call.call("lessOrEquals", &[&arguments[0], &Bound::constant(DataType::UInt16, 0xFFFFu32.into())])?;
         let moment = call.call("toDateTime", &[&arguments[0], &arguments[1]])?;
         call.call("if", &[&is_day, &call.call("toDate", &[&arguments[0]])?, &call.call("toDate", &[&moment])?])
     })
@@ -195,7 +207,9 @@ fn monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
         DataType::String => match from {
             DataType::String => Some(Monotonicity::ALWAYS),
             DataType::Date | DataType::Date32 | DataType::DateTime(_) => Some(Monotonicity::HERE),
-            _ if from.is_integer() => (low? >= 0 && low?.checked_ilog10() == high?.checked_ilog10()).then_some(Monotonicity::HERE),
+            _ if from.is_integer() => {
+                (low? >= 0 && low?.checked_ilog10() == high?.checked_ilog10()).then_some(Monotonicity::HERE)
+            }
             _ => None,
         },
         _ if !is_counted => None,
@@ -206,7 +220,9 @@ fn monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
                 && stretch.high.is_none_or(|high| high.compare(&turn).is_ge());
             (!is_plain_number(from) || shape(from).1 <= 2 || !spans_turn).then_some(Monotonicity::ALWAYS)
         }
-        DataType::DateTime(_) | DataType::DateTime64(..) | DataType::Float32 | DataType::Float64 => Some(Monotonicity::ALWAYS),
+        DataType::DateTime(_) | DataType::DateTime64(..) | DataType::Float32 | DataType::Float64 => {
+            Some(Monotonicity::ALWAYS)
+        }
         _ if to.is_integer() => integer_monotonicity(stretch, low, high),
         _ if is_enum(to) && is_enum(from) => Some(Monotonicity::ALWAYS),
         _ => None,

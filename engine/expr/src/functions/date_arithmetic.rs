@@ -27,27 +27,38 @@ pub(super) const FUNCTIONS: &[Function] = &[
         shift(call, 0, unit, call.name == "subDate")
     }),
     function("dateDiff", 3..=4, difference),
-    function("toUnixTimestamp64Second toUnixTimestamp64Milli toUnixTimestamp64Micro toUnixTimestamp64Nano", 1..=1, |call| {
-        call.expect(0, |ty| matches!(ty, DataType::DateTime64(..)))?;
-        let (from, to) = (ticks_per_second(&call.types[0]), 10i64.pow(places_named(call.name).into()));
-        Kernel::new(DataType::Int64, move |arguments| {
-            let ticks = arguments.numbers::<i64>(0)?;
-            match (from / to, to / from) {
-                (1, _) => Ok(Column::I64(ticks)),
-                (0, factor) => super::decimal::rescale(&arguments.columns[0], factor.ilog10(), 8),
-                (divisor, _) => Ok(map(&ticks, |ticks| ticks / divisor)),
-            }
-        })
-    }),
-    function("fromUnixTimestamp64Second fromUnixTimestamp64Milli fromUnixTimestamp64Micro fromUnixTimestamp64Nano", 1..=2, |call| {
-        call.expect(0, DataType::is_integer)?;
-        let ty = DataType::DateTime64(places_named(call.name), zone_argument(call, 1, 0)?);
-        Kernel::new(ty, |arguments| arguments.numbers(0).map(Column::I64))
-    }),
+    function(
+        "toUnixTimestamp64Second toUnixTimestamp64Milli toUnixTimestamp64Micro toUnixTimestamp64Nano",
+        1..=1,
+        |call| {
+            call.expect(0, |ty| matches!(ty, DataType::DateTime64(..)))?;
+            let (from, to) = (ticks_per_second(&call.types[0]), 10i64.pow(places_named(call.name).into()));
+            Kernel::new(DataType::Int64, move |arguments| {
+                let ticks = arguments.numbers::<i64>(0)?;
+                match (from / to, to / from) {
+                    (1, _) => Ok(Column::I64(ticks)),
+                    (0, factor) => super::decimal::rescale(&arguments.columns[0], factor.ilog10(), 8),
+                    (divisor, _) => Ok(map(&ticks, |ticks| ticks / divisor)),
+                }
+            })
+        },
+    ),
+    function(
+        "fromUnixTimestamp64Second fromUnixTimestamp64Milli fromUnixTimestamp64Micro fromUnixTimestamp64Nano",
+        1..=2,
+        |call| {
+            call.expect(0, DataType::is_integer)?;
+            let ty = DataType::DateTime64(places_named(call.name), zone_argument(call, 1, 0)?);
+            Kernel::new(ty, |arguments| arguments.numbers(0).map(Column::I64))
+        },
+    ),
 ];
 
 fn places_named(name: &str) -> u8 {
-    [("Milli", 3), ("Micro", 6), ("Nano", 9)].into_iter().find(|(suffix, _)| name.ends_with(suffix)).map_or(0, |(_, places)| places)
+    [("Milli", 3), ("Micro", 6), ("Nano", 9)]
+        .into_iter()
+        .find(|(suffix, _)| name.ends_with(suffix))
+        .map_or(0, |(_, places)| places)
 }
 
 /// Moves the argument at `side` by the other's number of units.
@@ -92,7 +103,9 @@ pub fn shift(call: &Signature, side: usize, unit: IntervalUnit, backwards: bool)
                 if !clock.has_time() {
                     return narrowed(floor_divide(local, DAY), &ty);
                 }
-                let moved = zip(&clock.to_unix(local), &raw, |unix, raw| unix.wrapping_mul(ticks).wrapping_add(raw.rem_euclid(ticks)));
+                let moved = zip(&clock.to_unix(local), &raw, |unix, raw| {
+                    unix.wrapping_mul(ticks).wrapping_add(raw.rem_euclid(ticks))
+                });
                 return narrowed(moved.numbers().clone(), &ty);
             }
         };

@@ -85,7 +85,8 @@ fn within_cycle(stretch: &Stretch) -> Option<Monotonicity> {
 
 fn of_days(clock: Clock, ty: DataType, apply: impl Fn(i64) -> i64 + Send + Sync + 'static) -> Result<Kernel> {
     // The week of 1970-01-01 began before the first Date.
-    let floor = if ty == DataType::Date && matches!(clock.ty, DataType::Date | DataType::DateTime(_)) { 0 } else { i64::MIN };
+    let floor =
+        if ty == DataType::Date && matches!(clock.ty, DataType::Date | DataType::DateTime(_)) { 0 } else { i64::MIN };
     Kernel::new(ty.clone(), move |arguments| {
         narrowed(for_each_day(&clock.days(&arguments.columns[0])?, &|day| apply(day).max(floor)), &ty)
     })
@@ -106,13 +107,19 @@ pub fn period_numbers(clock: &Clock, column: &Column, unit: IntervalUnit) -> Res
         Length::Seconds(seconds) => {
             let (unix, local) = (clock.unix(column)?, clock.local(column)?);
             if unix.iter().zip(local.iter()).any(|(&unix, local)| unix < 0 || (local - unix) % seconds != 0) {
-                return Err(data::not_modelled!("counting hours or minutes before 1970, or in a zone with an uneven offset"));
+                return Err(data::not_modelled!(
+                    "counting hours or minutes before 1970, or in a zone with an uneven offset"
+                ));
             }
             floor_divide(&unix, seconds)
         }
         Length::Fraction(places) => match scale_of(&clock.ty) {
-            Some(scale) if scale > places => numbers_as::<i64>(column)?.iter().map(|ticks| ticks / 10i64.pow(scale - places)).collect(),
-            Some(scale) => numbers_as::<i64>(column)?.iter().map(|ticks| ticks.wrapping_mul(10i64.pow(places - scale))).collect(),
+            Some(scale) if scale > places => {
+                numbers_as::<i64>(column)?.iter().map(|ticks| ticks / 10i64.pow(scale - places)).collect()
+            }
+            Some(scale) => {
+                numbers_as::<i64>(column)?.iter().map(|ticks| ticks.wrapping_mul(10i64.pow(places - scale))).collect()
+            }
             None => clock.unix(column)?.iter().map(|seconds| seconds.wrapping_mul(10i64.pow(places))).collect(),
         },
     })
@@ -141,7 +148,10 @@ fn part(call: &Signature) -> Result<Kernel> {
             return Kernel::new(UInt64, move |arguments| {
                 Ok(map(&clock.local(&arguments.columns[0])?, |local| {
                     let time = local.rem_euclid(DAY);
-                    (digits_of_date(local.div_euclid(DAY)) * 1_000_000 + time / 3600 * 10_000 + time / 60 % 60 * 100 + time % 60) as u64
+                    (digits_of_date(local.div_euclid(DAY)) * 1_000_000
+                        + time / 3600 * 10_000
+                        + time / 60 % 60 * 100
+                        + time % 60) as u64
                 }))
             });
         }
@@ -193,7 +203,10 @@ fn truncate(call: &Signature) -> Result<Kernel> {
     };
     call.composed(|arguments| {
         let interval = crate::Bound::constant(DataType::Interval(unit), Value::Int(1));
-        let start = call.call("toStartOfInterval", &[&arguments[1], &interval].into_iter().chain(arguments.get(2)).collect::<Vec<_>>())?;
+        let start = call.call(
+            "toStartOfInterval",
+            &[&arguments[1], &interval].into_iter().chain(arguments.get(2)).collect::<Vec<_>>(),
+        )?;
         match &ty {
             Some(ty) => start.cast(ty),
             None => Ok(start),
@@ -205,13 +218,19 @@ fn truncate(call: &Signature) -> Result<Kernel> {
 fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Result<Kernel> {
     let floor = |value: i64, step: i64| value - value.rem_euclid(step);
     let step = match length(unit) {
-        Length::Months(12) => return of_days(clock, DataType::Date, move |day| first_of_month(floor(month_number(day), 12 * count))),
+        Length::Months(12) => {
+            return of_days(clock, DataType::Date, move |day| first_of_month(floor(month_number(day), 12 * count)));
+        }
         // Months are counted from 1900, and weeks from the first Monday of 1970.
         Length::Months(months) => {
             let first = 1900 * 12;
-            return of_days(clock, DataType::Date, move |day| first_of_month(first + floor(month_number(day) - first, months * count)));
+            return of_days(clock, DataType::Date, move |day| {
+                first_of_month(first + floor(month_number(day) - first, months * count))
+            });
         }
-        Length::Days(7) if call.name == "toMonday" || count == 1 => return of_days(clock, DataType::Date, |day| day - weekday(day)),
+        Length::Days(7) if call.name == "toMonday" || count == 1 => {
+            return of_days(clock, DataType::Date, |day| day - weekday(day));
+        }
         Length::Days(7) => return of_days(clock, DataType::Date, move |day| 4 + (day - 4) / (7 * count) * (7 * count)),
         Length::Days(_) => DAY * count,
         _ if !clock.has_time() => return Err(call.illegal(0)),
@@ -222,22 +241,28 @@ fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Resu
                 return Err(call.not_modelled());
             }
             let ty = rezoned(&clock.ty, clock.zone);
-            return Kernel::new(ty, move |arguments| Ok(map(&arguments.numbers::<i64>(0)?, |ticks| ticks.wrapping_sub(ticks.rem_euclid(count)))));
+            return Kernel::new(ty, move |arguments| {
+                Ok(map(&arguments.numbers::<i64>(0)?, |ticks| ticks.wrapping_sub(ticks.rem_euclid(count))))
+            });
         }
     };
     let ty = DataType::DateTime(clock.zone.clone());
     Kernel::new(ty.clone(), move |arguments| {
         let column = &arguments.columns[0];
-        let floored = |values: &[i64]| floor_divide(values, step).iter().map(|periods| periods * step).collect::<Buffer<i64>>();
+        let floored =
+            |values: &[i64]| floor_divide(values, step).iter().map(|periods| periods * step).collect::<Buffer<i64>>();
         let starts = match unit {
             IntervalUnit::Day => clock.to_unix(&floored(&clock.local(column)?)),
-            IntervalUnit::Hour if count == 1 => {
-                clock.unix(column)?.iter().zip(clock.local(column)?.iter()).map(|(unix, local)| unix - local.rem_euclid(3600)).collect()
-            }
+            IntervalUnit::Hour if count == 1 => clock
+                .unix(column)?
+                .iter()
+                .zip(clock.local(column)?.iter())
+                .map(|(unix, local)| unix - local.rem_euclid(3600))
+                .collect(),
             // Longer periods of hours begin again at each midnight.
-            IntervalUnit::Hour => {
-                clock.to_unix(&clock.local(column)?.iter().map(|local| local - local.rem_euclid(DAY) % step).collect::<Vec<_>>())
-            }
+            IntervalUnit::Hour => clock.to_unix(
+                &clock.local(column)?.iter().map(|local| local - local.rem_euclid(DAY) % step).collect::<Vec<_>>(),
+            ),
             _ => floored(&clock.unix(column)?),
         };
         narrowed(starts, &ty)

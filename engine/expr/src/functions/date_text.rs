@@ -32,7 +32,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
 ];
 const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
@@ -46,12 +57,17 @@ struct Moment {
 fn format(call: &Signature) -> Result<Kernel> {
     let (clock, pattern) = (Clock::of(call, 0, 2)?, call.constant_bytes(1)?);
     write_moment(&mut Vec::new(), &pattern, &Moment { local: 0, offset: 0, fraction: (0, 0) })?;
-    let (ticks, digits) = (ticks_per_second(&clock.ty), scale_of(&clock.ty).filter(|&scale| scale > 0).unwrap_or(6) as usize);
+    let (ticks, digits) =
+        (ticks_per_second(&clock.ty), scale_of(&clock.ty).filter(|&scale| scale > 0).unwrap_or(6) as usize);
     Kernel::new(DataType::String, move |arguments| {
         let column = &arguments.columns[0];
         let (local, unix, raw) = (clock.local(column)?, clock.unix(column)?, arguments.numbers::<i64>(0)?);
         arguments.build_strings(|row, out| {
-            let moment = Moment { local: local[row], offset: local[row] - unix[row], fraction: (raw[row].rem_euclid(ticks), digits) };
+            let moment = Moment {
+                local: local[row],
+                offset: local[row] - unix[row],
+                fraction: (raw[row].rem_euclid(ticks), digits),
+            };
             write_moment(out, &pattern, &moment)
         })
     })
@@ -60,7 +76,8 @@ fn format(call: &Signature) -> Result<Kernel> {
 fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()> {
     let (day, time) = (moment.local.div_euclid(DAY), moment.local.rem_euclid(DAY));
     let (date, hour) = (civil(day), time / 3600);
-    let (year, month, weekday_name) = (i64::from(date.year), MONTHS[usize::from(date.month) - 1], WEEKDAYS[weekday(day) as usize]);
+    let (year, month, weekday_name) =
+        (i64::from(date.year), MONTHS[usize::from(date.month) - 1], WEEKDAYS[weekday(day) as usize]);
     let mut bytes = pattern.iter();
     while let Some(&byte) = bytes.next() {
         if byte != b'%' {
@@ -115,7 +132,9 @@ fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()
 fn parse_best_effort(call: &Signature) -> Result<Kernel> {
     call.expect(0, DataType::is_string)?;
     let ty = match call.name.contains("64") {
-        true if call.types.len() > 1 => date_time64(call.constant_integer(1)?.try_into().unwrap_or(u64::MAX), zone_argument(call, 2, 0)?)?,
+        true if call.types.len() > 1 => {
+            date_time64(call.constant_integer(1)?.try_into().unwrap_or(u64::MAX), zone_argument(call, 2, 0)?)?
+        }
         true => DataType::DateTime64(3, Default::default()),
         false if call.types.len() > 2 => return Err(call.not_modelled()),
         false => DataType::DateTime(zone_argument(call, 1, 0)?),
@@ -166,7 +185,9 @@ fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
     let offset = match reader.skip(b"Z+-") {
         None => None,
         Some(b'Z') => Some(0),
-        Some(sign) => Some((reader.digits(2)? * 3600 + reader.after(b":").unwrap_or(0) * 60) * if sign == b'-' { -1 } else { 1 }),
+        Some(sign) => {
+            Some((reader.digits(2)? * 3600 + reader.after(b":").unwrap_or(0) * 60) * if sign == b'-' { -1 } else { 1 })
+        }
     };
     let is_valid = reader.0.is_empty() && hour < 24 && minute < 60 && second < 60;
     is_valid.then_some((days * DAY + hour * 3600 + minute * 60 + second, offset, nanoseconds))
@@ -182,7 +203,8 @@ impl Reader<'_> {
     }
 
     fn digits(&mut self, count: usize) -> Option<i64> {
-        let (digits, rest) = self.0.split_at_checked(count).filter(|(digits, _)| digits.iter().all(u8::is_ascii_digit))?;
+        let (digits, rest) =
+            self.0.split_at_checked(count).filter(|(digits, _)| digits.iter().all(u8::is_ascii_digit))?;
         self.0 = rest;
         str::from_utf8(digits).ok()?.parse().ok()
     }

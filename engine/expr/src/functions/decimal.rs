@@ -78,8 +78,12 @@ pub fn arithmetic(call: &Signature) -> Result<Kernel> {
     let (scale, places) = match name {
         "multiply" => (left_scale + right_scale, [0, 0]),
         "divide" if !is_decimal(left) => (right_scale, [2 * right_scale, 0]),
-        "divide" if left_scale + right_scale > most_digits => return Err(error!(DECIMAL_OVERFLOW, "The scales of {left} and {right} are too large to divide")),
-        "divide" if right_scale > left_scale => bail!(ARGUMENT_OUT_OF_BOUND, "The scale of the divisor {right} exceeds that of {left}"),
+        "divide" if left_scale + right_scale > most_digits => {
+            return Err(error!(DECIMAL_OVERFLOW, "The scales of {left} and {right} are too large to divide"));
+        }
+        "divide" if right_scale > left_scale => {
+            bail!(ARGUMENT_OUT_OF_BOUND, "The scale of the divisor {right} exceeds that of {left}")
+        }
         "divide" => (left_scale, [right_scale, 0]),
         _ => (larger, [larger - left_scale, larger - right_scale]),
     };
@@ -110,7 +114,10 @@ fn combine(name: &str, left: &Column, right: &Column, bytes: usize) -> Result<Co
                 "plus" => zip(&left, &right, |left, right| value(left.overflowing_add(right))),
                 "minus" => zip(&left, &right, |left, right| value(left.overflowing_sub(right))),
                 // In WebAssembly a checked multiplication is a call, which small factors do not need.
-                "multiply" if left.iter().chain(right.iter()).fold(0, |bits, value| bits | value.unsigned_abs()) >> 31 == 0 => {
+                "multiply"
+                    if left.iter().chain(right.iter()).fold(0, |bits, value| bits | value.unsigned_abs()) >> 31
+                        == 0 =>
+                {
                     zip(&left, &right, <$native>::wrapping_mul)
                 }
                 "multiply" => zip(&left, &right, |left, right| value(left.overflowing_mul(right))),

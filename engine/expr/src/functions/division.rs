@@ -32,7 +32,9 @@ fn illegal_division() -> Error {
 fn quotient(call: &Signature) -> Result<Kernel> {
     let (left, right) = (&call.types[0], &call.types[1]);
     if is_decimal(left) && right.is_integer() && call.name == "intDiv" {
-        return call.composed(|operands| call.call("divide", &[&operands[0], &operands[1]])?.cast(&integer(true, width(left))));
+        return call.composed(|operands| {
+            call.call("divide", &[&operands[0], &operands[1]])?.cast(&integer(true, width(left)))
+        });
     }
     if call.types.iter().any(is_decimal) {
         return Err(call.not_modelled());
@@ -46,7 +48,8 @@ fn quotient(call: &Signature) -> Result<Kernel> {
     }
     // If either is signed both are read as signed, so a large unsigned number turns negative.
     let bytes = left_bytes.max(right_bytes);
-    Division { remainder: false, operands: [ty.clone(), integer(signed, bytes)], working: (signed, bytes) }.kernel(call, ty)
+    Division { remainder: false, operands: [ty.clone(), integer(signed, bytes)], working: (signed, bytes) }
+        .kernel(call, ty)
 }
 
 fn float_quotient(call: &Signature, ty: DataType) -> Result<Kernel> {
@@ -67,7 +70,9 @@ fn remainder(call: &Signature) -> Result<Kernel> {
     let mut operands = [call.types[0].clone(), call.types[1].clone()];
     let has_float = operands.iter().any(DataType::is_float);
     match &operands {
-        [DataType::Date | DataType::DateTime(_) | DataType::Ipv4, right] if right.is_integer() && call.name == "modulo" => {
+        [DataType::Date | DataType::DateTime(_) | DataType::Ipv4, right]
+            if right.is_integer() && call.name == "modulo" =>
+        {
             operands[0] = raw_type(&operands[0]);
         }
         _ if operands.iter().any(is_decimal) && has_float => return as_floats(call),
@@ -116,7 +121,11 @@ impl Division {
         let operand = |side: usize| {
             let column = in_layout_of(&arguments.columns[side], &self.operands[side])?;
             // Only a signed number read as unsigned changes on its way to 64 bits.
-            if !signed && shape(&self.operands[side]).0 { in_layout_of(&column, &integer(false, bytes)) } else { Ok(column) }
+            if !signed && shape(&self.operands[side]).0 {
+                in_layout_of(&column, &integer(false, bytes))
+            } else {
+                Ok(column)
+            }
         };
         let (left, right) = (operand(0)?, operand(1)?);
         let least = (signed && checks_least).then(|| i128::MIN >> (128 - 8 * shape(&self.operands[0]).1));

@@ -12,8 +12,10 @@ use crate::types::date_time64;
 use crate::{Bound, Monotonicity};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("now", 0..=1, |call| Kernel::constant(DataType::DateTime(zone_argument(call, 0, usize::MAX)?), call.context.now.into()))
-        .nondeterministic(),
+    function("now", 0..=1, |call| {
+        Kernel::constant(DataType::DateTime(zone_argument(call, 0, usize::MAX)?), call.context.now.into())
+    })
+    .nondeterministic(),
     function("now64", 0..=2, |call| {
         let scale = if call.types.is_empty() { 3 } else { call.constant_integer(0)?.try_into().unwrap_or(u64::MAX) };
         let ty = date_time64(scale, zone_argument(call, 1, usize::MAX)?)?;
@@ -54,10 +56,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("identity", 1..=1, |call| Kernel::relabel(call.types[0].clone())).sees_types().volatile(),
     function("ignore", 0..=MANY, |_| Kernel::new(DataType::UInt8, |_| Ok(vec![0u8].into()))).sees_types().volatile(),
     function("indexHint", 0..=MANY, |_| Kernel::constant(DataType::UInt8, true.into())).sees_types().volatile(),
-    function("isConstant", 1..=1, |call| Kernel::constant(DataType::UInt8, call.constant(0).is_some().into())).sees_types(),
+    function("isConstant", 1..=1, |call| Kernel::constant(DataType::UInt8, call.constant(0).is_some().into()))
+        .sees_types(),
     function("throwIf", 1..=2, |call| {
         call.expect(0, is_condition)?;
-        let message = if call.types.len() == 2 { call.constant_text(1)? } else { "The value passed to throwIf is not zero".into() };
+        let message = if call.types.len() == 2 {
+            call.constant_text(1)?
+        } else {
+            "The value passed to throwIf is not zero".into()
+        };
         Kernel::new(DataType::UInt8, move |arguments| {
             if arguments.columns[0].truth().contains(&1) {
                 bail!(FUNCTION_THROW_IF_VALUE_IS_NON_ZERO, "{message}");
@@ -70,7 +77,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let item = match call.types[0].plain() {
             DataType::Array(item) => (**item).clone(),
             DataType::Map(key, value) => {
-                let (elements, names) = (vec![(**key).clone(), (**value).clone()], vec!["keys".into(), "values".into()]);
+                let (elements, names) =
+                    (vec![(**key).clone(), (**value).clone()], vec!["keys".into(), "values".into()]);
                 DataType::Tuple(data::TupleType { elements, names: Some(names) }.into())
             }
             _ => return Err(call.illegal(0)),
@@ -103,7 +111,9 @@ fn random(call: &Signature) -> Result<Kernel> {
         "rand64" => (DataType::UInt64, |rng, rows| (0..rows).map(|_| rng.u64(..)).collect()),
         "randCanonical" => (DataType::Float64, |rng, rows| (0..rows).map(|_| rng.f64()).collect()),
         // The version and variant bits, where the layout of a UUID puts them.
-        _ => (DataType::Uuid, |rng, rows| (0..rows).map(|_| rng.u128(..) & !(0xF << 12 | 3 << 126) | 4 << 12 | 2 << 126).collect()),
+        _ => (DataType::Uuid, |rng, rows| {
+            (0..rows).map(|_| rng.u128(..) & !(0xF << 12 | 3 << 126) | 4 << 12 | 2 << 126).collect()
+        }),
     };
     let context = call.context.clone();
     Kernel::new(ty, move |arguments| Ok(draw(&mut context.rng(), arguments.rows)))

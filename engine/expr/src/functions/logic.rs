@@ -9,7 +9,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("and or", 2..=MANY, connective).sees_nulls().drops_low_cardinality(),
     function("xor", 2..=MANY, |call| {
         Kernel::new(truth_type(call)?, |arguments| {
-            let flip = |odd: Column, column: &Column| zip(odd.numbers::<u8>(), &column.truth(), |odd, truth| odd ^ truth);
+            let flip =
+                |odd: Column, column: &Column| zip(odd.numbers::<u8>(), &column.truth(), |odd, truth| odd ^ truth);
             Ok(arguments.columns.iter().fold(vec![0u8].into(), flip))
         })
     })
@@ -33,7 +34,8 @@ fn connective(call: &Signature) -> Result<Kernel> {
             true => zip(&all, &more, |all, more| all & more).numbers().clone(),
             false => either(&all, &more),
         };
-        let fold = |truth: fn(&Column) -> Buffer<u8>| arguments.columns.iter().map(truth).reduce(combine).unwrap_or_default();
+        let fold =
+            |truth: fn(&Column) -> Buffer<u8>| arguments.columns.iter().map(truth).reduce(combine).unwrap_or_default();
         let surely = fold(Column::truth);
         if !nullable {
             return Ok(Column::U8(surely));

@@ -97,7 +97,10 @@ fn round(call: &Signature) -> Result<Kernel> {
     };
     let places = match call.types.len() {
         1 => 0,
-        _ => call.constant(1).and_then(|places| places.as_i128()).ok_or_else(|| data::not_modelled!("rounding to a varying number of places"))?,
+        _ => call
+            .constant(1)
+            .and_then(|places| places.as_i128())
+            .ok_or_else(|| data::not_modelled!("rounding to a varying number of places"))?,
     };
     let Ok(places) = i16::try_from(places).map(i32::from) else {
         bail!(ARGUMENT_OUT_OF_BOUND, "Cannot round to {places} places");
@@ -113,9 +116,12 @@ fn round(call: &Signature) -> Result<Kernel> {
     Kernel::new(ty.clone(), move |arguments| match &arguments.columns[0] {
         Column::F32(_) | Column::F64(_) => Ok(round_floats(&arguments.columns[0], places, rounding)),
         _ => {
-            let largest = i128::MAX >> (128 - 8 * super::arithmetic::shape(&super::kernel::raw_type(&ty)).1) << u32::from(ty.integer().is_some_and(|(signed, _)| !signed));
+            let largest = i128::MAX >> (128 - 8 * super::arithmetic::shape(&super::kernel::raw_type(&ty)).1)
+                << u32::from(ty.integer().is_some_and(|(signed, _)| !signed));
             let unit = 10i128.checked_pow(dropped as u32).filter(|&unit| unit <= largest);
-            let rounded = map(&arguments.numbers::<i128>(0)?, |value| unit.map_or(0, |unit| round_integer(value, unit, rounding)));
+            let rounded = map(&arguments.numbers::<i128>(0)?, |value| {
+                unit.map_or(0, |unit| round_integer(value, unit, rounding))
+            });
             in_layout_of(&rounded, &ty)
         }
     })

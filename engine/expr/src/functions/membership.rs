@@ -75,7 +75,12 @@ fn set_of_constant(left: &DataType, right: &Bound, keeps_nulls: bool) -> Result<
         if let (Value::Tuple(given), DataType::Tuple(wanted)) = (value, left)
             && given.len() != wanted.elements.len()
         {
-            bail!(INCORRECT_ELEMENT_OF_SET, "A tuple in the set has {} elements, not {}", given.len(), wanted.elements.len());
+            bail!(
+                INCORRECT_ELEMENT_OF_SET,
+                "A tuple in the set has {} elements, not {}",
+                given.len(),
+                wanted.elements.len()
+            );
         }
         members.extend(convert(value, ty, left)?);
     }
@@ -98,7 +103,12 @@ pub fn set_of_rows(name: &str, left: &DataType, rows: &Block, context: &Context)
         fields => (fields.iter().map(|field| without_low_cardinality(&field.ty)).collect(), rows.columns.clone()),
     };
     if types.len() != wanted.len() {
-        bail!(NUMBER_OF_COLUMNS_DOESNT_MATCH, "IN has {} columns on its left and {} on its right", wanted.len(), types.len());
+        bail!(
+            NUMBER_OF_COLUMNS_DOESNT_MATCH,
+            "IN has {} columns on its left and {} on its right",
+            wanted.len(),
+            types.len()
+        );
     }
     let mut fits = vec![1; rows.rows];
     let members = columns.iter().zip(types.iter().zip(&wanted));
@@ -142,7 +152,9 @@ fn stays_distinct(left: &DataType, set: &DataType) -> bool {
     use DataType::*;
     match (left, set) {
         (Array(left), Array(set)) => left.is_integer() && set.is_integer(),
-        (Decimal { scale: left, .. }, Decimal { scale: set, .. }) | (DateTime64(left, _), DateTime64(set, _)) => left <= set,
+        (Decimal { scale: left, .. }, Decimal { scale: set, .. }) | (DateTime64(left, _), DateTime64(set, _)) => {
+            left <= set
+        }
         (Date | Date32, _) if set.is_temporal() => true,
         (DateTime(_), DateTime(_) | DateTime64(..)) | (FixedString(_), String) => true,
         (_, String) => left.is_integer() || is_enum(left) || matches!(left, Date | Uuid),
@@ -160,7 +172,8 @@ fn keep_rows(columns: Vec<Column>, mask: &[u8]) -> Vec<Column> {
 }
 
 fn distinct_set(left: &DataType, mut members: Vec<Column>, keeps_nulls: bool) -> Bound {
-    let nulls = members.iter().filter_map(|column| column.split_nulls().1.cloned()).reduce(|all, more| either(&all, &more));
+    let nulls =
+        members.iter().filter_map(|column| column.split_nulls().1.cloned()).reduce(|all, more| either(&all, &more));
     if let Some(nulls) = nulls.filter(|_| !keeps_nulls) {
         members = keep_rows(members, &nulls.iter().map(|null| null ^ 1).collect::<Vec<_>>());
     }
@@ -190,7 +203,7 @@ fn resolve(call: &Signature) -> Result<Kernel> {
         let (left, nulls) = if gives_null { left.split_nulls() } else { (left, None) };
         let keys = split_keys(left);
         let found = if compares {
-            let mut found = vec![0].into();
+            let mut found = data::Buffer::from(vec![0u8]);
             for member in 0..count {
                 let equal = compare_numbers(Operator::Equals, &keys[0], &members[0].slice(member..member + 1))?;
                 found = either(&found, equal.numbers());

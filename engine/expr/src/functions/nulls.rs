@@ -16,7 +16,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .sees_nulls()
     .drops_low_cardinality(),
-    function("isNullable", 1..=1, |call| Kernel::constant(DataType::UInt8, call.types[0].is_nullable().into())).sees_types(),
+    function("isNullable", 1..=1, |call| Kernel::constant(DataType::UInt8, call.types[0].is_nullable().into()))
+        .sees_types(),
     function("isZeroOrNull", 1..=1, |call| {
         call.expect(0, |ty| super::constants::is_plain_number(ty.base()) || is_only_null(ty))?;
         Kernel::new(DataType::UInt8, |arguments| Ok(map(&arguments.columns[0].truth(), |truth| truth ^ 1)))
@@ -45,7 +46,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let ty = call.types[0].base().clone();
         Kernel::new(ty.clone(), move |arguments| {
             let column = &arguments.columns[0];
-            let zero = if super::constants::is_enum(&ty) { column.split_nulls().0.clone() } else { Column::defaults(&ty, 1) };
+            let zero =
+                if super::constants::is_enum(&ty) { column.split_nulls().0.clone() } else { Column::defaults(&ty, 1) };
             Ok(blend(&null_map(column), &zero, column.split_nulls().0))
         })
     })

@@ -98,14 +98,16 @@ impl Function {
 
     pub fn call(&'static self, mut name: &'static str, mut arguments: Vec<Bound>, context: &Context) -> Result<Bound> {
         self.check_arity(name, arguments.len())?;
- if let Some(prepare) = self.preparation { prepare(&mut name, &mut arguments, context)?; }
+        if let Some(prepare) = self.preparation {
+            prepare(&mut name, &mut arguments, context)?;
+        }
         let mut types: Vec<DataType> = arguments.iter().map(|argument| argument.ty.clone()).collect();
         if self.low_cardinality != LowCardinality::Seen {
             types = types.iter().map(without_low_cardinality).collect();
         }
         let values = || types.iter().zip(&arguments).filter(|(_, argument)| !argument.is_lambda()).map(|(ty, _)| ty);
         let has_nothing = values().any(|ty| *ty.base() == DataType::Nothing);
- let propagates_nulls = !self.sees_nulls && !has_nothing && values().any(DataType::is_nullable);
+        let propagates_nulls = !self.sees_nulls && !has_nothing && values().any(DataType::is_nullable);
         let kernel = if !self.sees_nulls && has_nothing {
             let only_null = values().any(is_only_null);
             Kernel::default_of(if only_null { DataType::Nothing.nullable() } else { DataType::Nothing })
