@@ -253,3 +253,25 @@ pub enum PartitionCommand {
     Freeze(Option<String>),
     Unfreeze(String),
 }
+
+impl DefaultKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Default => "DEFAULT",
+            Self::Materialized => "MATERIALIZED",
+            Self::Alias => "ALIAS",
+            Self::Ephemeral => "EPHEMERAL",
+        }
+    }
+}
+
+impl Element {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Column => "COLUMN",
+            Self::Index => "INDEX",
+            Self::Projection => "PROJECTION",
+            Self::Constraint => "CONSTRAINT",
+        }
+    }
+}

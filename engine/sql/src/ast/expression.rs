@@ -109,6 +109,14 @@ impl Expr {
         }
     }
 
+    /// A literal, or an array or tuple of them, which to ClickHouse is one literal.
+    pub fn is_literal(&self) -> bool {
+        match self.arguments_of("array").or(self.arguments_of("tuple")) {
+            Some(items) => items.iter().all(|item| item.alias.is_none() && item.is_literal()),
+            None => matches!(self.kind, ExprKind::Literal(_)),
+        }
+    }
+
     /// Visits this expression and all below it, parents first, but not the insides of subqueries.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         visit(self);

@@ -4,6 +4,7 @@ mod definition;
 mod expression;
 mod query;
 mod statement;
+mod walk;
 
 pub use definition::*;
 pub use expression::*;

@@ -2,7 +2,7 @@
 
 use data::Span;
 
-use super::{Expr, Literal};
+use super::{Expr, ExprKind, Literal};
 
 #[derive(Clone, Debug)]
 pub struct TableName {
@@ -155,4 +155,31 @@ pub enum ExplainKind {
     /// `EXPLAIN [PLAN] indexes = 1`
     Plan(Vec<Setting>),
     Estimate,
+}
+
+impl Query {
+    /// `SELECT * FROM source`
+    pub fn all_from(kind: SourceKind) -> Query {
+        let columns = vec![ExprKind::Asterisk(Box::default()).into()];
+        let from = Some(Source { kind, alias: None, is_final: false });
+        Query::Select(Box::new(Select { columns, from, ..Select::default() }))
+    }
+
+    /// Those of its last SELECT, which apply to the whole.
+    pub fn settings(&self) -> &[Setting] {
+        match self {
+            Query::Select(select) => &select.settings,
+            Query::Combined { operands, .. } => operands.last().map_or(&[], Query::settings),
+        }
+    }
+}
+
+impl SetOperator {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Union => "UNION",
+            Self::Except => "EXCEPT",
+            Self::Intersect => "INTERSECT",
+        }
+    }
 }

@@ -1,0 +1,296 @@
+//! Function calls, the standard SQL forms that stand for them, and windows.
+
+use data::{Result, error};
+
+use super::Parser;
+use super::expression::COMPARISON;
+use super::literal::{number, string};
+use super::tokens::Kind;
+use crate::ast::*;
+
+/// Each unit of time: its other spellings, and the function that EXTRACT uses for it.
+const UNITS: &[(&str, &str, &str)] = &[
+    ("Nanosecond", "NS", ""),
+    ("Microsecond", "MCS", ""),
+    ("Millisecond", "MS", ""),
+    ("Second", "SS S", "toSecond"),
+    ("Minute", "MI N", "toMinute"),
+    ("Hour", "HH H", "toHour"),
+    ("Day", "DD D", "toDayOfMonth"),
+    ("Week", "WK WW", ""),
+    ("Month", "MM M", "toMonth"),
+    ("Quarter", "QQ Q", "toQuarter"),
+    ("Year", "YYYY YY", "toYear"),
+];
+
+fn unit(word: &str) -> Option<(&'static str, &'static str)> {
+    let word = word.to_ascii_uppercase();
+    let singular = word.strip_prefix("SQL_TSI_").or(word.strip_suffix('S')).unwrap_or(&word);
+    let is_spelt = |name: &str, others: &str| name.eq_ignore_ascii_case(singular) || others.split(' ').any(|other| other == word);
+    UNITS.iter().find(|(name, others, _)| is_spelt(name, others)).map(|&(name, _, extractor)| (name, extractor))
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn time_unit(&mut self) -> Result<&'static str> {
+        let (name, _) = unit(self.text(0)).ok_or_else(|| self.expected("a unit of time, such as DAY"))?;
+        self.skip(1);
+        Ok(name)
+    }
+
+    /// CASE, INTERVAL and typed literals. Their keywords are also good names for columns.
+    pub(super) fn keyword_form(&mut self, start: usize) -> Result<Option<Expr>> {
+        let is_name = || self.kind(1) == Kind::End || self.is_any_at(1, ",|)|.|=|AS|FROM");
+        if self.is("CASE") && !is_name() {
+            self.case(start).map(Some)
+        } else if self.is("INTERVAL") && !is_name() {
+            self.attempt(|parser| parser.interval(start))
+        } else if self.kind(1) == Kind::String
+            && let Some(function) = self.choose(&[("DATE", "toDate"), ("TIMESTAMP", "toDateTime")])
+        {
+            let text = string(&self.string()?);
+            self.call(function, vec![text], start).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn case(&mut self, start: usize) -> Result<Expr> {
+        self.skip(1);
+        let (function, mut arguments) =
+            if self.is("WHEN") { ("multiIf", Vec::new()) } else { ("caseWithExpression", vec![self.aliased()?]) };
+        while arguments.len() < 2 || self.is("WHEN") {
+            for keyword in ["WHEN", "THEN"] {
+                self.expect(keyword)?;
+                arguments.push(self.aliased()?);
+            }
+        }
+        arguments.push(self.after("ELSE", Self::aliased)?.unwrap_or(Literal::Null.into()));
+        self.expect("END")?;
+        self.call(function, arguments, start)
+    }
+
+    fn interval(&mut self, start: usize) -> Result<Expr> {
+        self.skip(1);
+        if self.kind(0) != Kind::String || unit(self.text(1)).is_some() {
+            let count = self.aliased()?;
+            let unit = self.time_unit()?;
+            return self.call(&format!("toInterval{unit}"), vec![count], start);
+        }
+        // INTERVAL '1 day', or a tuple for '1 day 2 hours'.
+        let text = self.string()?;
+        let mut intervals = Vec::new();
+        for pair in text.split_whitespace().collect::<Vec<_>>().chunks(2) {
+            let count = number(pair[0].trim_start_matches('-'), pair[0].starts_with('-'));
+            let (count, (unit, _)) =
+                count.zip(pair.get(1).and_then(|word| unit(word))).ok_or_else(|| self.expected("a unit of time"))?;
+            intervals.push(self.call(&format!("toInterval{unit}"), vec![count.into()], start)?);
+        }
+        if intervals.len() == 1 { Ok(intervals.remove(0)) } else { self.call("tuple", intervals, start) }
+    }
+
+    /// After `name(`.
+    pub(super) fn function(&mut self, name: &str, start: usize) -> Result<Expr> {
+        let Some((name, arguments)) = self.special_arguments(name, start)? else { return self.plain_call(name, start) };
+        self.expect(")")?;
+        self.call(name, arguments, start)
+    }
+
+    /// The functions with a syntax of their own, up to the closing bracket.
+    fn special_arguments(&mut self, name: &str, start: usize) -> Result<Option<(&'static str, Vec<Expr>)>> {
+        let has_unit = self.is_at(1, ",") && unit(self.text(0)).is_some();
+        Ok(Some(match name.to_ascii_lowercase().as_str() {
+            "cast" => ("CAST", self.cast()?),
+            "columns" => return Err(data::not_modelled!("COLUMNS").at(self.since(start))),
+            "exists" if self.is_query_at(0) || self.is("(") => {
+                let query = self.query()?;
+                ("exists", vec![self.node(ExprKind::Subquery(query.into()), start)])
+            }
+            "extract" if self.is_at(1, "FROM") => match unit(self.text(0)) {
+                Some((_, function)) if !function.is_empty() => {
+                    self.skip(2);
+                    (function, vec![self.loosely_aliased()?])
+                }
+                _ => return Err(self.expected("SECOND, MINUTE, HOUR, DAY, MONTH, QUARTER or YEAR")),
+            },
+            "substring" => {
+                let mut arguments = vec![self.aliased()?];
+                while self.eat_any(if arguments.len() == 1 { ",|FROM" } else { ",|FOR" }).is_some() {
+                    arguments.push(self.aliased()?);
+                }
+                ("substring", arguments)
+            }
+            "position" => ("position", self.position_arguments()?),
+            "trim" => self.trim()?,
+            "ltrim" => ("trimLeft", vec![self.aliased()?]),
+            "rtrim" => ("trimRight", vec![self.aliased()?]),
+            "dateadd" | "date_add" | "timestampadd" | "timestamp_add" => ("plus", self.shift(has_unit, start)?),
+            "datesub" | "date_sub" | "timestampsub" | "timestamp_sub" => ("minus", self.shift(has_unit, start)?),
+            "datediff" | "date_diff" | "timestampdiff" | "timestamp_diff" => {
+                let unit = if has_unit { string(&self.time_unit()?.to_lowercase()) } else { self.aliased()? };
+                self.expect(",")?;
+                ("dateDiff", [vec![unit], self.list(Self::aliased)?].concat())
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn cast(&mut self) -> Result<Vec<Expr>> {
+        let mut value = self.expr()?;
+        if self.is("AS") && self.is_any_at(2, "AS|,") {
+            self.skip(1);
+            self.give_alias(&mut value)?;
+        } else if !self.is("AS") && self.is_bare_alias() {
+            self.give_alias(&mut value)?;
+        }
+        let ty = if self.expect_any("AS|,")? == "AS" { string(&self.type_name()?.to_string()) } else { self.loosely_aliased()? };
+        Ok(vec![value, ty])
+    }
+
+    /// `POSITION(needle IN haystack)`, or the usual arguments.
+    fn position_arguments(&mut self) -> Result<Vec<Expr>> {
+        let first = self.tighter_than(COMPARISON)?;
+        if self.eat("IN") {
+            return Ok(vec![self.aliased()?, first]);
+        }
+        self.resume(first);
+        self.list(Self::aliased)
+    }
+
+    fn trim(&mut self) -> Result<(&'static str, Vec<Expr>)> {
+        let Some(function) = self.choose(&[("BOTH", "trimBoth"), ("LEADING", "trimLeft"), ("TRAILING", "trimRight")]) else {
+            return Ok(("trimBoth", vec![self.aliased()?]));
+        };
+        let characters = self.aliased()?;
+        self.expect("FROM")?;
+        Ok((function, vec![self.aliased()?, characters]))
+    }
+
+    /// The arguments of `dateAdd(DAY, 1, d)` or `dateAdd(d, INTERVAL 1 DAY)`.
+    fn shift(&mut self, has_unit: bool, start: usize) -> Result<Vec<Expr>> {
+        if has_unit && let Some(arguments) = self.attempt(|parser| {
+            let unit = parser.time_unit()?;
+            let count = parser.expect(",").and_then(|()| parser.aliased())?;
+            let time = parser.expect(",").and_then(|()| parser.aliased())?;
+            Ok(vec![time, parser.call(&format!("toInterval{unit}"), vec![count], start)?])
+        })? {
+            return Ok(arguments);
+        }
+        self.list(Self::aliased)
+    }
+
+    fn plain_call(&mut self, name: &str, start: usize) -> Result<Expr> {
+        let name = if name.eq_ignore_ascii_case("not") { "not" } else { name };
+        let mut call = Box::new(Call { name: name.into(), ..Call::default() });
+        self.arguments(&mut call)?;
+        if self.eat("(") {
+            call.parameters = std::mem::take(&mut call.arguments);
+            self.arguments(&mut call)?;
+        }
+        let is_plain_asterisk = |argument: &Expr| matches!(&argument.kind, ExprKind::Asterisk(all) if **all == Asterisk::default());
+        if name.to_ascii_lowercase().starts_with("count") && !call.distinct {
+            call.arguments.retain(|argument| !is_plain_asterisk(argument));
+        }
+        if self.eat("FILTER (") {
+            self.expect("WHERE")?;
+            call.name.push_str("If");
+            call.arguments.push(self.aliased()?);
+            self.expect(")")?;
+        }
+        self.refuse("", "RESPECT NULLS|IGNORE NULLS")?;
+        call.over = self.after("OVER", Self::over)?;
+        self.grow()?;
+        Ok(self.node(ExprKind::Call(call), start))
+    }
+
+    fn arguments(&mut self, call: &mut Call) -> Result<()> {
+        if self.is_query_at(0) {
+            call.arguments.push(self.subquery(None, self.start())?);
+            return Ok(());
+        }
+        if !self.is_any_at(1, ",|)") {
+            call.distinct |= self.eat_any("DISTINCT|ALL") == Some("DISTINCT");
+        }
+        call.arguments = self.list_until(")", |parser| {
+            // The parameters of a lambda need no brackets: `arrayMap(x, y -> x + y, a, b)`.
+            let names = (0..8).take_while(|at| parser.is_name_at(2 * at) && parser.is_at(2 * at + 1, ",")).count();
+            if names > 0 && parser.is_at(2 * names + 1, "->") {
+                let start = parser.start();
+                let parameters = parser.list(|parser| parser.name().map(|name| Expr::name(&name)))?;
+                parser.resume(parser.call("tuple", parameters, start)?);
+            }
+            parser.aliased()
+        })?;
+        Ok(())
+    }
+
+    fn over(&mut self) -> Result<Window> {
+        if self.is("(") {
+            return self.bracketed(Self::window);
+        }
+        Ok(Window { partition_by: vec![self.window_reference()?], ..Window::default() })
+    }
+
+    /// Stands first in PARTITION BY until the WINDOW clause, which comes later, has been read.
+    fn window_reference(&mut self) -> Result<Expr> {
+        let start = self.start();
+        if self.state.select_depth.get() == 0 {
+            return Err(self.unsupported("a named window outside SELECT"));
+        }
+        let alias = Some(self.name()?);
+        Ok(Expr { alias, ..self.node(ExprKind::Name(Vec::new()), start) })
+    }
+
+    pub(super) fn window(&mut self) -> Result<Window> {
+        let mut window = Window::default();
+        if self.is_name_at(0) && !self.is_any("PARTITION BY|ORDER BY|ROWS|RANGE|GROUPS") {
+            window.partition_by.push(self.window_reference()?);
+        }
+        if self.eat("PARTITION BY") {
+            window.partition_by.extend(self.list(Self::aliased)?);
+        }
+        window.order_by = self.order_by()?;
+        self.refuse("a window frame in ", "GROUPS")?;
+        let place = self.span(0);
+        let Some(unit) = self.eat_any("ROWS|RANGE") else { return Ok(window) };
+        let has_end = self.eat("BETWEEN");
+        let first = self.frame_bound("UNBOUNDED PRECEDING")?;
+        let last = if has_end { self.expect("AND").and_then(|()| self.frame_bound("UNBOUNDED FOLLOWING"))? } else { Some(0) };
+        window.rows = match (unit, first, last) {
+            (_, Some(first), Some(last)) if first > last => {
+                return Err(error!(BAD_ARGUMENTS, "The window frame starts after it ends").at(place));
+            }
+            ("RANGE", None, Some(0)) => None,
+            ("ROWS", ..) | (_, None, None) => Some((first, last)),
+            _ => return Err(data::not_modelled!("this RANGE frame").at(place)),
+        };
+        Ok(window)
+    }
+
+    fn frame_bound(&mut self, unbounded: &str) -> Result<Option<i64>> {
+        if self.eat(unbounded) {
+            return Ok(None);
+        } else if self.eat("CURRENT ROW") {
+            return Ok(Some(0));
+        } else if self.kind(0) != Kind::Number || !self.is_any_at(1, "PRECEDING|FOLLOWING") {
+            return Err(self.unsupported("a frame bound that is not a whole number"));
+        }
+        let rows = i32::try_from(self.unsigned()?).map_err(|_| error!(BAD_ARGUMENTS, "The frame offset is too large"))?;
+        Ok(Some(i64::from(if self.expect_any("PRECEDING|FOLLOWING")? == "PRECEDING" { -rows } else { rows })))
+    }
+}
+
+/// Replaces a reference to a named window by its definition.
+pub fn resolve_window(window: &mut Window, named: &[(String, Window)]) -> Result<()> {
+    let Some(Expr { kind: ExprKind::Name(path), alias: Some(name), span }) = window.partition_by.first() else { return Ok(()) };
+    if !path.is_empty() {
+        return Ok(());
+    }
+    let (_, base) = named.iter().find(|(known, _)| known == name).ok_or_else(|| error!(BAD_ARGUMENTS, "Window '{name}' is not defined").at(*span))?;
+    if window.partition_by.len() > 1 || !window.order_by.is_empty() && !base.order_by.is_empty() {
+        return Err(error!(BAD_ARGUMENTS, "A window cannot override the keys of '{name}'").at(*span));
+    }
+    window.partition_by = base.partition_by.clone();
+    window.order_by.extend_from_slice(&base.order_by);
+    window.rows = window.rows.or(base.rows);
+    Ok(())
+}

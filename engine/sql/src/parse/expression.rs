@@ -1,0 +1,383 @@
+//! Operands, operators and aliases, with ClickHouse's precedence.
+
+use data::Result;
+
+use super::Parser;
+use super::dialect::Operand;
+use super::literal::string;
+use super::tokens::Kind;
+use crate::ast::*;
+
+const TERNARY: u8 = 2;
+const NOT: u8 = 5;
+const BETWEEN: u8 = 7;
+pub const COMPARISON: u8 = 9;
+const NEGATE: u8 = 13;
+
+pub struct Operator {
+    phrase: &'static str,
+    function: &'static str,
+    pub precedence: u8,
+}
+
+const OPERATORS: &[Operator] = {
+    const fn entry(phrase: &'static str, function: &'static str, precedence: u8) -> Operator {
+        Operator { phrase, function, precedence }
+    }
+    &[
+        entry("->", "lambda", 1),
+        entry("?", "if", TERNARY),
+        entry("OR", "or", 3),
+        entry("AND", "and", 4),
+        entry("IS NULL", "isNull", 6),
+        entry("IS NOT NULL", "isNotNull", 6),
+        entry("IS NOT DISTINCT FROM", "isNotDistinctFrom", 6),
+        entry("BETWEEN", "between", BETWEEN),
+        entry("NOT BETWEEN", "notBetween", BETWEEN),
+        entry("=", "equals", COMPARISON),
+        entry("==", "equals", COMPARISON),
+        entry("!=", "notEquals", COMPARISON),
+        entry("<>", "notEquals", COMPARISON),
+        entry("<=>", "isNotDistinctFrom", COMPARISON),
+        entry("<", "less", COMPARISON),
+        entry("<=", "lessOrEquals", COMPARISON),
+        entry(">", "greater", COMPARISON),
+        entry(">=", "greaterOrEquals", COMPARISON),
+        entry("LIKE", "like", COMPARISON),
+        entry("ILIKE", "ilike", COMPARISON),
+        entry("NOT LIKE", "notLike", COMPARISON),
+        entry("NOT ILIKE", "notILike", COMPARISON),
+        entry("REGEXP", "match", COMPARISON),
+        entry("IN", "in", COMPARISON),
+        entry("NOT IN", "notIn", COMPARISON),
+        entry("GLOBAL IN", "globalIn", COMPARISON),
+        entry("GLOBAL NOT IN", "globalNotIn", COMPARISON),
+        entry("||", "concat", 10),
+        entry("+", "plus", 11),
+        entry("-", "minus", 11),
+        entry("−", "minus", 11),
+        entry("*", "multiply", 12),
+        entry("/", "divide", 12),
+        entry("%", "modulo", 12),
+        entry("MOD", "modulo", 12),
+        entry("DIV", "intDiv", 12),
+    ]
+};
+
+/// The words that cannot be an alias without AS.
+const RESERVED: &str = "ALL|AND|ANTI|ANY|ARRAY|ASOF|BETWEEN|CROSS|EXCEPT|FINAL|FORMAT|FROM|FULL|GLOBAL|GROUP|HAVING|\
+    ILIKE|INNER|INTERSECT|INTO|JOIN|LEFT|LIKE|LIMIT|NOT|OFFSET|ON|ONLY|ORDER|PARALLEL WITH|PASTE|PREWHERE|QUALIFY|\
+    RIGHT|SAMPLE|SEMI|SETTINGS|UNION|USING|WHERE|WINDOW|WITH";
+
+/// The operator that the tokens start with, given the text of each.
+pub fn operator<'a>(text: &dyn Fn(usize) -> &'a str) -> Option<&'static Operator> {
+    let first = text(0).bytes().next().filter(|byte| !b",)]".contains(byte))?.to_ascii_uppercase();
+    let is = |phrase: &str| phrase.split(' ').enumerate().all(|(ahead, word)| text(ahead).eq_ignore_ascii_case(word));
+    let found = OPERATORS.iter().find(|operator| operator.phrase.as_bytes()[0] == first && is(operator.phrase));
+    // In `UPDATE a = 1 IN PARTITION …` the expression has ended.
+    found.filter(|_| !is("IN PARTITION"))
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn expr(&mut self) -> Result<Expr> {
+        let is_inner = self.state.in_expression.replace(true);
+        let expr = self.tighter_than(0);
+        self.state.in_expression.set(is_inner);
+        match expr {
+            Ok(expr) if !is_inner => self.count(&expr).map(|()| expr),
+            other => other,
+        }
+    }
+
+    /// An expression that may have `AS name` after it.
+    pub(crate) fn aliased(&mut self) -> Result<Expr> {
+        let mut expr = self.expr()?;
+        while !matches!(expr.kind, ExprKind::Asterisk(_)) && self.eat("AS") {
+            self.give_alias(&mut expr)?;
+            if !self.state.in_expression.get() || !self.is_operator_at(0) {
+                break;
+            }
+            // Inside brackets the expression may go on: `(a + 1 AS b > 2)`.
+            self.resume(expr);
+            expr = self.expr()?;
+        }
+        Ok(expr)
+    }
+
+    /// An expression whose alias needs no AS.
+    pub(super) fn loosely_aliased(&mut self) -> Result<Expr> {
+        let mut expr = self.aliased()?;
+        if expr.alias.is_none() && !matches!(expr.kind, ExprKind::Asterisk(_)) && self.is_bare_alias() {
+            self.give_alias(&mut expr)?;
+        }
+        Ok(expr)
+    }
+
+    pub(super) fn is_bare_alias(&self) -> bool {
+        self.is_name_at(0) && !self.is_any(RESERVED)
+    }
+
+    pub(super) fn give_alias(&mut self, expr: &mut Expr) -> Result<()> {
+        let alias = self.name()?;
+        self.state.aliases.borrow_mut().push(alias.clone());
+        expr.alias = Some(alias);
+        Ok(())
+    }
+
+    pub(super) fn is_operator_at(&self, ahead: usize) -> bool {
+        operator(&|more| self.text(ahead + more)).is_some()
+    }
+
+    pub(super) fn node(&self, kind: ExprKind, start: usize) -> Expr {
+        Expr { kind, alias: None, span: self.since(start) }
+    }
+
+    pub(super) fn call(&self, name: &str, arguments: Vec<Expr>, start: usize) -> Result<Expr> {
+        self.grow()?;
+        Ok(self.node(Expr::call(name, arguments).kind, start))
+    }
+
+    pub(super) fn operand(&mut self) -> Result<Operand> {
+        let (start, expr) = match self.state.resumed.take() {
+            Some((expr, height)) => {
+                self.state.height.set(height);
+                (expr.span.start, expr)
+            }
+            None => (self.start(), self.prefixed()?),
+        };
+        self.refuse("", "COLLATE")?;
+        Ok(Operand { expr, start, chain: None, height: self.state.height.get() })
+    }
+
+    fn prefixed(&mut self) -> Result<Expr> {
+        let start = self.start();
+        let (function, precedence) = match self.literal()? {
+            Some(literal) => return self.postfixed(self.node(ExprKind::Literal(literal), start), start),
+            None if self.eat("-") => ("negate", NEGATE),
+            // With a bracket after it, NOT is an ordinary function: `NOT (a) = b` is `not(a) = b`.
+            None if !self.is("NOT (") && self.eat("NOT") => ("not", NOT),
+            None => return self.primary().and_then(|expr| self.postfixed(expr, start)),
+        };
+        let argument = self.tighter_than(precedence)?;
+        self.call(function, vec![argument], start)
+    }
+
+    fn postfixed(&mut self, mut expr: Expr, start: usize) -> Result<Expr> {
+        loop {
+            let written = self.since(start);
+            let (function, argument) = if self.eat("[") {
+                let index = self.aliased()?;
+                self.expect("]")?;
+                ("arrayElement", index)
+            } else if self.eat(".") {
+                self.refuse("the expansion of a tuple by .", "*")?;
+                self.refuse("the JSON subcolumn syntax .", ":|^")?;
+                let element = match self.literal()? {
+                    Some(literal) => literal.into(),
+                    None => string(&self.name()?),
+                };
+                ("tupleElement", element)
+            } else if self.eat("::") {
+                // A literal is read from its text, so `0.1::Decimal(9, 1)` never passes through a float.
+                let text = &self.state.text[written.start..written.end];
+                if is_read_as_text(&expr, text) {
+                    expr = self.node(string(text).kind, start);
+                }
+                ("CAST", string(&self.type_name()?.to_string()))
+            } else {
+                return Ok(expr);
+            };
+            expr = self.call(function, vec![expr, argument], start)?;
+        }
+    }
+
+    fn primary(&mut self) -> Result<Expr> {
+        let start = self.start();
+        if self.eat("(") {
+            self.in_brackets(start)
+        } else if self.eat("[") {
+            let items = self.list_until("]", Self::aliased)?;
+            self.call("array", items, start)
+        } else if self.eat("*") {
+            self.asterisk(Vec::new(), start)
+        } else if self.is_name_at(0) {
+            self.named(start)
+        } else if self.is("{") {
+            self.parameter_value()
+        } else {
+            self.refuse("MySQL's variables, which start with ", "@|@@")?;
+            Err(self.expected("an expression"))
+        }
+    }
+
+    fn named(&mut self, start: usize) -> Result<Expr> {
+        if let Some(expr) = self.keyword_form(start)? {
+            return Ok(expr);
+        }
+        let path = self.path()?;
+        match path.as_slice() {
+            [name] if self.eat("(") => self.function(name, start),
+            _ if self.eat(". *") => self.asterisk(path, start),
+            [.., last] if last.eq_ignore_ascii_case("COLUMNS") && self.is("(") => Err(self.unsupported("COLUMNS")),
+            _ => Ok(self.node(ExprKind::Name(path), start)),
+        }
+    }
+
+    /// After `(`: a subquery, a tuple, or an expression.
+    fn in_brackets(&mut self, start: usize) -> Result<Expr> {
+        self.refuse("a scalar subquery that is an ", "EXPLAIN")?;
+        if self.is_query_at(0) {
+            return self.subquery(None, start);
+        }
+        let mut items = Vec::new();
+        while !self.eat(")") {
+            let item = self.aliased()?;
+            match item.kind {
+                ExprKind::Subquery(first) if items.is_empty() && self.is_any("UNION|EXCEPT|INTERSECT") => {
+                    return self.subquery(Some(*first), start);
+                }
+                _ if items.is_empty() && self.eat(")") => return Ok(item),
+                _ if self.eat(",") || self.is(")") => items.push(item),
+                _ => return Err(self.expected("',' or ')'")),
+            }
+        }
+        self.call("tuple", items, start)
+    }
+
+    /// The rest of a subquery, and its closing bracket.
+    pub(super) fn subquery(&mut self, first: Option<Query>, start: usize) -> Result<Expr> {
+        let query = match first {
+            Some(first) => self.combined(first)?,
+            None => self.query()?,
+        };
+        self.expect(")")?;
+        self.grow()?;
+        Ok(self.node(ExprKind::Subquery(query.into()), start))
+    }
+
+    fn asterisk(&mut self, qualifier: Vec<String>, start: usize) -> Result<Expr> {
+        let mut asterisk = Asterisk { qualifier, ..Asterisk::default() };
+        loop {
+            self.refuse("* ", "APPLY|EXCEPT STRICT|REPLACE STRICT")?;
+            if self.is("EXCEPT") && !self.is_query_at(1) && !self.is_any_at(1, "( SELECT|ALL|DISTINCT") {
+                self.skip(1);
+                if self.kind(usize::from(self.is("("))) == Kind::String {
+                    return Err(self.unsupported("* EXCEPT with a pattern"));
+                }
+                asterisk.except.extend(self.one_or_bracketed(Self::column_name)?);
+            } else if self.eat("REPLACE") {
+                asterisk.replace.extend(self.one_or_bracketed(|parser| match parser.aliased()? {
+                    Expr { alias: None, .. } => Err(parser.expected("AS")),
+                    replacement => Ok(replacement),
+                })?);
+            } else {
+                return Ok(self.node(ExprKind::Asterisk(asterisk.into()), start));
+            }
+        }
+    }
+
+    fn one_or_bracketed<T>(&mut self, rule: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        if self.eat("(") { self.list_until(")", rule) } else { Ok(vec![rule(self)?]) }
+    }
+
+    /// The operator that is next, applied to `left` and to what follows.
+    pub(super) fn operation(&mut self, left: Operand) -> Result<Operand> {
+        let operator = operator(&|ahead| self.text(ahead)).ok_or_else(|| self.expected("an operator"))?;
+        self.skip(operator.phrase.split(' ').count());
+        let Operand { mut expr, start, chain, height } = left;
+        if chain == Some(operator.function)
+            && let ExprKind::Call(call) = &mut expr.kind
+        {
+            call.arguments.push(self.tighter_than(operator.precedence)?);
+            expr.span = self.since(start);
+            self.state.height.update(|link| height.max(link + 1));
+        } else {
+            self.state.height.set(height);
+            expr = self.apply(operator, expr, start)?;
+        }
+        let chain = Some(operator.function).filter(|function| matches!(*function, "and" | "or" | "concat"));
+        Ok(Operand { expr, start, chain, height: self.state.height.get() })
+    }
+
+    fn apply(&mut self, operator: &Operator, left: Expr, start: usize) -> Result<Expr> {
+        let arguments = match operator.function {
+            "lambda" => return self.lambda(left, start),
+            "between" => return self.between(left, ["and", "greaterOrEquals", "lessOrEquals"], start),
+            "notBetween" => return self.between(left, ["or", "less", "greater"], start),
+            "isNull" | "isNotNull" => vec![left],
+            "if" => {
+                let then = self.tighter_than(TERNARY)?;
+                self.expect(":")?;
+                vec![left, then, self.tighter_than(TERNARY - 1)?]
+            }
+            "in" | "notIn" | "globalIn" | "globalNotIn" => vec![left, self.set()?],
+            _ if operator.precedence == COMPARISON && self.is_any("ANY (|ALL (") && self.is_query_at(2) => {
+                return self.quantified(operator, left, start);
+            }
+            _ => vec![left, self.tighter_than(operator.precedence)?],
+        };
+        self.call(operator.function, arguments, start)
+    }
+
+    fn between(&mut self, value: Expr, [both, above, below]: [&str; 3], start: usize) -> Result<Expr> {
+        let low = self.tighter_than(BETWEEN)?;
+        self.expect("AND")?;
+        let high = self.tighter_than(BETWEEN)?;
+        // Each copy counts, or a chain of BETWEENs would double without limit.
+        self.count(&value)?;
+        let bounds = vec![self.call(above, vec![value.clone(), low], start)?, self.call(below, vec![value, high], start)?];
+        self.call(both, bounds, start)
+    }
+
+    fn quantified(&mut self, operator: &Operator, left: Expr, start: usize) -> Result<Expr> {
+        let function = match operator.function {
+            "equals" if self.eat("ANY") => "in",
+            "notEquals" if self.eat("ALL") => "notIn",
+            _ => return Err(self.unsupported(&format!("{} {} (subquery)", operator.phrase, self.text(0)))),
+        };
+        let subquery = self.tighter_than(COMPARISON)?;
+        self.call(function, vec![left, subquery], start)
+    }
+
+    fn lambda(&mut self, head: Expr, start: usize) -> Result<Expr> {
+        let name = |parameter: &Expr| match &parameter.kind {
+            ExprKind::Name(path) if path.len() == 1 => Ok(path[0].clone()),
+            _ => Err(data::error!(SYNTAX_ERROR, "Syntax error: expected names before ->").at(parameter.span)),
+        };
+        let parameters = head.arguments_of("tuple").unwrap_or(std::slice::from_ref(&head));
+        let parameters = parameters.iter().map(name).collect::<Result<Vec<_>>>()?;
+        self.state.aliases.borrow_mut().extend_from_slice(&parameters);
+        let body = self.tighter_than(0)?.into();
+        self.grow()?;
+        Ok(self.node(ExprKind::Lambda { parameters, body }, start))
+    }
+
+    /// The right side of IN.
+    fn set(&mut self) -> Result<Expr> {
+        let (start, second, is_bare) = (self.start(), self.span(1).start, !self.is("("));
+        let set = self.tighter_than(COMPARISON)?;
+        match &set.kind {
+            ExprKind::Name(path) if is_bare && path.len() <= 2 && !self.state.aliases.borrow().contains(&path[0]) => {
+                let database = (path.len() == 2).then(|| path[0].clone());
+                let table = TableName { database, table: path[path.len() - 1].clone(), span: set.span };
+                Ok(self.node(ExprKind::Subquery(Query::all_from(SourceKind::Table(table)).into()), start))
+            }
+            // `IN ((1, 2))` is a set of one tuple.
+            _ if set.span.start == second && set.arguments_of("tuple").is_some() && set.is_literal() => {
+                self.call("tuple", vec![set], start)
+            }
+            _ => Ok(set),
+        }
+    }
+}
+
+/// Whether ClickHouse hands `::` the text of this operand: a number, or brackets of numbers and strings.
+fn is_read_as_text(expr: &Expr, text: &str) -> bool {
+    use crate::scan::{Class, lexemes};
+    let has_no_words = || lexemes(text).all(|(_, class, word)| class != Class::Word || word.starts_with(char::is_numeric));
+    match &expr.kind {
+        ExprKind::Literal(Literal::String(_)) => false,
+        ExprKind::Literal(_) => !text.starts_with(['(', '+']) && has_no_words(),
+        _ => expr.is_literal() && has_no_words(),
+    }
+}

@@ -1,0 +1,143 @@
+//! Text to tokens. sqlparser's tokenizer reads words, numbers and operators. It is never shown a quote or a comment,
+//! where its rules are not ClickHouse's.
+
+use data::{Result, Span, error};
+use sqlparser::dialect::Dialect;
+use sqlparser::tokenizer::{self, Location, Token, TokenWithSpan, Tokenizer};
+
+use super::limits::MAX_DEPTH;
+use super::literal;
+use crate::scan::{self, Class};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Word,
+    QuotedName,
+    Number,
+    String,
+    Symbol,
+    End,
+}
+
+pub fn kind(token: &TokenWithSpan) -> Kind {
+    match token.token {
+        Token::Word(_) => Kind::Word,
+        Token::DoubleQuotedString(_) => Kind::QuotedName,
+        Token::Number(..) => Kind::Number,
+        Token::SingleQuotedString(_) => Kind::String,
+        Token::EOF => Kind::End,
+        _ => Kind::Symbol,
+    }
+}
+
+/// A token's text is always taken from the statement, so its columns hold byte offsets.
+pub fn span(token: &TokenWithSpan) -> Span {
+    Span { start: token.span.start.column as usize, end: token.span.end.column as usize }
+}
+
+pub fn tokenize(text: &str, dialect: &dyn Dialect) -> Result<Vec<TokenWithSpan>> {
+    let mut tokens = Tokens { text, dialect, list: Vec::new() };
+    let mut plain = Span::default();
+    let mut depth = 0_usize;
+    for (start, class, lexeme) in scan::lexemes(text) {
+        let span = Span { start, end: start + lexeme.len() };
+        let own = match (class, lexeme) {
+            (Class::Unclosed, _) => {
+                let what = if lexeme.starts_with('/') { "comment" } else { "quote" };
+                return Err(error!(SYNTAX_ERROR, "Syntax error: this {what} is not closed").at(span));
+            }
+            (Class::String, _) => Some(Token::SingleQuotedString(String::new())),
+            (Class::QuotedName, _) => Some(Token::DoubleQuotedString(String::new())),
+            (_, "?") => Some(Token::Question),
+            (_, "−") => Some(Token::Minus),
+            (_, ".") if text[span.end..].starts_with('_') => Some(Token::Period),
+            _ if !lexeme.is_ascii() || lexeme == "\0" => {
+                return Err(error!(SYNTAX_ERROR, "Syntax error: {lexeme} can only stand inside quotes").at(span));
+            }
+            _ => None,
+        };
+        depth = depth.saturating_add_signed(match lexeme {
+            "(" | "[" => 1,
+            ")" | "]" => -1,
+            _ => 0,
+        });
+        if depth > MAX_DEPTH {
+            return Err(super::limits::too_deep().at(span));
+        }
+        if own.is_some() || start != plain.end {
+            tokens.push_plain(plain)?;
+            plain.start = start;
+        }
+        plain.end = span.end;
+        if let Some(token) = own {
+            tokens.push(token, span);
+            plain.start = span.end;
+        }
+    }
+    tokens.push_plain(plain)?;
+    Ok(tokens.list)
+}
+
+struct Tokens<'a> {
+    text: &'a str,
+    dialect: &'a dyn Dialect,
+    list: Vec<TokenWithSpan>,
+}
+
+impl Tokens<'_> {
+    /// A stretch of ASCII with no blanks or quotes in it.
+    fn push_plain(&mut self, plain: Span) -> Result<()> {
+        let tokens = Tokenizer::new(self.dialect, &self.text[plain.start..plain.end]).tokenize_with_location();
+        for token in tokens.map_err(|failure| error!(SYNTAX_ERROR, "Syntax error: {}", failure.message).at(plain))? {
+            let columns = span(&token);
+            let mut span = Span { start: plain.start + columns.start - 1, end: plain.start + columns.end - 1 };
+            // In `t.1` and `db.2024_log` the dot is not part of a number.
+            let after_operand = self.touching(span).is_some_and(|(kind, text)| {
+                kind == Kind::QuotedName || kind == Kind::Word || matches!(text, ")" | "]" | "}") || self.is_after_dot()
+            });
+            if after_operand && kind(&token) == Kind::Number && self.text[span.start..].starts_with('.') {
+                self.append(Token::Period, Span { start: span.start, end: span.start + 1 });
+                span.start += 1;
+            }
+            self.push(token.token, span);
+        }
+        Ok(())
+    }
+
+    /// Joins what sqlparser reads as several tokens: `0b11`, `1_000.5`, `1st`, `x'41'`.
+    fn push(&mut self, token: Token, mut span: Span) {
+        let first = self.text.as_bytes()[span.start];
+        let joins = self.touching(span).is_some_and(|(kind, before)| match first {
+            b'\'' => matches!(before, "x" | "X" | "b" | "B"),
+            b'.' => kind == Kind::Number && !before.contains('.') && !self.is_after_dot(),
+            _ => scan::is_word_byte(first) && matches!(kind, Kind::Number | Kind::Word),
+        });
+        if joins && let Some(before) = self.list.pop() {
+            span.start = self::span(&before).start;
+        }
+        let text = &self.text[span.start..span.end];
+        let token = match first {
+            b'\'' => token,
+            _ if !joins && !first.is_ascii_digit() && first != b'$' => token,
+            _ if matches!(token, Token::SingleQuotedString(_)) => token,
+            _ if literal::number(text, false).is_some() => Token::Number(String::new(), false),
+            _ => Token::make_word(text, None),
+        };
+        self.append(token, span);
+    }
+
+    fn append(&mut self, token: Token, span: Span) {
+        let location = |offset: usize| Location { line: 1, column: offset as u64 };
+        self.list.push(TokenWithSpan::new(token, tokenizer::Span::new(location(span.start), location(span.end))));
+    }
+
+    /// The last token, if nothing stands between it and `next`.
+    fn touching(&self, next: Span) -> Option<(Kind, &str)> {
+        let last = self.list.last()?;
+        (span(last).end == next.start).then(|| (kind(last), &self.text[span(last).start..next.start]))
+    }
+
+    fn is_after_dot(&self) -> bool {
+        matches!(self.list.as_slice(), [.., dot, _] if dot.token == Token::Period)
+    }
+}
