@@ -33,7 +33,9 @@ pub(crate) fn next(text: &str) -> Option<(Class, usize)> {
         [b'\'', ..] => closed(Class::String, quoted_length(bytes)),
         [b'"' | b'`', ..] => closed(Class::QuotedName, quoted_length(bytes)),
         [b'$', ..] if let Some(length) = heredoc_length(text) => (Class::String, length),
-        [first, ..] if is_word_byte(*first) => (Class::Word, bytes.iter().take_while(|&&byte| is_word_byte(byte)).count()),
+        [first, ..] if is_word_byte(*first) => {
+            (Class::Word, bytes.iter().take_while(|&&byte| is_word_byte(byte)).count())
+        }
         _ => match text.chars().next()? {
             '‘' => closed(Class::String, until("’")),
             '“' => closed(Class::QuotedName, until("”")),

@@ -119,7 +119,9 @@ impl Settings {
         };
         let sections = CLASSES.split("\n[").filter_map(|section| section.strip_prefix(family)?.split_once(']'));
         sections
-            .filter(|(_, body)| body.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).any(matches))
+            .filter(|(_, body)| {
+                body.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).any(matches)
+            })
             .map(|(class, _)| class != "not modelled")
             .next()
             .unwrap_or(false)
@@ -202,7 +204,9 @@ fn integer(literal: &Literal, min: i128, max: i128) -> Result<i128> {
         Literal::String(ref bytes) => Some(with_size_suffix(&String::from_utf8_lossy(bytes))?),
         Literal::Null => None,
     };
-    value.filter(|value| (min..=max).contains(value)).ok_or_else(|| error!(CANNOT_CONVERT_TYPE, "{literal} is out of range"))
+    value
+        .filter(|value| (min..=max).contains(value))
+        .ok_or_else(|| error!(CANNOT_CONVERT_TYPE, "{literal} is out of range"))
 }
 
 /// `'10'`, `'10K'`, `'1Gi'`

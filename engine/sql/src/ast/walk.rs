@@ -11,7 +11,11 @@ impl Expr {
                 let window = call.over.iter_mut().flat_map(|window| {
                     window.partition_by.iter_mut().chain(window.order_by.iter_mut().map(|item| &mut item.expr))
                 });
-                call.parameters.iter_mut().chain(&mut call.arguments).chain(window).for_each(|child| child.walk_mut(visit));
+                call.parameters
+                    .iter_mut()
+                    .chain(&mut call.arguments)
+                    .chain(window)
+                    .for_each(|child| child.walk_mut(visit));
             }
             ExprKind::Lambda { body, .. } => body.walk_mut(visit),
             ExprKind::Asterisk(asterisk) => asterisk.replace.iter_mut().for_each(|child| child.walk_mut(visit)),
@@ -44,7 +48,9 @@ impl Select {
             Join::Table { condition: Some(JoinCondition::On(condition)), .. } => std::slice::from_mut(condition),
             Join::Table { condition: None, .. } => &mut [],
         }));
-        lists.extend([&mut self.prewhere, &mut self.filter, &mut self.having, &mut self.qualify].map(Option::as_mut_slice));
+        lists.extend(
+            [&mut self.prewhere, &mut self.filter, &mut self.having, &mut self.qualify].map(Option::as_mut_slice),
+        );
         if let Some(GroupBy::Keys(keys)) = &mut self.group_by {
             lists.push(keys);
         }
@@ -106,7 +112,9 @@ impl Tables<'_> {
         }
         for source in select.sources_mut() {
             match &mut source.kind {
-                SourceKind::Table(name) if name.database.is_some() || !self.common.contains(&name.table) => (self.visit)(name),
+                SourceKind::Table(name) if name.database.is_some() || !self.common.contains(&name.table) => {
+                    (self.visit)(name)
+                }
                 SourceKind::Subquery(query) => self.query(query),
                 SourceKind::Explain(explain) => self.query(&mut explain.query),
                 SourceKind::Table(_) | SourceKind::Function(_) => {}

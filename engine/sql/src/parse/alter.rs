@@ -26,12 +26,16 @@ impl Parser<'_, '_> {
         }
         self.refuse("ALTER … ", NOT_MODELLED)?;
         Ok(match self.expect_any(VERBS)? {
-            "UPDATE" => Update { assignments: self.assignments()?, partition: self.in_partition()?, filter: self.filter()? },
+            "UPDATE" => {
+                Update { assignments: self.assignments()?, partition: self.in_partition()?, filter: self.filter()? }
+            }
             "DELETE" => Delete { partition: self.in_partition()?, filter: self.filter()? },
             "ADD" => self.add()?,
             "DROP" if self.eat("DETACHED") => Partition(self.partition_or_part()?, PartitionCommand::DropDetached),
             "DROP" if self.is_any("PARTITION|PART") => Partition(self.partition_or_part()?, PartitionCommand::Drop),
-            "DROP" => Drop { element: self.element_kind()?, if_exists: self.eat("IF EXISTS"), name: self.column_name()? },
+            "DROP" => {
+                Drop { element: self.element_kind()?, if_exists: self.eat("IF EXISTS"), name: self.column_name()? }
+            }
             "MODIFY" => self.modify()?,
             "ALTER" => self.expect("COLUMN").and_then(|()| self.modify_column())?,
             "RENAME" => {
@@ -43,7 +47,11 @@ impl Parser<'_, '_> {
             "COMMENT" => {
                 self.expect("COLUMN")?;
                 let (if_exists, name, comment) = (self.eat("IF EXISTS"), self.column_name()?, Some(self.string()?));
-                ModifyColumn { column: ColumnDefinition { name, comment, ..Default::default() }, if_exists, position: None }
+                ModifyColumn {
+                    column: ColumnDefinition { name, comment, ..Default::default() },
+                    if_exists,
+                    position: None,
+                }
             }
             "MATERIALIZE" if self.eat("TTL") => MaterializeTtl { partition: self.in_partition()? },
             verb @ ("CLEAR" | "MATERIALIZE") => {
@@ -126,7 +134,10 @@ impl Parser<'_, '_> {
         }
         let name = self.column_name()?;
         self.skip(1);
-        let property = self.default_kind().map(Default).or_else(|| self.choose(&[("COMMENT", Comment), ("CODEC", Codec), ("TTL", Ttl)]));
+        let property = self
+            .default_kind()
+            .map(Default)
+            .or_else(|| self.choose(&[("COMMENT", Comment), ("CODEC", Codec), ("TTL", Ttl)]));
         let property = property.ok_or_else(|| self.expected("DEFAULT, MATERIALIZED, ALIAS, COMMENT, CODEC or TTL"))?;
         Ok(AlterCommand::RemoveColumnProperty { name, if_exists, property })
     }

@@ -26,7 +26,8 @@ const UNITS: &[(&str, &str, &str)] = &[
 fn unit(word: &str) -> Option<(&'static str, &'static str)> {
     let word = word.to_ascii_uppercase();
     let singular = word.strip_prefix("SQL_TSI_").or(word.strip_suffix('S')).unwrap_or(&word);
-    let is_spelt = |name: &str, others: &str| name.eq_ignore_ascii_case(singular) || others.split(' ').any(|other| other == word);
+    let is_spelt =
+        |name: &str, others: &str| name.eq_ignore_ascii_case(singular) || others.split(' ').any(|other| other == word);
     UNITS.iter().find(|(name, others, _)| is_spelt(name, others)).map(|&(name, _, extractor)| (name, extractor))
 }
 
@@ -142,7 +143,11 @@ impl Parser<'_, '_> {
         } else if !self.is("AS") && self.is_bare_alias() {
             self.give_alias(&mut value)?;
         }
-        let ty = if self.expect_any("AS|,")? == "AS" { string(&self.type_name()?.to_string()) } else { self.loosely_aliased()? };
+        let ty = if self.expect_any("AS|,")? == "AS" {
+            string(&self.type_name()?.to_string())
+        } else {
+            self.loosely_aliased()?
+        };
         Ok(vec![value, ty])
     }
 
@@ -157,7 +162,8 @@ impl Parser<'_, '_> {
     }
 
     fn trim(&mut self) -> Result<(&'static str, Vec<Expr>)> {
-        let Some(function) = self.choose(&[("BOTH", "trimBoth"), ("LEADING", "trimLeft"), ("TRAILING", "trimRight")]) else {
+        let Some(function) = self.choose(&[("BOTH", "trimBoth"), ("LEADING", "trimLeft"), ("TRAILING", "trimRight")])
+        else {
             return Ok(("trimBoth", vec![self.aliased()?]));
         };
         let characters = self.aliased()?;
@@ -167,12 +173,14 @@ impl Parser<'_, '_> {
 
     /// The arguments of `dateAdd(DAY, 1, d)` or `dateAdd(d, INTERVAL 1 DAY)`.
     fn shift(&mut self, has_unit: bool, start: usize) -> Result<Vec<Expr>> {
-        if has_unit && let Some(arguments) = self.attempt(|parser| {
-            let unit = parser.time_unit()?;
-            let count = parser.expect(",").and_then(|()| parser.aliased())?;
-            let time = parser.expect(",").and_then(|()| parser.aliased())?;
-            Ok(vec![time, parser.call(&format!("toInterval{unit}"), vec![count], start)?])
-        })? {
+        if has_unit
+            && let Some(arguments) = self.attempt(|parser| {
+                let unit = parser.time_unit()?;
+                let count = parser.expect(",").and_then(|()| parser.aliased())?;
+                let time = parser.expect(",").and_then(|()| parser.aliased())?;
+                Ok(vec![time, parser.call(&format!("toInterval{unit}"), vec![count], start)?])
+            })?
+        {
             return Ok(arguments);
         }
         self.list(Self::aliased)
@@ -186,7 +194,8 @@ impl Parser<'_, '_> {
             call.parameters = std::mem::take(&mut call.arguments);
             self.arguments(&mut call)?;
         }
-        let is_plain_asterisk = |argument: &Expr| matches!(&argument.kind, ExprKind::Asterisk(all) if **all == Asterisk::default());
+        let is_plain_asterisk =
+            |argument: &Expr| matches!(&argument.kind, ExprKind::Asterisk(all) if **all == Asterisk::default());
         if name.to_ascii_lowercase().starts_with("count") && !call.distinct {
             call.arguments.retain(|argument| !is_plain_asterisk(argument));
         }
@@ -254,7 +263,8 @@ impl Parser<'_, '_> {
         let Some(unit) = self.eat_any("ROWS|RANGE") else { return Ok(window) };
         let has_end = self.eat("BETWEEN");
         let first = self.frame_bound("UNBOUNDED PRECEDING")?;
-        let last = if has_end { self.expect("AND").and_then(|()| self.frame_bound("UNBOUNDED FOLLOWING"))? } else { Some(0) };
+        let last =
+            if has_end { self.expect("AND").and_then(|()| self.frame_bound("UNBOUNDED FOLLOWING"))? } else { Some(0) };
         window.rows = match (unit, first, last) {
             (_, Some(first), Some(last)) if first > last => {
                 return Err(error!(BAD_ARGUMENTS, "The window frame starts after it ends").at(place));
@@ -274,18 +284,24 @@ impl Parser<'_, '_> {
         } else if self.kind(0) != Kind::Number || !self.is_any_at(1, "PRECEDING|FOLLOWING") {
             return Err(self.unsupported("a frame bound that is not a whole number"));
         }
-        let rows = i32::try_from(self.unsigned()?).map_err(|_| error!(BAD_ARGUMENTS, "The frame offset is too large"))?;
+        let rows =
+            i32::try_from(self.unsigned()?).map_err(|_| error!(BAD_ARGUMENTS, "The frame offset is too large"))?;
         Ok(Some(i64::from(if self.expect_any("PRECEDING|FOLLOWING")? == "PRECEDING" { -rows } else { rows })))
     }
 }
 
 /// Replaces a reference to a named window by its definition.
 pub fn resolve_window(window: &mut Window, named: &[(String, Window)]) -> Result<()> {
-    let Some(Expr { kind: ExprKind::Name(path), alias: Some(name), span }) = window.partition_by.first() else { return Ok(()) };
+    let Some(Expr { kind: ExprKind::Name(path), alias: Some(name), span }) = window.partition_by.first() else {
+        return Ok(());
+    };
     if !path.is_empty() {
         return Ok(());
     }
-    let (_, base) = named.iter().find(|(known, _)| known == name).ok_or_else(|| error!(BAD_ARGUMENTS, "Window '{name}' is not defined").at(*span))?;
+    let (_, base) = named
+        .iter()
+        .find(|(known, _)| known == name)
+        .ok_or_else(|| error!(BAD_ARGUMENTS, "Window '{name}' is not defined").at(*span))?;
     if window.partition_by.len() > 1 || !window.order_by.is_empty() && !base.order_by.is_empty() {
         return Err(error!(BAD_ARGUMENTS, "A window cannot override the keys of '{name}'").at(*span));
     }

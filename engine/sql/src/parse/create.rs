@@ -37,7 +37,16 @@ impl Parser<'_, '_> {
         self.after("UUID", Self::string)?;
         self.on_cluster()?;
         let definition = Definition::default();
-        let mut create = Box::new(Create { name, kind, if_exists, definition, like: None, clone: false, query: None, populate: true });
+        let mut create = Box::new(Create {
+            name,
+            kind,
+            if_exists,
+            definition,
+            like: None,
+            clone: false,
+            query: None,
+            populate: true,
+        });
         match create.kind {
             CreateKind::Table | CreateKind::Temporary => self.table_body(&mut create)?,
             _ => self.view_body(&mut create)?,
@@ -46,7 +55,8 @@ impl Parser<'_, '_> {
             create.definition.comment = Some(comment);
         }
         let is_for_query = |setting: &mut Setting| {
-            Settings::merge_tree().get(&setting.name).is_none() && self.state.options.settings.get(&setting.name).is_some()
+            Settings::merge_tree().get(&setting.name).is_none()
+                && self.state.options.settings.get(&setting.name).is_some()
         };
         settings.extend(create.definition.settings.extract_if(.., is_for_query));
         if let (CreateKind::Table | CreateKind::Temporary, Some(query)) = (&create.kind, &create.query) {
@@ -90,7 +100,9 @@ impl Parser<'_, '_> {
             self.storage(&mut create.definition)?;
             create.populate = self.eat("POPULATE");
             if to.is_some() && (create.populate || create.definition.engine.is_some()) {
-                return Err(error!(SYNTAX_ERROR, "A materialized view with TO cannot have ENGINE or POPULATE").at(place));
+                return Err(
+                    error!(SYNTAX_ERROR, "A materialized view with TO cannot have ENGINE or POPULATE").at(place)
+                );
             }
         }
         self.view_security()?;
@@ -108,7 +120,11 @@ impl Parser<'_, '_> {
                 self.expect_any("DEFINER|INVOKER|NONE")?;
             } else if self.eat("DEFINER") {
                 self.eat("=");
-                if self.is_name_at(0) { self.name()? } else { self.string()? };
+                if self.is_name_at(0) {
+                    self.name()?
+                } else {
+                    self.string()?
+                };
             } else {
                 return Ok(());
             }
@@ -139,7 +155,10 @@ impl Parser<'_, '_> {
             return Err(error!(INCORRECT_QUERY, "CREATE INDEX needs a TYPE").at(expr.span));
         }
         let index = self.index_kind(name, expr)?;
-        Ok(StatementKind::Alter { table, commands: vec![AlterCommand::AddIndex { index, if_not_exists, position: None }] })
+        Ok(StatementKind::Alter {
+            table,
+            commands: vec![AlterCommand::AddIndex { index, if_not_exists, position: None }],
+        })
     }
 
     /// The brackets after a table's name, if it has them.
@@ -207,7 +226,8 @@ impl Parser<'_, '_> {
         self.nullability(&mut column)?;
         self.refuse("a column with ", "COLLATE|AUTO_INCREMENT")?;
         if let Some(kind) = self.default_kind() {
-            let is_bare = kind == DefaultKind::Ephemeral && (self.at_end() || self.is_any(",|)") || !self.is("NULL") && self.is_any(COLUMN_OPTIONS));
+            let is_bare = kind == DefaultKind::Ephemeral
+                && (self.at_end() || self.is_any(",|)") || !self.is("NULL") && self.is_any(COLUMN_OPTIONS));
             let expr = match &column.ty {
                 Some(ty) if is_bare => Expr::call("defaultValueOfTypeName", vec![string(&ty.to_string())]),
                 _ => self.expr()?,
@@ -234,9 +254,13 @@ impl Parser<'_, '_> {
         column.ty = match column.ty.take() {
             None => return Err(self.unsupported("NULL or NOT NULL on a column with no type")),
             Some(ty) if ty.name == "Nullable" => {
-                return Err(error!(ILLEGAL_SYNTAX_FOR_DATA_TYPE, "{modifier} cannot be used with a Nullable type").at(place));
+                return Err(
+                    error!(ILLEGAL_SYNTAX_FOR_DATA_TYPE, "{modifier} cannot be used with a Nullable type").at(place)
+                );
             }
-            Some(ty) if modifier == "NULL" => Some(TypeName { name: "Nullable".into(), arguments: vec![TypeArgument::Type(ty)] }),
+            Some(ty) if modifier == "NULL" => {
+                Some(TypeName { name: "Nullable".into(), arguments: vec![TypeArgument::Type(ty)] })
+            }
             ty => ty,
         };
         Ok(())
@@ -265,7 +289,9 @@ impl Parser<'_, '_> {
         let columns = self.list(Self::loosely_aliased)?;
         let group_by = self.after("GROUP BY", |parser| parser.list(Self::aliased))?.unwrap_or_default();
         let mut keys = self.after("ORDER BY", |parser| parser.list(Self::aliased))?.unwrap_or_default();
-        if let [key] = keys.as_slice() && let Some(elements @ [_, ..]) = key.arguments_of("tuple") {
+        if let [key] = keys.as_slice()
+            && let Some(elements @ [_, ..]) = key.arguments_of("tuple")
+        {
             keys = elements.to_vec();
         }
         self.expect(")")?;

@@ -325,7 +325,8 @@ impl Parser<'_, '_> {
         let high = self.tighter_than(BETWEEN)?;
         // Each copy counts, or a chain of BETWEENs would double without limit.
         self.count(&value)?;
-        let bounds = vec![self.call(above, vec![value.clone(), low], start)?, self.call(below, vec![value, high], start)?];
+        let bounds =
+            vec![self.call(above, vec![value.clone(), low], start)?, self.call(below, vec![value, high], start)?];
         self.call(both, bounds, start)
     }
 
@@ -374,7 +375,8 @@ impl Parser<'_, '_> {
 /// Whether ClickHouse hands `::` the text of this operand: a number, or brackets of numbers and strings.
 fn is_read_as_text(expr: &Expr, text: &str) -> bool {
     use crate::scan::{Class, lexemes};
-    let has_no_words = || lexemes(text).all(|(_, class, word)| class != Class::Word || word.starts_with(char::is_numeric));
+    let has_no_words =
+        || lexemes(text).all(|(_, class, word)| class != Class::Word || word.starts_with(char::is_numeric));
     match &expr.kind {
         ExprKind::Literal(Literal::String(_)) => false,
         ExprKind::Literal(_) => !text.starts_with(['(', '+']) && has_no_words(),

@@ -1,5 +1,6 @@
 //! Numbers, strings and query parameters.
 
+use data::text::unescape;
 use data::{Result, error, not_modelled};
 
 use super::Parser;
@@ -15,7 +16,9 @@ pub fn number(text: &str, negative: bool) -> Option<Literal> {
     };
     let is_digit = |character: char| character.is_digit(radix);
     if digits.contains('_') {
-        let apart = digits.match_indices('_').all(|(at, _)| digits[..at].ends_with(is_digit) && digits[at + 1..].starts_with(is_digit));
+        let apart = digits
+            .match_indices('_')
+            .all(|(at, _)| digits[..at].ends_with(is_digit) && digits[at + 1..].starts_with(is_digit));
         return apart.then(|| number(&text.replace('_', ""), negative))?;
     }
     let float = match u64::from_str_radix(digits, radix) {
@@ -46,33 +49,6 @@ fn digits_to_bytes(digits: &[u8], radix: u32, per_byte: usize) -> Option<Vec<u8>
     digits.rchunks(per_byte).rev().map(|chunk| u8::from_str_radix(str::from_utf8(chunk).ok()?, radix).ok()).collect()
 }
 
-fn unescape(mut rest: &[u8], quote: Option<u8>) -> Vec<u8> {
-    let mut out = Vec::with_capacity(rest.len());
-    loop {
-        rest = match rest {
-            [] => return out,
-            [b'\\', b'x', high, low, rest @ ..] if let Some(byte) = digits_to_bytes(&[*high, *low], 16, 2) => {
-                out.extend(byte);
-                rest
-            }
-            [b'\\', b'N', rest @ ..] => rest,
-            [b'\\', escaped, rest @ ..] => {
-                match b"abefnrtv0".iter().position(|letter| letter == escaped) {
-                    Some(at) => out.push(b"\x07\x08\x1b\x0c\n\r\t\x0b\0"[at]),
-                    None if b"\\'\"`/=".contains(escaped) || *escaped < b' ' => out.push(*escaped),
-                    // The backslash stays, for the sake of LIKE and regular expressions.
-                    None => out.extend([b'\\', *escaped]),
-                }
-                rest
-            }
-            [byte, rest @ ..] => {
-                out.push(*byte);
-                if Some(*byte) == quote { &rest[1..] } else { rest }
-            }
-        };
-    }
-}
-
 impl Parser<'_, '_> {
     /// A literal, with its sign, if one is next.
     pub(super) fn literal(&mut self) -> Result<Option<Literal>> {
@@ -82,7 +58,9 @@ impl Parser<'_, '_> {
         let is = |word: &str| text.eq_ignore_ascii_case(word);
         let literal = match self.kind(signs) {
             Kind::Number => number(text, negative).ok_or_else(|| self.expected("a number"))?,
-            Kind::Word if is("inf") || is("infinity") => Literal::Float(f64::INFINITY * if negative { -1.0 } else { 1.0 }),
+            Kind::Word if is("inf") || is("infinity") => {
+                Literal::Float(f64::INFINITY * if negative { -1.0 } else { 1.0 })
+            }
             Kind::Word if is("nan") => Literal::Float(f64::NAN),
             _ if signs > 0 => return Ok(None),
             Kind::String => Literal::String(unquote(text).ok_or_else(|| self.expected("digits in the quotes"))?),
@@ -139,7 +117,9 @@ impl Parser<'_, '_> {
             return Err(error!(BAD_QUERY_PARAMETER, "Value {value} cannot be parsed as {ty}").at(self.since(start)));
         }
         let literal = match ty.as_str() {
-            "String" => return Ok(self.node(ExprKind::Literal(Literal::String(unescape(value.as_bytes(), None))), start)),
+            "String" => {
+                return Ok(self.node(ExprKind::Literal(Literal::String(unescape(value.as_bytes(), None))), start));
+            }
             _ if value == "\\N" => Literal::Null,
             _ => Literal::String(value.into()),
         };

@@ -251,7 +251,11 @@ impl<'p> Parser<'p, '_> {
 
     fn on_cluster(&mut self) -> Result<()> {
         if self.eat("ON CLUSTER") {
-            if self.is_name_at(0) { self.name()? } else { self.string()? };
+            if self.is_name_at(0) {
+                self.name()?
+            } else {
+                self.string()?
+            };
         }
         Ok(())
     }

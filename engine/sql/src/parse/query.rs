@@ -30,7 +30,9 @@ impl Parser<'_, '_> {
         let mut rest = Vec::new();
         loop {
             let place = self.span(0);
-            let Some(operator) = self.choose(&[("UNION", Union), ("EXCEPT", Except), ("INTERSECT", Intersect)]) else { break };
+            let Some(operator) = self.choose(&[("UNION", Union), ("EXCEPT", Except), ("INTERSECT", Intersect)]) else {
+                break;
+            };
             rest.push((operator, self.eat_any("ALL|DISTINCT"), place, self.query_operand()?));
         }
         let Some((.., last)) = rest.last() else { return Ok(first) };
@@ -41,13 +43,20 @@ impl Parser<'_, '_> {
             let setting = format!("{}_default_mode", operator.keyword().to_lowercase());
             let distinct = match mode.unwrap_or_else(|| settings.text(&setting)) {
                 "" => {
-                    let error = error!(EXPECTED_ALL_OR_DISTINCT, "Expected ALL or DISTINCT, because {setting} is empty");
+                    let error =
+                        error!(EXPECTED_ALL_OR_DISTINCT, "Expected ALL or DISTINCT, because {setting} is empty");
                     return Err(error.at(place));
                 }
                 mode => mode == "DISTINCT",
             };
             match operator {
-                Intersect => combine(terms.last_mut().map_or(&mut head, |term| &mut term.2), operator, distinct, operand, &mut depth)?,
+                Intersect => combine(
+                    terms.last_mut().map_or(&mut head, |term| &mut term.2),
+                    operator,
+                    distinct,
+                    operand,
+                    &mut depth,
+                )?,
                 _ => terms.push((operator, distinct, operand)),
             }
         }
@@ -128,7 +137,8 @@ impl Parser<'_, '_> {
         select.filter = self.after("WHERE", Self::aliased)?;
         if self.eat("GROUP BY") {
             self.refuse("GROUP BY ", "ROLLUP|CUBE|GROUPING SETS")?;
-            select.group_by = Some(if self.eat("ALL") { GroupBy::All } else { GroupBy::Keys(self.list(Self::aliased)?) });
+            select.group_by =
+                Some(if self.eat("ALL") { GroupBy::All } else { GroupBy::Keys(self.list(Self::aliased)?) });
         }
         self.refuse("", "WITH ROLLUP|WITH CUBE")?;
         select.with_totals = self.eat("WITH TOTALS");
@@ -190,7 +200,9 @@ impl Parser<'_, '_> {
     fn limits(&mut self, select: &mut Select) -> Result<()> {
         let place = self.span(0);
         let mut limit = self.after("LIMIT", Self::limit)?;
-        if self.is("BY") && let Some(limit_by) = limit.take() {
+        if self.is("BY")
+            && let Some(limit_by) = limit.take()
+        {
             self.skip(1);
             if select.limit_by.replace((limit_by, self.list(Self::aliased)?)).is_some() {
                 return Err(error!(UNSUPPORTED_METHOD, "DISTINCT ON and LIMIT BY cannot be used together").at(place));
@@ -248,7 +260,9 @@ impl Parser<'_, '_> {
 /// Adds `right` to `left`. `depth` counts the levels that this has made.
 fn combine(left: &mut Query, operator: SetOperator, distinct: bool, right: Query, depth: &mut usize) -> Result<()> {
     match left {
-        Query::Combined { operator: own, distinct: own_distinct, operands } if (*own, *own_distinct) == (operator, distinct) => {
+        Query::Combined { operator: own, distinct: own_distinct, operands }
+            if (*own, *own_distinct) == (operator, distinct) =>
+        {
             operands.push(right);
         }
         _ => {

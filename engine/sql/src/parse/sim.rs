@@ -5,8 +5,7 @@ use data::{Result, error};
 use super::Parser;
 use crate::ast::{Sim, SimWork, WAIT_UNITS};
 
-const VERBS: &str =
-    "WAIT|STEP|USE REPLICA|PAUSE REPLICA|RESUME REPLICA|LOSE ACK|ANSWERS|MERGE|START MERGE|EXECUTE|FETCH|MUTATE|MOVE|EXPIRE|TRIM|CLEANUP";
+const VERBS: &str = "WAIT|STEP|USE REPLICA|PAUSE REPLICA|RESUME REPLICA|LOSE ACK|ANSWERS|MERGE|START MERGE|EXECUTE|FETCH|MUTATE|MOVE|EXPIRE|TRIM|CLEANUP";
 
 impl Parser<'_, '_> {
     /// After SIM.
@@ -50,7 +49,8 @@ impl Parser<'_, '_> {
         let (count, unit) = (self.unsigned()?, self.time_unit()?);
         let seconds = WAIT_UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit));
         seconds.map(|(_, seconds)| count.saturating_mul(*seconds)).ok_or_else(|| {
-            error!(SYNTAX_ERROR, "Syntax error: SIM WAIT counts in SECOND, MINUTE, HOUR, DAY or WEEK").at(self.since(start))
+            error!(SYNTAX_ERROR, "Syntax error: SIM WAIT counts in SECOND, MINUTE, HOUR, DAY or WEEK")
+                .at(self.since(start))
         })
     }
 

@@ -9,7 +9,9 @@ use crate::ast::*;
 impl Parser<'_, '_> {
     pub(super) fn from(&mut self, select: &mut Select) -> Result<()> {
         select.from = self.after("FROM", Self::source)?;
-        while select.from.is_some() && let Some(join) = self.join()? {
+        while select.from.is_some()
+            && let Some(join) = self.join()?
+        {
             select.joins.push(join);
         }
         Ok(())
@@ -86,7 +88,8 @@ impl Parser<'_, '_> {
         let is_one_sided = matches!(strictness, Strictness::Semi | Strictness::Anti);
         let kind = kind.unwrap_or(if is_one_sided { Left } else { Inner });
         if is_one_sided && !matches!(kind, Left | Right) || kind == Cross && strictness != Strictness::Unspecified {
-            return Err(error!(SYNTAX_ERROR, "Syntax error: this kind of join cannot have that strictness").at(self.since(start)));
+            return Err(error!(SYNTAX_ERROR, "Syntax error: this kind of join cannot have that strictness")
+                .at(self.since(start)));
         }
         Ok(Some((kind, strictness)))
     }

@@ -220,7 +220,10 @@ impl Parser<'_, '_> {
         self.refuse("KILL ", "QUERY|TRANSACTION|PART_MOVE_TO_SHARD")?;
         self.expect("MUTATION")?;
         self.on_cluster()?;
-        Ok(StatementKind::KillMutation { filter: self.filter()?, test: self.eat_any("SYNC|ASYNC|TEST") == Some("TEST") })
+        Ok(StatementKind::KillMutation {
+            filter: self.filter()?,
+            test: self.eat_any("SYNC|ASYNC|TEST") == Some("TEST"),
+        })
     }
 
     fn system(&mut self) -> Result<System> {
@@ -232,7 +235,8 @@ impl Parser<'_, '_> {
             ("REPLICATION QUEUES", Work::ReplicationQueues),
             ("CLEANUP", Work::Cleanup),
         ];
-        let words: Vec<_> = (0..6).take_while(|&ahead| self.kind(ahead) == Kind::Word).map(|ahead| self.text(ahead)).collect();
+        let words: Vec<_> =
+            (0..6).take_while(|&ahead| self.kind(ahead) == Kind::Word).map(|ahead| self.text(ahead)).collect();
         let refusal = self.unsupported(&format!("SYSTEM {}", words[..words.len().min(3)].join(" ")));
         let drops_cache = self.is("DROP") && words.iter().any(|word| word.eq_ignore_ascii_case("CACHE"));
         if drops_cache || self.is_any("FLUSH LOGS|RELOAD CONFIG|FLUSH ASYNC INSERT QUEUE|RELOAD ASYNCHRONOUS METRICS") {
@@ -283,13 +287,18 @@ impl Parser<'_, '_> {
             conditions.push(Expr::call(function, vec![Expr::name("name"), string(&self.string()?)]));
         }
         conditions.extend(self.after("WHERE", Self::expr)?);
-        let table = TableName { database: Some("system".into()), table: table.to_lowercase(), span: Default::default() };
+        let table =
+            TableName { database: Some("system".into()), table: table.to_lowercase(), span: Default::default() };
         Ok(Query::Select(Box::new(Select {
             columns: vec![Expr::name("name")],
             from: Some(Source { kind: SourceKind::Table(table), alias: None, is_final: false }),
             filter: conditions.into_iter().reduce(|left, right| Expr::call("and", vec![left, right])),
             order_by: vec![OrderItem { expr: Expr::name("name"), descending: false, nulls_first: None }],
-            limit: self.after("LIMIT", Self::expr)?.map(|count| Limit { count: Some(count), offset: None, with_ties: false }),
+            limit: self.after("LIMIT", Self::expr)?.map(|count| Limit {
+                count: Some(count),
+                offset: None,
+                with_ties: false,
+            }),
             ..Select::default()
         })))
     }

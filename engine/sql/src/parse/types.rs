@@ -40,7 +40,8 @@ impl Parser<'_, '_> {
 
     /// A name of several words: `DOUBLE PRECISION`, `NATIONAL CHARACTER LARGE OBJECT`.
     fn long_type_name(&mut self) -> Option<String> {
-        let words: Vec<_> = (0..4).take_while(|&ahead| self.kind(ahead) == Kind::Word).map(|ahead| self.text(ahead)).collect();
+        let words: Vec<_> =
+            (0..4).take_while(|&ahead| self.kind(ahead) == Kind::Word).map(|ahead| self.text(ahead)).collect();
         let mut longest_first = (2..=words.len()).rev().map(|count| words[..count].join(" ").to_ascii_uppercase());
         let name = longest_first.find(|name| names::canonical(names::Kind::Type, name).is_some())?;
         self.eat(&name);

@@ -29,8 +29,12 @@ impl Printer {
                 self.add(Element::Index, *if_not_exists).index(index);
                 self.position(position);
             }
-            AddProjection { projection, if_not_exists } => self.add(Element::Projection, *if_not_exists).projection(projection),
-            AddConstraint { constraint, if_not_exists } => self.add(Element::Constraint, *if_not_exists).constraint(constraint),
+            AddProjection { projection, if_not_exists } => {
+                self.add(Element::Projection, *if_not_exists).projection(projection)
+            }
+            AddConstraint { constraint, if_not_exists } => {
+                self.add(Element::Constraint, *if_not_exists).constraint(constraint)
+            }
             Drop { element, name, if_exists } => _ = self.on_element("DROP", *element, *if_exists).dotted(name),
             ModifyColumn { column, if_exists, position } => {
                 self.on_element("MODIFY", Element::Column, *if_exists).column(column);

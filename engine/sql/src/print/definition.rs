@@ -118,7 +118,9 @@ impl Printer {
     }
 
     pub(super) fn constraint(&mut self, constraint: &Constraint) {
-        self.name(&constraint.name).text(if constraint.checked { " CHECK " } else { " ASSUME " }).expr(&constraint.expr);
+        self.name(&constraint.name)
+            .text(if constraint.checked { " CHECK " } else { " ASSUME " })
+            .expr(&constraint.expr);
     }
 
     pub(super) fn projection(&mut self, projection: &Projection) {

@@ -1,7 +1,6 @@
 //! Expressions, literals and types, and the names of result columns.
 
-use data::text::{Style, display, quote};
-use data::{Column, DataType, Value};
+use data::text::{float, quote};
 
 use super::Printer;
 use crate::ast::*;
@@ -57,7 +56,9 @@ impl Printer {
             ExprKind::Call(call) => self.call(call, is_operand),
             ExprKind::Lambda { parameters, body } => {
                 let is_tuple = parameters.len() != 1;
-                self.text_if(is_operand, "(").text_if(is_tuple, "(").list(parameters, |printer, name| _ = printer.name(name));
+                self.text_if(is_operand, "(")
+                    .text_if(is_tuple, "(")
+                    .list(parameters, |printer, name| _ = printer.name(name));
                 self.text_if(is_tuple, ")").text(" -> ").operand(body);
                 self.text_if(is_operand, ")");
             }
@@ -86,7 +87,9 @@ impl Printer {
 
     fn call(&mut self, call: &Call, is_operand: bool) {
         let is_plain = call.parameters.is_empty() && !call.distinct && call.over.is_none();
-        let is_number = |expr: &Expr| matches!(expr.kind, ExprKind::Literal(Literal::UInt(_) | Literal::Int(_) | Literal::Float(_)));
+        let is_number = |expr: &Expr| {
+            matches!(expr.kind, ExprKind::Literal(Literal::UInt(_) | Literal::Int(_) | Literal::Float(_)))
+        };
         match (call.name.as_str(), call.arguments.as_slice()) {
             _ if !is_plain => self.function(call, Self::expr),
             ("negate", [value]) if value.is_literal() && value.alias.is_none() => {
@@ -106,7 +109,9 @@ impl Printer {
                 self.text("[").expr(index);
                 self.text("]").text_if(is_operand, ")");
             }
-            ("tupleElement", [tuple, index @ Expr { kind: ExprKind::Literal(Literal::UInt(_)), .. }]) if !is_number(tuple) => {
+            ("tupleElement", [tuple, index @ Expr { kind: ExprKind::Literal(Literal::UInt(_)), .. }])
+                if !is_number(tuple) =>
+            {
                 self.text_if(is_operand, "(").operand(tuple);
                 self.text(".").expr(index);
                 self.text_if(is_operand, ")");
@@ -174,8 +179,7 @@ impl Printer {
             Literal::UInt(value) => self.number(value),
             Literal::Int(value) => self.number(value),
             Literal::Float(value) => {
-                let column = Column::from_values(&DataType::Float64, &[Value::Float(*value)]);
-                let text = display(&column, &DataType::Float64, 0, Style::Plain);
+                let text = float(*value);
                 // The dot keeps it a float when it is read again.
                 self.text(&text).text_if(text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-'), ".")
             }

@@ -11,7 +11,13 @@ impl Printer {
         };
         for (at, operand) in operands.iter().enumerate() {
             if at > 0 {
-                let mode = if distinct { " DISTINCT" } else if operator == SetOperator::Union { " ALL" } else { "" };
+                let mode = if distinct {
+                    " DISTINCT"
+                } else if operator == SetOperator::Union {
+                    " ALL"
+                } else {
+                    ""
+                };
                 self.line().text(operator.keyword()).text(mode).line();
             }
             match operand {
@@ -128,7 +134,9 @@ impl Printer {
 
     fn join(&mut self, join: &Join) {
         let (kind, strictness, source, condition) = match join {
-            Join::Array { left, arrays } => return self.line().text_if(*left, "LEFT ").items("ARRAY JOIN", arrays, Self::expr),
+            Join::Array { left, arrays } => {
+                return self.line().text_if(*left, "LEFT ").items("ARRAY JOIN", arrays, Self::expr);
+            }
             Join::Table { kind, strictness, source, condition } => (kind, strictness, source, condition),
         };
         let kind = match kind {
