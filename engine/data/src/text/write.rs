@@ -246,7 +246,7 @@ fn write_date_time(out: &mut Vec<u8>, local: i64) {
     }
 }
 
-pub fn write_ipv6(out: &mut Vec<u8>, address: u128) {
+fn write_ipv6(out: &mut Vec<u8>, address: u128) {
     let text = match u32::try_from(address) {
         Ok(low @ 0x1_0000..) => format!("::{}", Ipv4Addr::from(low)),
         _ => Ipv6Addr::from(address).to_string(),
@@ -312,7 +312,7 @@ pub fn readable_quantity(number: f64) -> String {
         " sextillion",
         " septillion",
         " octillion",
-        " nonillion",
+        " nonillion", " decillion", " undecillion", " duodecillion",
     ];
     readable(number, 1000.0, &units)
 }

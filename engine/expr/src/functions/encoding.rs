@@ -1,5 +1,271 @@
-//! Functions that encode and decode.
+//! Bytes, sizes, addresses and URLs as text, and back.
 
-use super::Function;
+use std::net::Ipv4Addr;
 
-pub(super) const FUNCTIONS: &[Function] = &[];
+use data::cast::{Mode, cast};
+use data::text::{hex_digit, parse_ipv4, parse_ipv6, quote, readable, readable_quantity};
+use data::{Column, DataType, Result, Strings, StringsBuilder, bail, error};
+
+use super::hashes::number_bytes;
+use super::strings::{check_size, measure, transform};
+use super::{Function, Kernel, Signature, function};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("hex bin", 1..=1, digits),
+    function("unhex", 1..=1, |call| undigits(call, 4, hex_digit)),
+    function("unbin", 1..=1, |call| undigits(call, 1, |digit| u8::from(digit != b'0'))),
+    function("base64Encode", 1..=1, |call| {
+        transform(call, |text, out| {
+            for group in text.chunks(3) {
+                let bits = group.iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte)) << (24 - 8 * group.len());
+                out.extend(
+                    (0..4).map(|place| if place > group.len() { b'=' } else { BASE64[bits >> (18 - 6 * place) & 63] }),
+                );
+            }
+            check_size(out.len() as u64)
+        })
+    }),
+    function("base64Decode tryBase64Decode", 1..=1, |call| {
+        let must_succeed = call.name == "base64Decode";
+        transform(call, move |text, out| {
+            match from_base64(text) {
+                None if must_succeed => bail!(INCORRECT_DATA, "{} is not Base64", quote(text)),
+                bytes => out.extend(bytes.unwrap_or_default()),
+            }
+            Ok(())
+        })
+    }),
+    function("formatReadableQuantity", 1..=1, |call| for_reading(call, readable_quantity)),
+    function("formatReadableSize", 1..=1, |call| {
+        for_reading(call, |size| {
+            readable(size, 1024.0, &[" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB", " ZiB", " YiB"])
+        })
+    }),
+    function("formatReadableDecimalSize", 1..=1, |call| {
+        for_reading(call, |size| {
+            readable(size, 1000.0, &[" B", " KB", " MB", " GB", " TB", " PB", " EB", " ZB", " YB"])
+        })
+    }),
+    function("IPv4NumToString", 1..=1, |call| {
+        call.expect(0, |ty| matches!(ty.integer(), Some((false, ..=4))) || *ty == DataType::Ipv4)?;
+        Kernel::new(DataType::String, |arguments| {
+            Ok(Column::Strings(
+                arguments.numbers::<u32>(0)?.iter().map(|&number| Ipv4Addr::from(number).to_string()).collect(),
+            ))
+        })
+    }),
+    function("IPv4StringToNum", 1..=1, |call| by_casts(call, DataType::is_string, [DataType::Ipv4, DataType::UInt32])),
+    function("IPv6NumToString", 1..=1, |call| {
+        by_casts(
+            call,
+            |ty| matches!(ty, DataType::Ipv6 | DataType::FixedString(16)),
+            [DataType::Ipv6, DataType::String],
+        )
+    }),
+    function("IPv6StringToNum", 1..=1, |call| to_sixteen_bytes(call, DataType::Ipv6)),
+    function("UUIDStringToNum", 1..=1, |call| to_sixteen_bytes(call, DataType::Uuid)),
+    function("UUIDNumToString", 1..=1, |call| {
+        call.expect(0, |ty| *ty == DataType::FixedString(16))?;
+        Kernel::new(DataType::String, |arguments| {
+            let numbers = cast(&arguments.columns[0], &DataType::FixedString(16), &DataType::Ipv6, Mode::Plain)?;
+            let uuids = numbers.numbers::<u128>().iter().map(|number| number.rotate_left(64)).collect();
+            cast(&uuids, &DataType::Uuid, &DataType::String, Mode::Plain)
+        })
+    }),
+    function("isIPv4String", 1..=1, |call| measure(call, DataType::UInt8, |text| parse_ipv4(text).is_some().into())),
+    function("isIPv6String", 1..=1, |call| {
+        measure(call, DataType::UInt8, |text| (text.contains(&b':') && parse_ipv6(text).is_some()).into())
+    }),
+    function("isIPAddressInRange", 2..=2, |call| {
+        if call.types.iter().any(|ty| *ty != DataType::String) {
+            return Err(call.not_modelled());
+        }
+        Kernel::new(DataType::UInt8, |arguments| {
+            (0..arguments.rows)
+                .map(|row| is_in_range(arguments.string(0, row), arguments.string(1, row)).map(u8::from))
+                .collect()
+        })
+    }),
+    function("protocol", 1..=1, |call| url_part(call, scheme)),
+    function("domain", 1..=1, |call| url_part(call, host)),
+    function("domainWithoutWWW", 1..=1, |call| {
+        url_part(call, |url| host(url).strip_prefix(b"www.").unwrap_or(host(url)))
+    }),
+    function("pathFull", 1..=1, |call| url_part(call, full_path)),
+    function("path", 1..=1, |call| url_part(call, |url| before(full_path(url), b"?#"))),
+    function("queryString", 1..=1, |call| url_part(call, |url| before(after(url, b'?'), b"#"))),
+    function("fragment", 1..=1, |call| url_part(call, |url| after(url, b'#'))),
+];
+
+const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
+    let digits = text.strip_suffix(b"==").or(text.strip_suffix(b"=")).unwrap_or(text);
+    let mut bytes = Vec::new();
+    for group in digits.chunks(4) {
+        let bits = group
+            .iter()
+            .try_fold(0, |bits, digit| Some(bits << 6 | BASE64.iter().position(|known| known == digit)? as u32))?;
+        bytes.extend(&(bits << (32 - 6 * group.len())).to_be_bytes()[..group.len() - 1]);
+    }
+    text.len().is_multiple_of(4).then_some(bytes)
+}
+
+/// The sixteen hexadecimal digits of a number, worked out in two words.
+#[inline]
+fn hex_digits(number: u64) -> [[u8; 8]; 2] {
+    [number >> 32, number & 0xffff_ffff].map(|half| {
+        let spread = (half | half << 16) & 0x0000_ffff_0000_ffff;
+        let spread = (spread | spread << 8) & 0x00ff_00ff_00ff_00ff;
+        let nibbles = (spread | spread << 4) & 0x0f0f_0f0f_0f0f_0f0f;
+        let letters = (nibbles + 0x0606_0606_0606_0606) >> 4 & 0x0101_0101_0101_0101;
+        (nibbles + 0x3030_3030_3030_3030 + 7 * letters).to_be_bytes()
+    })
+}
+
+/// An integer is written from its highest byte that is not zero; anything else, as it lies in memory.
+fn digits(call: &Signature) -> Result<Kernel> {
+    use DataType::*;
+    let ty = call.types[0].clone();
+    let is_integer = ty.is_integer() || matches!(ty, Date | DateTime(_));
+    match ty {
+        Aggregate(_) | DateTime64(..) | Date32 => return Err(call.not_modelled()),
+        _ if is_integer => {}
+        _ => call.expect(0, |ty| ty.is_string() || ty.is_number() || matches!(ty, Uuid | Ipv4 | Ipv6))?,
+    }
+    let is_hex = call.name == "hex";
+    Kernel::new(String, move |arguments| {
+        let column = &arguments.columns[0];
+        let mut builder = StringsBuilder::with_rows(column.len());
+        if let (Column::U64(numbers), true) = (column, is_hex) {
+            builder.bytes.reserve(16 * numbers.len());
+            for number in numbers.iter() {
+                let zero_bytes = (number | 1).leading_zeros() as usize / 8;
+                builder.bytes.extend_from_slice(hex_digits(number << (8 * zero_bytes)).as_flattened());
+                builder.bytes.truncate(builder.bytes.len() - 2 * zero_bytes);
+                builder.end_row();
+            }
+            return Ok(builder.finish());
+        }
+        let strings = match column.number_width() {
+            None => column.strings().clone(),
+            Some(width) => {
+                let mut bytes = number_bytes(column, &ty);
+                for number in bytes.chunks_mut(width).filter(|_| is_integer || matches!(ty, Uuid | Ipv4)) {
+                    number.reverse();
+                    number.rotate_left(if ty == Uuid { 8 } else { 0 });
+                }
+                let zeros = |number: &[u8]| {
+                    number[..width - 1].iter().take_while(|&&byte| byte == 0 && width <= 8 && is_integer).count()
+                };
+                bytes.chunks(width).map(|number| &number[zeros(number)..]).collect::<Strings>()
+            }
+        };
+        check_size(strings.byte_range().len() as u64 * if is_hex { 2 } else { 8 })?;
+        for bytes in strings.iter() {
+            for byte in bytes {
+                match is_hex {
+                    true => builder
+                        .bytes
+                        .extend([byte >> 4, byte & 15].map(|nibble| b"0123456789ABCDEF"[usize::from(nibble)])),
+                    false => builder.bytes.extend((0..8).rev().map(|bit| b'0' + (byte >> bit & 1))),
+                }
+            }
+            builder.end_row();
+        }
+        Ok(builder.finish())
+    })
+}
+
+fn undigits(call: &Signature, bits: usize, value: fn(u8) -> u8) -> Result<Kernel> {
+    transform(call, move |text, out| {
+        out.extend(
+            text.rchunks(8 / bits)
+                .rev()
+                .map(|digits| digits.iter().fold(0, |byte: u8, &digit| (byte << bits).wrapping_add(value(digit)))),
+        );
+        Ok(())
+    })
+}
+
+fn for_reading(call: &Signature, write: fn(f64) -> String) -> Result<Kernel> {
+    call.expect(0, DataType::is_number)?;
+    let ty = call.types[0].clone();
+    Kernel::new(DataType::String, move |arguments| {
+        let numbers = cast(&arguments.columns[0], &ty, &DataType::Float64, Mode::Plain)?;
+        Ok(Column::Strings(numbers.numbers().iter().copied().map(write).collect()))
+    })
+}
+
+fn by_casts(call: &Signature, allowed: fn(&DataType) -> bool, [through, to]: [DataType; 2]) -> Result<Kernel> {
+    call.expect(0, allowed)?;
+    let from = call.types[0].clone();
+    Kernel::new(to.clone(), move |arguments| {
+        cast(&cast(&arguments.columns[0], &from, &through, Mode::Plain)?, &through, &to, Mode::Plain)
+    })
+}
+
+fn to_sixteen_bytes(call: &Signature, ty: DataType) -> Result<Kernel> {
+    if call.types[0] != DataType::String {
+        return Err(call.not_modelled());
+    }
+    let turn = if ty == DataType::Uuid { 64 } else { 0 };
+    Kernel::new(DataType::FixedString(16), move |arguments| {
+        let parsed = cast(&arguments.columns[0], &DataType::String, &ty, Mode::Plain)?;
+        Ok(Column::Strings(
+            parsed.numbers::<u128>().iter().map(|number| number.rotate_left(turn).to_be_bytes()).collect(),
+        ))
+    })
+}
+
+fn is_in_range(address: &[u8], range: &[u8]) -> Result<bool> {
+    let bad =
+        |text: &[u8]| error!(CANNOT_PARSE_TEXT, "{} is not an IP address, or lacks its prefix length", quote(text));
+    // The bits from the top down, and how many there are.
+    let parse = |text: &[u8]| match parse_ipv4(text) {
+        Some(address) => Ok((u128::from(address) << 96, 32)),
+        None => parse_ipv6(text).map(|address| (address, 128)).ok_or_else(|| bad(text)),
+    };
+    let ((address, width), (network, network_width)) = (parse(address)?, parse(before(range, b"/"))?);
+    let length = str::from_utf8(after(range, b'/')).ok().and_then(|length| length.parse::<u32>().ok());
+    let length = length.filter(|&length| length <= network_width).ok_or_else(|| bad(range))?;
+    Ok(width == network_width && (address ^ network).leading_zeros() >= length)
+}
+
+fn url_part(call: &Signature, part: fn(&[u8]) -> &[u8]) -> Result<Kernel> {
+    transform(call, move |url, out| {
+        out.extend_from_slice(part(url));
+        Ok(())
+    })
+}
+
+fn before<'a>(text: &'a [u8], ends: &[u8]) -> &'a [u8] {
+    text.split(|byte| ends.contains(byte)).next().unwrap_or(text)
+}
+
+fn after(text: &[u8], start: u8) -> &[u8] {
+    text.splitn(2, |&byte| byte == start).nth(1).unwrap_or_default()
+}
+
+fn scheme(url: &[u8]) -> &[u8] {
+    let scheme = before(url, b":");
+    let is_scheme = scheme.first().is_some_and(u8::is_ascii_alphabetic)
+        && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte));
+    if is_scheme && url.len() >= scheme.len() + 4 { scheme } else { b"" }
+}
+
+/// ClickHouse takes for a host only a name with a dot inside it.
+fn host(url: &[u8]) -> &[u8] {
+    let rest = url.strip_prefix(b"//").or(url[scheme(url).len()..].strip_prefix(b"://")).unwrap_or(url);
+    let authority = before(rest, b":/?#");
+    let host = authority.rsplit(|&byte| byte == b'@').next().unwrap_or(authority);
+    let is_host = host.contains(&b'.')
+        && !host.ends_with(b".")
+        && !authority.iter().any(|byte| b" \t<>%{}|\\^~[];=&".contains(byte));
+    if is_host { host } else { b"" }
+}
+
+fn full_path(url: &[u8]) -> &[u8] {
+    let path = &url[before(url, b"/").len()..];
+    path.strip_prefix(b"//").map_or(path, |rest| &rest[before(rest, b"/").len()..])
+}

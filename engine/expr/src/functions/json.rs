@@ -1,5 +1,188 @@
-//! Functions that read JSON text.
+//! Extracting values from JSON held in strings.
 
-use super::Function;
+use data::cast::{Mode, cast};
+use data::text::json::Json;
+use data::text::{float, read_literal};
+use data::{Column, ColumnBuilder, DataType, Result, Value};
 
-pub(super) const FUNCTIONS: &[Function] = &[];
+use super::strings::measure;
+use super::{Function, Kernel, MANY, Signature, function};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("isValidJSON", 1..=1, |call| measure(call, DataType::UInt8, |text| parse(text).is_some().into())),
+    function("JSONHas", 1..=MANY, |call| extract(call, DataType::UInt8, |_| Some(true.into()))),
+    function("JSONLength", 1..=MANY, |call| {
+        extract(call, DataType::UInt64, |json| match json {
+            Json::Array(items) => Some(items.len().into()),
+            Json::Object(members) => Some(members.len().into()),
+            _ => None,
+        })
+    }),
+    function("JSONExtractString", 1..=MANY, |call| {
+        extract(call, DataType::String, |json| match json {
+            Json::String(text) => Some(Value::String(text.to_vec())),
+            Json::Null => None,
+            _ => Some(raw(json)),
+        })
+    }),
+    function("JSONExtractRaw", 1..=MANY, |call| extract(call, DataType::String, |json| Some(raw(json)))),
+    function("JSONExtractArrayRaw", 1..=MANY, |call| {
+        extract(call, DataType::array(DataType::String), |json| {
+            if let Json::Array(items) = json { Some(items.iter().map(raw).collect()) } else { None }
+        })
+    }),
+    function("JSONExtractKeys", 1..=MANY, |call| {
+        extract(call, DataType::array(DataType::String), |json| {
+            let Json::Object(members) = json else { return None };
+            Some(members.iter().map(|(key, _)| Value::String(key.to_vec())).collect())
+        })
+    }),
+    function("JSONExtractInt", 1..=MANY, |call| {
+        extract(call, DataType::Int64, |json| number_within(json, i64::MIN.into(), i64::MAX.into()))
+    }),
+    function("JSONExtractUInt", 1..=MANY, |call| {
+        extract(call, DataType::UInt64, |json| number_within(json, 0, u64::MAX.into()))
+    }),
+    function("JSONExtractFloat", 1..=MANY, |call| extract(call, DataType::Float64, number)),
+    function("JSONExtractBool", 1..=MANY, |call| {
+        extract(call, DataType::UInt8, |json| {
+            number(json).filter(|_| !matches!(json, Json::String(_)))?.as_i128().map(|number| (number != 0).into())
+        })
+    }),
+    function("simpleJSONHas", 2..=2, |call| scan(call, DataType::UInt8, |_| Some(true.into()))),
+    function("simpleJSONExtractBool", 2..=2, |call| {
+        scan(call, DataType::UInt8, |text| Some(text.starts_with(b"true").into()))
+    }),
+    function("simpleJSONExtractInt", 2..=2, |call| {
+        scan(call, DataType::Int64, |text| leading_number(text, &DataType::Int64))
+    }),
+    function("simpleJSONExtractUInt", 2..=2, |call| {
+        scan(call, DataType::UInt64, |text| leading_number(text, &DataType::UInt64))
+    }),
+    function("simpleJSONExtractFloat", 2..=2, |call| {
+        scan(call, DataType::Float64, |text| leading_number(text, &DataType::Float64))
+    }),
+    function("simpleJSONExtractString", 2..=2, |call| {
+        scan(call, DataType::String, |mut text| match (text.first()?, Json::parse_prefix(&mut text)?) {
+            (b'"', Json::String(text)) => Some(Value::String(text.into())),
+            _ => None,
+        })
+    }),
+    function("simpleJSONExtractRaw", 2..=2, |call| {
+        scan(call, DataType::String, |text| Some(Value::String(text[..raw_length(text)].into())))
+    }),
+];
+
+/// ClickHouse rejects a whole document for one number that is out of range.
+fn parse(text: &[u8]) -> Option<Json<'_>> {
+    fn is_in_range(json: &Json) -> bool {
+        match json {
+            Json::Number(_) => number(json).is_some(),
+            Json::Array(items) => items.iter().all(is_in_range),
+            Json::Object(members) => members.iter().all(|(_, member)| is_in_range(member)),
+            _ => true,
+        }
+    }
+    Json::parse(text).filter(is_in_range)
+}
+
+fn number(json: &Json) -> Option<Value> {
+    match json {
+        Json::Bool(truth) => Some((*truth).into()),
+        Json::Number(text) if text.contains(['.', 'e', 'E']) => {
+            text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
+        }
+        Json::Number(text) => {
+            text.parse().ok().filter(|number| (i64::MIN.into()..=u64::MAX.into()).contains(number)).map(Value::Int)
+        }
+        Json::String(text) => str::from_utf8(text).ok()?.parse().map(Value::Int).ok().or_else(|| {
+            let text = Column::Strings([text].iter().collect());
+            Some(cast(&text, &DataType::String, &DataType::Float64, Mode::Plain).ok()?.value(0))
+        }),
+        _ => None,
+    }
+}
+
+fn number_within(json: &Json, least: i128, greatest: i128) -> Option<Value> {
+    number(json)
+        .filter(|number| number.compare(&Value::Int(least)).is_ge() && number.compare(&Value::Int(greatest)).is_le())
+}
+
+fn raw(json: &Json) -> Value {
+    let mut text = Vec::new();
+    json.write(&mut text, |digits| match number(&Json::Number(digits)) {
+        Some(Value::Float(number)) => float(number),
+        _ => digits.into(),
+    });
+    Value::String(text)
+}
+
+/// Follows the path in the further arguments: keys, and positions from 1 or from -1. What is missing gives the default.
+fn extract(call: &Signature, ty: DataType, convert: fn(&Json) -> Option<Value>) -> Result<Kernel> {
+    call.expect(0, |ty| *ty == DataType::String)?;
+    call.expect_all(|ty| *ty == DataType::String || ty.is_integer())?;
+    Kernel::new(ty.clone(), move |arguments| {
+        let mut builder = ColumnBuilder::new(&ty);
+        for row in 0..arguments.rows {
+            let document = parse(arguments.string(0, row));
+            let found = (1..arguments.columns.len()).fold(document.as_ref(), |json, position| {
+                let column = &arguments.columns[position];
+                let index = |length: usize| {
+                    let index = column.value(row.min(column.len() - 1)).as_i128()?;
+                    usize::try_from(if index < 0 { length as i128 + index } else { index - 1 }).ok()
+                };
+                match (json?, column) {
+                    (Json::Object(members), Column::Strings(_)) => members
+                        .iter()
+                        .find(|(key, _)| **key == *arguments.string(position, row))
+                        .map(|(_, member)| member),
+                    (Json::Object(members), _) => members.get(index(members.len())?).map(|(_, member)| member),
+                    (Json::Array(items), _) => items.get(index(items.len())?),
+                    _ => None,
+                }
+            });
+            builder.push(&found.and_then(convert).unwrap_or(Value::Null));
+        }
+        Ok(builder.finish())
+    })
+}
+
+/// The `simpleJSON` functions parse nothing: `convert` gets what follows the first `"key":`.
+fn scan(call: &Signature, ty: DataType, convert: fn(&[u8]) -> Option<Value>) -> Result<Kernel> {
+    call.expect(0, DataType::is_string)?;
+    let label = [b"\"", &call.constant_bytes(1)?[..], b"\":"].concat();
+    let finder = memchr::memmem::Finder::new(&label).into_owned();
+    Kernel::new(ty.clone(), move |arguments| {
+        let mut builder = ColumnBuilder::new(&ty);
+        for text in arguments.columns[0].strings().iter() {
+            builder.push(
+                &finder.find(text).and_then(|start| convert(&text[start + label.len()..])).unwrap_or(Value::Null),
+            );
+        }
+        Ok(builder.finish())
+    })
+}
+
+fn leading_number(text: &[u8], ty: &DataType) -> Option<Value> {
+    let mut builder = ColumnBuilder::new(ty);
+    read_literal(text, &mut usize::from(text.starts_with(b"\"")), &mut builder).ok()?.then(|| builder.finish().value(0))
+}
+
+/// Up to the comma or brace that ends the value.
+fn raw_length(text: &[u8]) -> usize {
+    let (mut depth, mut in_string, mut is_escaped) = (0usize, false, false);
+    let is_end = |byte: &u8| {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' if in_string => is_escaped = true,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b',' | b'}' if depth == 0 => return true,
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        false
+    };
+    text.iter().position(is_end).unwrap_or(text.len())
+}

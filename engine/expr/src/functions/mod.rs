@@ -29,15 +29,19 @@ mod maths;
 pub(crate) mod membership;
 mod nulls;
 pub(crate) mod resolve;
+mod patterns;
 mod search;
+mod splitting;
 mod strings;
 mod tuples_and_maps;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+pub use hashes::int_hash64;
 pub(crate) use kernel::{Arguments, Kernel, Number, at, map, numbers_as, zip};
 pub(crate) use resolve::{Function, MANY, Signature, function};
+pub use splitting::is_token_byte;
 use sql::ast::{Expr, ExprKind};
 use sql::names::{self, Kind};
 
@@ -64,6 +68,7 @@ const FAMILIES: &[&[Function]] = &[
     membership::FUNCTIONS,
     nulls::FUNCTIONS,
     search::FUNCTIONS,
+    splitting::FUNCTIONS,
     strings::FUNCTIONS,
     tuples_and_maps::FUNCTIONS,
 ];

@@ -1,5 +1,279 @@
-//! Functions that search strings.
+//! Searching in strings and replacing what is found.
 
-use super::Function;
+use data::{Column, DataType, Result, Value, bail};
+use memchr::memmem::Finder;
+use regex::bytes::Regex;
 
-pub(super) const FUNCTIONS: &[Function] = &[];
+use super::patterns::{Matcher, begins, compile_regex, rows_containing};
+use super::splitting::{is_token_byte, string_arrays};
+use super::strings::{as_strings, characters, check_size, counts, map_bytes};
+use super::{Arguments, Function, Kernel, Signature, at, function};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("like notLike", 2..=2, |call| matches(call, |pattern| Matcher::like(pattern, false))),
+    function("ilike notILike", 2..=2, |call| matches(call, |pattern| Matcher::like(pattern, true))),
+    function("match", 2..=2, |call| matches(call, |pattern| search_regex(pattern).map(Matcher::Regex))),
+    function("startsWith endsWith", 2..=2, has_affix),
+    function("position positionUTF8 positionCaseInsensitive positionCaseInsensitiveUTF8", 2..=3, position),
+    function("locate", 2..=3, |call| {
+        call.composed(|all| {
+            call.call("position", &[&all[1], &all[0]].into_iter().chain(all.get(2)).collect::<Vec<_>>())
+        })
+    }),
+    function("countSubstrings countSubstringsCaseInsensitive", 2..=3, |call| {
+        locate(call, |text, needle, start| match text.get(start..) {
+            Some(text) if !needle.needle().is_empty() => needle.find_iter(text).count(),
+            _ => 0,
+        })
+    }),
+    function("multiSearchAny multiSearchAnyUTF8 multiSearchAnyCaseInsensitive", 2..=2, |call| {
+        let fold = case_folding(call);
+        matches_any(call, move |needle| {
+            let middle = Some(Finder::new(&fold(needle)).into_owned()).filter(|_| !needle.is_empty());
+            Ok(Matcher::Pieces { prefix: Vec::new(), middle: middle.into_iter().collect(), suffix: Vec::new() })
+        })
+    }),
+    function("multiMatchAny", 2..=2, |call| matches_any(call, |pattern| search_regex(pattern).map(Matcher::Regex))),
+    function("hasToken hasTokenOrNull hasTokenCaseInsensitive hasTokenCaseInsensitiveOrNull", 2..=2, has_token),
+    function("extract", 2..=2, |call| {
+        call.required_constant(1)?;
+        with_pattern(call, DataType::String, search_regex, |regex, arguments| {
+            let mut groups = regex.capture_locations();
+            arguments.build_strings(|row, out| {
+                let text = arguments.string(0, row);
+                if regex.captures_read(&mut groups, text).is_some() {
+                    out.extend_from_slice(
+                        groups.get(usize::from(groups.len() > 1)).map_or(&[], |(start, end)| &text[start..end]),
+                    );
+                }
+                Ok(())
+            })
+        })
+    }),
+    function("extractAll", 2..=2, |call| {
+        call.required_constant(1)?;
+        with_pattern(call, DataType::array(DataType::String), search_regex, |regex, arguments| {
+            Ok(string_arrays(arguments, 0, |text, push| {
+                for groups in regex.captures_iter(text).take_while(|groups| !groups[0].is_empty()) {
+                    push(groups.get(usize::from(groups.len() > 1)).map_or(&[], |group| group.as_bytes()));
+                }
+            }))
+        })
+    }),
+    function("replaceOne replaceAll", 3..=3, |call| {
+        let most = if call.name == "replaceOne" { 1 } else { usize::MAX };
+        with_pattern(
+            call,
+            DataType::String,
+            |needle| Ok(Finder::new(needle).into_owned()),
+            move |needle, arguments| {
+                let length = needle.needle().len();
+                arguments.build_strings(|row, out| {
+                    let text = arguments.string(0, row);
+                    let mut copied = 0;
+                    for start in needle.find_iter(text).take(if length == 0 { 0 } else { most }) {
+                        out.extend_from_slice(&text[copied..start]);
+                        out.extend_from_slice(arguments.string(2, row));
+                        check_size(out.len() as u64)?;
+                        copied = start + length;
+                    }
+                    out.extend_from_slice(&text[copied..]);
+                    Ok(())
+                })
+            },
+        )
+    }),
+    function("replaceRegexpOne replaceRegexpAll", 3..=3, |call| {
+        let only_first = call.name == "replaceRegexpOne";
+        with_pattern(
+            call,
+            DataType::String,
+            |pattern| compile_regex(pattern, ""),
+            move |regex, arguments| replace_matches(regex, arguments, only_first),
+        )
+    }),
+];
+
+/// Except when replacing, ClickHouse lets `.` match a line break.
+pub(super) fn search_regex(pattern: &[u8]) -> Result<Regex> {
+    compile_regex(pattern, "(?s)")
+}
+
+/// A function whose second argument is compiled: once if it is constant, otherwise for each row.
+fn with_pattern<P: Send + Sync + 'static>(
+    call: &Signature,
+    ty: DataType,
+    compile: fn(&[u8]) -> Result<P>,
+    run: impl Fn(&P, &Arguments) -> Result<Column> + Send + Sync + 'static,
+) -> Result<Kernel> {
+    call.expect(0, |ty| ty.is_string() || ty.enum_type().is_some())?;
+    (1..3).try_for_each(|position| call.expect(position, DataType::is_string))?;
+    if call.types[0].enum_type().is_some() {
+        return call.composed(|all| {
+            let name = call.call("toString", &[&all[0]])?;
+            call.call(call.name, &[&name].into_iter().chain(&all[1..]).collect::<Vec<_>>())
+        });
+    }
+    if let Some(Value::String(pattern)) = call.constant(1) {
+        let pattern = compile(&pattern)?;
+        return Kernel::new(ty, move |arguments| run(&pattern, arguments));
+    }
+    Kernel::new(ty, move |arguments| row_by_row(arguments, &|row| run(&compile(row.string(1, 0))?, row)))
+}
+
+fn row_by_row(arguments: &Arguments, run: &dyn Fn(&Arguments) -> Result<Column>) -> Result<Column> {
+    let results = (0..arguments.rows).map(|row| {
+        let cell = |column: &Column| if column.len() == 1 { column.clone() } else { column.slice(row..row + 1) };
+        run(&Arguments { columns: &arguments.columns.iter().map(cell).collect::<Vec<_>>(), rows: 1, ..*arguments })
+    });
+    Ok(Column::concat(&results.collect::<Result<Vec<_>>>()?))
+}
+
+fn matches(call: &Signature, compile: fn(&[u8]) -> Result<Matcher>) -> Result<Kernel> {
+    let negated = u8::from(call.name.starts_with("not"));
+    with_pattern(call, DataType::UInt8, compile, move |matcher, arguments| {
+        Ok(matcher.rows(arguments.columns[0].strings()).into_iter().map(|found| found ^ negated).collect())
+    })
+}
+
+fn matches_any(call: &Signature, compile: impl Fn(&[u8]) -> Result<Matcher>) -> Result<Kernel> {
+    call.expect(0, DataType::is_string)?;
+    call.expect(1, |ty| *ty == DataType::array(DataType::String))?;
+    let Some(patterns) = call.constant(1) else { return Err(call.not_modelled()) };
+    let patterns = Column::from_values(&call.types[1], &[patterns]);
+    let matchers = patterns.arrays().items.strings().iter().map(compile).collect::<Result<Vec<_>>>()?;
+    let fold = case_folding(call);
+    Kernel::new(DataType::UInt8, move |arguments| {
+        let strings = map_bytes(arguments.columns[0].strings(), fold);
+        let mut any = vec![0; arguments.columns[0].len()];
+        for matcher in &matchers {
+            any.iter_mut().zip(matcher.rows(&strings)).for_each(|(any, found)| *any |= found);
+        }
+        Ok(any.into())
+    })
+}
+
+/// What the function's name asks to be done to both the text and the needle.
+fn case_folding(call: &Signature) -> fn(&[u8]) -> Vec<u8> {
+    if call.name.contains("CaseInsensitive") { <[u8]>::to_ascii_lowercase } else { <[u8]>::to_vec }
+}
+
+fn has_affix(call: &Signature) -> Result<Kernel> {
+    if call.types.iter().all(|ty| ty.item().is_some()) {
+        return Err(call.not_modelled());
+    }
+    call.expect_all(DataType::is_string)?;
+    let at_end = call.name == "endsWith";
+    let has = move |text: &[u8], affix: &[u8]| {
+        u8::from(begins(&text[if at_end { text.len().saturating_sub(affix.len()) } else { 0 }..], affix))
+    };
+    Kernel::new(DataType::UInt8, move |arguments| {
+        let (texts, affixes) = (arguments.full(0), arguments.columns[1].strings());
+        Ok(match affixes.get(0) {
+            affix if arguments.columns[1].len() == 1 => texts.strings().iter().map(|text| has(text, affix)).collect(),
+            _ => texts.strings().iter().zip(affixes.iter()).map(|(text, affix)| has(text, affix)).collect(),
+        })
+    })
+}
+
+fn position(call: &Signature) -> Result<Kernel> {
+    match call.name {
+        "positionCaseInsensitiveUTF8" => call.composed(|all| {
+            let (text, needle) = (call.call("lowerUTF8", &[&all[0]])?, call.call("lowerUTF8", &[&all[1]])?);
+            call.call("positionUTF8", &[&text, &needle].into_iter().chain(all.get(2)).collect::<Vec<_>>())
+        }),
+        "positionUTF8" => locate(call, |text, needle, start| {
+            let skipped = characters(text).chain([&[0][..]]).take(start).flatten().count();
+            let found = text.get(skipped..).and_then(|rest| needle.find(rest));
+            found.map_or(0, |distance| characters(&text[..skipped + distance]).count() + 1)
+        }),
+        _ => locate(call, |text, needle, start| {
+            text.get(start..).and_then(|rest| needle.find(rest)).map_or(0, |distance| start + distance + 1)
+        }),
+    }
+}
+
+/// A function of a text, a needle and where to start, which `count` gets counted from 0.
+fn locate(call: &Signature, count: fn(&[u8], &Finder, usize) -> usize) -> Result<Kernel> {
+    call.expect(0, |ty| ty.is_string() || ty.enum_type().is_some())?;
+    call.expect(1, DataType::is_string)?;
+    call.expect(2, |ty| matches!(ty.integer(), Some((false, _))))?;
+    let (ty, fold) = (call.types[0].clone(), case_folding(call));
+    let run = move |arguments: &Arguments| {
+        let texts = map_bytes(&as_strings(&arguments.full(0), &ty)?, fold);
+        let needle = fold(arguments.string(1, 0));
+        let needle = Finder::new(&needle);
+        let starts = if arguments.columns.len() > 2 { counts(arguments, 2)? } else { vec![1] };
+        let candidates = if needle.needle().is_empty() {
+            vec![1; arguments.rows]
+        } else {
+            rows_containing(&texts, &needle, |_| true)
+        };
+        let start = |row| (at(&starts, row) - 1).clamp(0, i32::MAX.into()) as usize;
+        Ok((0..arguments.rows)
+            .map(|row| if candidates[row] == 0 { 0 } else { count(texts.get(row), &needle, start(row)) as u64 })
+            .collect())
+    };
+    Kernel::new(DataType::UInt64, move |arguments| {
+        if arguments.columns[1].len() == 1 { run(arguments) } else { row_by_row(arguments, &run) }
+    })
+}
+
+fn has_token(call: &Signature) -> Result<Kernel> {
+    call.expect(0, DataType::is_string)?;
+    let fold = case_folding(call);
+    let token = fold(&call.constant_bytes(1)?);
+    let ty = if call.name.ends_with("OrNull") { DataType::UInt8.nullable() } else { DataType::UInt8 };
+    if token.is_empty() || !token.iter().all(|&byte| is_token_byte(byte)) {
+        if ty.is_nullable() {
+            return Ok(Kernel::default_of(ty));
+        }
+        bail!(BAD_ARGUMENTS, "The needle of {} must be one token, without spaces or separators", call.name);
+    }
+    let needle = Finder::new(&token).into_owned();
+    Kernel::new(ty.clone(), move |arguments| {
+        let is_token_at = |text: &[u8], start: usize| {
+            [start.wrapping_sub(1), start + token.len()]
+                .iter()
+                .all(|&beside| !text.get(beside).copied().is_some_and(is_token_byte))
+        };
+        let strings = map_bytes(arguments.columns[0].strings(), fold);
+        let found =
+            rows_containing(&strings, &needle, |text| needle.find_iter(text).any(|start| is_token_at(text, start)));
+        data::cast::cast(&found.into(), &DataType::UInt8, &ty, data::cast::Mode::Plain)
+    })
+}
+
+fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Result<Column> {
+    let mut groups = regex.capture_locations();
+    let is_group = |digit: &u8| digit.is_ascii_digit().then(|| usize::from(digit - b'0'));
+    arguments.build_strings(|row, out| {
+        let (text, replacement) = (arguments.string(0, row), arguments.string(2, row));
+        let (mut copied, mut start) = (0, 0);
+        while start <= text.len() && !regex.as_str().is_empty() {
+            let Some(found) = regex.captures_read_at(&mut groups, text, start) else { break };
+            out.extend_from_slice(&text[copied..found.start()]);
+            let mut bytes = replacement.iter();
+            while let Some(&byte) = bytes.next() {
+                let escaped = bytes.as_slice().first().filter(|_| byte == b'\\');
+                match escaped.and_then(is_group) {
+                    Some(group) if group >= groups.len() => {
+                        bail!(BAD_ARGUMENTS, "The regular expression has no group {group}")
+                    }
+                    Some(group) => {
+                        out.extend_from_slice(groups.get(group).map_or(&[], |(start, end)| &text[start..end]))
+                    }
+                    None => out.push(byte),
+                }
+                if escaped.is_some_and(|&next| next == b'\\' || next.is_ascii_digit()) {
+                    bytes.next();
+                }
+            }
+            check_size(out.len() as u64)?;
+            copied = found.end();
+            start = if only_first { usize::MAX } else { copied + usize::from(found.is_empty()) };
+        }
+        out.extend_from_slice(&text[copied..]);
+        Ok(())
+    })
+}
