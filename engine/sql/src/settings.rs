@@ -51,6 +51,11 @@ impl Settings {
         Some(self.changed.get(name).map_or(default, String::as_str))
     }
 
+    /// Whether it has been set, even to its default.
+    pub fn is_changed(&self, name: &str) -> bool {
+        self.changed.contains_key(name)
+    }
+
     /// The type as `system.settings` shows it, if ClickHouse has the setting.
     pub fn type_of(&self, name: &str) -> Option<&'static str> {
         self.declaration(name).map(|[_, ty, _, _]| ty)
