@@ -242,3 +242,22 @@ pub fn check_suspicious(ty: &DataType, settings: &Settings) -> Result<()> {
     }
     Err(data::Error::new(code, format_args!("{ty} is usually a mistake, so it needs the setting {setting}")))
 }
+
+/// The name as `toTypeName` and DESCRIBE give it, with each element of a named tuple on its own line.
+pub fn pretty_name(ty: &DataType, depth: usize) -> String {
+    match ty {
+        DataType::Array(item) => format!("Array({})", pretty_name(item, depth)),
+        DataType::Map(key, value) => format!("Map({}, {})", pretty_name(key, depth), pretty_name(value, depth)),
+        DataType::Tuple(tuple) => {
+            let named = |(name, ty): (&String, _)| {
+                format!("\n{}{} {}", "    ".repeat(depth + 1), data::text::identifier(name), pretty_name(ty, depth + 1))
+            };
+            let elements = match &tuple.names {
+                Some(names) => names.iter().zip(&tuple.elements).map(named).collect::<Vec<_>>().join(","),
+                None => tuple.elements.iter().map(|ty| pretty_name(ty, depth)).collect::<Vec<_>>().join(", "),
+            };
+            format!("Tuple({elements})")
+        }
+        other => other.to_string(),
+    }
+}

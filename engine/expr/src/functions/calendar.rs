@@ -1,6 +1,6 @@
 //! What the functions of dates share: zones, wall-clock time, and the calendar's units.
 
-use data::time::{CivilDate, Zone};
+use data::time::{CALENDAR_DAYS, CivilDate, Zone};
 use data::{Buffer, Column, DataType, IntervalUnit, Result, not_modelled};
 
 use super::decimal::scale_of;
@@ -8,10 +8,7 @@ use super::kernel::in_layout_of;
 use super::{Signature, numbers_as};
 use crate::types::{INTERVAL_UNITS, named_zone};
 
-pub const DAY: i64 = 86_400;
-
-/// The days of 1900 to 2299, which is as far as ClickHouse's calendar goes.
-pub const KNOWN_DAYS: std::ops::RangeInclusive<i64> = -25_567..=120_529;
+pub const DAY: i64 = data::time::SECONDS_PER_DAY;
 
 pub fn zone_of(ty: &DataType) -> Option<&Zone> {
     match ty {
@@ -78,7 +75,7 @@ impl Clock {
             return Ok(self.days(column)?.iter().map(|day| day * DAY).collect());
         }
         let unix = self.unix(column)?;
-        if self.zone.name().is_none_or(|name| name == "UTC") {
+        if self.zone.is_utc() {
             return Ok(unix);
         }
         let mut converter = self.zone.converter();
@@ -121,7 +118,7 @@ fn extent(values: &[i64]) -> (i64, i64) {
 
 pub fn within_calendar(values: &[i64], per_day: i64) -> Result<()> {
     let (least, most) = extent(values);
-    match [least, most].iter().all(|end| KNOWN_DAYS.contains(&end.div_euclid(per_day))) {
+    match [least, most].iter().all(|end| CALENDAR_DAYS.contains(&end.div_euclid(per_day))) {
         true => Ok(()),
         false => Err(not_modelled!("the calendar before 1900 or after 2299")),
     }

@@ -6,7 +6,7 @@ use data::{Code, Column, DataType, Result, Value, bail, error, not_modelled};
 use super::kernel::raw_type;
 
 pub fn is_enum(ty: &DataType) -> bool {
-    matches!(ty, DataType::Enum8(_) | DataType::Enum16(_))
+    ty.enum_type().is_some()
 }
 
 /// An integer or a float.

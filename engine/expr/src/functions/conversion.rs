@@ -10,7 +10,7 @@ use super::constants::{is_enum, is_plain_number};
 use super::kernel::raw_type;
 use super::resolve::{Stretch, is_only_null};
 use super::{Function, Kernel, Signature, function};
-use crate::types::{self, check_suspicious, resolve_type, simple_type};
+use crate::types::{self, check_suspicious, pretty_name, resolve_type, simple_type};
 use crate::{Bound, Call, Monotonicity};
 
 /// The names `to{Type}{suffix}` for every type that can be parsed leniently.
@@ -50,7 +50,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("toTypeName", 1..=1, |call| {
         let ty = &call.types[0];
         let name =
-            if call.context.settings.flag("print_pretty_type_names") { format!("{ty:#}") } else { ty.to_string() };
+            if call.context.settings.flag("print_pretty_type_names") { pretty_name(ty, 0) } else { ty.to_string() };
         Kernel::constant(DataType::String, name.into())
     })
     .sees_types(),

@@ -179,7 +179,7 @@ pub fn in_layout_of(column: &Column, ty: &DataType) -> Result<Column> {
 
 /// The plain number type with the layout of a date, a decimal, an enum or the like.
 pub fn raw_type(ty: &DataType) -> DataType {
-    layout_type(&Column::defaults(ty, 0))
+    ty.number_layout().expect("the resolver has checked for a number")
 }
 
 /// The value for a row, where one value stands for all rows.
