@@ -1,13 +1,24 @@
 //! Reading a table: first choose granules, then scan them.
 
-use std::ops::{ControlFlow, Range};
+mod count;
+mod explain;
+mod final_merge;
+mod prune;
+mod scan;
+mod virtuals;
+
+use std::ops::Range;
 use std::sync::Arc;
 
-use data::{Block, Field, Result};
 use expr::{Bound, Context};
 
+pub use self::explain::LayerCheck;
+pub use self::virtuals::virtual_columns;
 use crate::merge::Fates;
 use crate::{Part, PartName, Schema};
+
+/// The mask that a lightweight DELETE leaves in a part.
+pub(crate) const ROW_EXISTS: &str = "_row_exists";
 
 /// The layers of pruning, in the order applied.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +30,8 @@ pub enum Layer {
     PrimaryKey,
     /// By its position in `schema.skip_indexes`.
     SkipIndex(usize),
+    /// Under FINAL, takes back the granules whose keys overlap those that the skip indexes chose.
+    PrimaryKeyExpand,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,31 +100,50 @@ pub struct FinalReport {
     pub fates: Fates,
 }
 
-/// `_part`, `_partition_id`, `_part_offset` and the others.
-pub fn virtual_columns(schema: &Schema) -> Vec<Field> {
-    todo!()
+impl Verdict {
+    pub fn is_read(self) -> bool {
+        matches!(self, Verdict::Read | Verdict::ReadForFinal)
+    }
 }
 
-impl Read<'_> {
-    /// Honours `force_primary_key`, `force_data_skipping_indices` and their kin.
-    pub fn plan(&self) -> Result<ReadPlan> {
-        todo!()
+impl PartPlan {
+    fn new(part: &Part, verdicts: &[Verdict]) -> PartPlan {
+        let mut end = 0;
+        let ranges = verdicts.chunk_by(PartialEq::eq).map(|alike| {
+            end += alike.len();
+            (end - alike.len()..end, alike[0])
+        });
+        PartPlan { part: part.name.clone(), granules: ranges.collect() }
     }
 
-    /// For `SELECT count()`: marks as [`Verdict::Counted`] the granules that ClickHouse need not read, and gives
-    /// their rows. The caller scans and filters the rest.
-    pub fn count_from_marks(&self, plan: &mut ReadPlan) -> Result<usize> {
-        todo!()
+    /// One for each granule.
+    pub fn verdicts(&self) -> Vec<Verdict> {
+        self.granules.iter().flat_map(|(range, verdict)| range.clone().map(|_| *verdict)).collect()
     }
 
-    /// Feeds `sink` the stored and virtual columns in `fields`, without lightweight-deleted rows, in blocks of
-    /// about `BLOCK_ROWS`, in the order that ClickHouse gives on one thread.
-    pub fn scan(
-        &self,
-        plan: &ReadPlan,
-        fields: &[Field],
-        sink: &mut dyn FnMut(Block) -> Result<ControlFlow<()>>,
-    ) -> Result<Option<FinalReport>> {
-        todo!()
+    /// The ranges of granules to read, with neighbours joined.
+    pub fn ranges_read(&self) -> Vec<Range<usize>> {
+        let stretches = self.granules.chunk_by(|left, right| left.1.is_read() == right.1.is_read());
+        let read = stretches.filter(|stretch| stretch[0].1.is_read());
+        read.map(|stretch| stretch[0].0.start..stretch[stretch.len() - 1].0.end).collect()
+    }
+}
+
+impl ReadPlan {
+    /// The `Ranges` of EXPLAIN.
+    pub fn ranges(&self) -> usize {
+        self.parts.iter().map(|part| part.ranges_read().len()).sum()
+    }
+
+    fn add_up(&mut self, parts: &[Arc<Part>]) {
+        (self.parts_read, self.granules_read, self.rows_read) = (0, 0, 0);
+        for (part, plan) in parts.iter().zip(&self.parts) {
+            let ranges = plan.ranges_read();
+            self.parts_read += usize::from(!ranges.is_empty());
+            for range in ranges {
+                self.granules_read += range.len();
+                self.rows_read += part.granules.rows(range).len();
+            }
+        }
     }
 }

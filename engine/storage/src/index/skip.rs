@@ -1,0 +1,199 @@
+//! Skip indexes: what each keeps of an index granule, and what a predicate can learn from that.
+
+use std::sync::OnceLock;
+
+use data::group::Grouper;
+use data::text::{self, Style};
+use data::{Block, Column, DataType, Field, Result, Value, match_numbers};
+use expr::Bound;
+
+use super::bloom::{Filter, Recipe};
+use super::interval::show;
+use super::probe::{Probe, Probes};
+use super::{KeyCondition, Kind, Logic, Predicate, SkipIndex};
+use crate::Granules;
+
+/// How many members of a set an explanation lists.
+const MEMBERS_SHOWN: usize = 12;
+
+/// One skip index of one part. An index granule is summarised when a read first consults it.
+#[derive(Debug)]
+pub struct SkipIndexData {
+    kind: Kind,
+    key: Vec<Bound>,
+    columns: Vec<Column>,
+    granules: Granules,
+    granularity: usize,
+    summaries: Vec<OnceLock<Summary>>,
+}
+
+#[derive(Debug)]
+enum Summary {
+    Extremes(Vec<(Value, Value)>),
+    Members(Block),
+    Filters(Vec<Filter>),
+    /// A set over its limit.
+    Nothing,
+}
+
+impl SkipIndex {
+    /// The number of the part's granules in each of the index's.
+    pub(crate) fn granularity(&self) -> usize {
+        usize::try_from(self.definition.granularity).unwrap_or(usize::MAX).max(1)
+    }
+
+    pub fn build(&self, rows: &Block, granules: &Granules) -> Result<SkipIndexData> {
+        Ok(SkipIndexData {
+            kind: self.kind,
+            key: self.key.bound.clone(),
+            columns: self.key.evaluate(rows)?,
+            granules: granules.clone(),
+            granularity: self.granularity(),
+            summaries: (0..granules.count().div_ceil(self.granularity())).map(|_| OnceLock::new()).collect(),
+        })
+    }
+
+    /// The file that holds it, and an estimate of its bytes.
+    pub fn file(&self, granules: &Granules) -> (String, u64) {
+        let count = granules.count().div_ceil(self.granularity()) as u64;
+        let rows = granules.rows(0..granules.count()).len() as u64;
+        let bytes_per_column = match self.kind {
+            Kind::MinMax => count * 16,
+            Kind::Set { limit: 0 } | Kind::Unmodelled => rows * 4,
+            Kind::Set { limit } => rows.min(count.saturating_mul(limit)) * 4,
+            Kind::Bloom(Recipe::Values { bits_per_value, .. }) => rows * bits_per_value as u64 / 8,
+            Kind::Bloom(Recipe::Tokens { bytes, .. }) => count * bytes as u64,
+        };
+        let extension = if self.kind == Kind::MinMax { "idx2" } else { "idx" };
+        (format!("skp_idx_{}.{extension}", self.definition.name), 25 + bytes_per_column * self.key.bound.len() as u64)
+    }
+}
+
+/// What a set index calls its columns.
+fn member_field(position: usize, key: &Bound) -> Field {
+    Field::new(position.to_string(), key.ty.clone())
+}
+
+impl SkipIndexData {
+    /// False for what an earlier index of the same name left in a part.
+    pub(crate) fn belongs_to(&self, index: &SkipIndex) -> bool {
+        let types = |key: &[Bound]| key.iter().map(|expression| expression.ty.clone()).collect::<Vec<_>>();
+        self.kind == index.kind && types(&self.key) == types(&index.key.bound)
+    }
+
+    fn summary(&self, granule: usize) -> &Summary {
+        let position = granule / self.granularity;
+        self.summaries[position].get_or_init(|| {
+            let first = position * self.granularity;
+            let rows = self.granules.rows(first..first.saturating_add(self.granularity).min(self.granules.count()));
+            let columns: Vec<_> = self.columns.iter().map(|column| column.slice(rows.clone())).collect();
+            let types: Vec<DataType> = self.key.iter().map(|key| key.ty.clone()).collect();
+            match self.kind {
+                Kind::MinMax => Summary::Extremes(columns.iter().map(extremes).collect()),
+                Kind::Bloom(recipe) => Summary::Filters(recipe.filters(&columns, &types)),
+                Kind::Set { limit } => {
+                    let mut distinct = Grouper::new(&types);
+                    distinct.assign(&columns, rows.len());
+                    if limit != 0 && distinct.groups() as u64 > limit {
+                        return Summary::Nothing;
+                    }
+                    let fields = self.key.iter().enumerate().map(|(position, key)| member_field(position, key));
+                    Summary::Members(Block { fields: fields.collect(), columns: distinct.keys(), rows: distinct.groups() })
+                }
+                Kind::Unmodelled => Summary::Nothing,
+            }
+        })
+    }
+
+    /// What the index knows of the index granule that covers this granule of the part.
+    pub(crate) fn describe(&self, granule: usize) -> String {
+        let describe_column = |(position, key): (usize, &Bound)| match self.summary(granule) {
+            Summary::Extremes(extremes) => describe_extremes(key, &extremes[position]),
+            Summary::Filters(filters) => format!("{key}: {}", filters[position].describe()),
+            Summary::Nothing => format!("{key}: too many values to list"),
+            Summary::Members(members) => {
+                let member = |row| text::display(&members.columns[position], &key.ty, row, Style::Quoted);
+                let shown: Vec<_> = (0..members.rows.min(MEMBERS_SHOWN)).map(member).collect();
+                format!("{key} in {{{}{}}}", shown.join(", "), if members.rows > MEMBERS_SHOWN { ", …" } else { "" })
+            }
+        };
+        self.key.iter().enumerate().map(describe_column).collect::<Vec<_>>().join("; ")
+    }
+}
+
+pub(crate) fn describe_extremes(key: &Bound, (least, greatest): &(Value, Value)) -> String {
+    format!("{key} from {} to {}", show(least, &key.ty), show(greatest, &key.ty))
+}
+
+/// The least and the greatest value, in the order of a sorting key.
+fn extremes(column: &Column) -> (Value, Value) {
+    fn rows_of<T: PartialOrd>(numbers: &[T]) -> Option<(usize, usize)> {
+        (0..numbers.len()).try_fold((0, 0), |(least, greatest), row| {
+            let is_less = numbers[row].partial_cmp(&numbers[least])?.is_lt();
+            Some((if is_less { row } else { least }, if numbers[row] > numbers[greatest] { row } else { greatest }))
+        })
+    }
+    let (least, greatest) = match_numbers!(column, numbers => rows_of(numbers), _ => None).unwrap_or_else(|| {
+        let key = std::slice::from_ref(column);
+        let order = |left: &usize, right: &usize| data::sort::compare_rows(key, *left, key, *right);
+        ((0..column.len()).min_by(order).unwrap_or(0), (0..column.len()).max_by(order).unwrap_or(0))
+    });
+    (column.value(least), column.value(greatest))
+}
+
+pub(crate) struct SkipCondition {
+    test: Test,
+    /// The part of the predicate that the index can judge.
+    pub text: String,
+}
+
+enum Test {
+    Range(KeyCondition),
+    /// Evaluated on a set's members.
+    Members(Predicate),
+    Probes(Recipe, Logic<Probe>),
+}
+
+impl SkipCondition {
+    /// `None` if the index is of no use to the predicate.
+    pub fn new(index: &SkipIndex, predicate: &Predicate) -> Option<SkipCondition> {
+        let key = &index.key.bound[..];
+        let describe = |is_judged: &dyn Fn(&super::predicate::Atom) -> bool| {
+            let judged = predicate.map(&|atom| is_judged(atom).then(|| Logic::Atom(atom.to_string())));
+            judged.is_useful().then(|| judged.describe(&mut String::clone))
+        };
+        match index.kind {
+            Kind::MinMax => {
+                let condition = Some(KeyCondition::new(predicate, key)).filter(KeyCondition::is_useful)?;
+                Some(SkipCondition { text: condition.describe().1, test: Test::Range(condition) })
+            }
+            Kind::Set { .. } => {
+                let member = |node: &Bound| {
+                    let position = key.iter().position(|key| key == node)?;
+                    Some(Bound::column(&member_field(position, node)))
+                };
+                let text = describe(&|atom| atom.over(&member).is_some())?;
+                Some(SkipCondition { text, test: Test::Members(predicate.map(&|atom| atom.over(&member).map(Logic::Atom))) })
+            }
+            Kind::Bloom(recipe) => {
+                let probes = Probes { key, recipe };
+                let text = describe(&|atom| probes.of(atom).is_some_and(|probes| probes.is_useful()))?;
+                Some(SkipCondition { text, test: Test::Probes(recipe, predicate.map(&|atom| probes.of(atom))) })
+            }
+            Kind::Unmodelled => None,
+        }
+    }
+
+    pub fn may_hold_in(&self, data: &SkipIndexData, granule: usize) -> bool {
+        match (&self.test, data.summary(granule)) {
+            (Test::Range(condition), Summary::Extremes(extremes)) => condition.may_hold_within(extremes),
+            // A failure is left for the scan to report, if the rows that cause it get that far.
+            (Test::Members(predicate), Summary::Members(members)) => {
+                predicate.evaluate(members).ok().is_none_or(|matches| matches.contains(&1))
+            }
+            (Test::Probes(recipe, probes), Summary::Filters(filters)) => probes
+                .may_be_true(&|probe| probe.items.iter().all(|&item| recipe.may_contain(&filters[probe.column], item))),
+            _ => true,
+        }
+    }
+}
