@@ -93,7 +93,8 @@ impl Recipe {
         let seeds = [seed, seed.wrapping_mul(845_897_321).wrapping_add(217_728_422)];
         let hash = |token: &[u8]| seeds.map(|seed| cityhash64_with_seed(token, seed));
         if let Some(length) = ngram {
-            let after = |&start: &usize| Some((start + text.get(start)?.leading_ones().max(1) as usize).min(text.len()));
+            let after =
+                |&start: &usize| Some((start + text.get(start)?.leading_ones().max(1) as usize).min(text.len()));
             let starts: Vec<usize> = std::iter::successors(Some(0), after).collect();
             return starts.windows(length + 1).map(|window| hash(&text[window[0]..window[length]])).collect();
         }

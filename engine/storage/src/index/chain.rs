@@ -98,7 +98,9 @@ impl Chain {
             let increasing = link.monotonicity(low.point.value(), high.point.value())?.increasing;
             // An open end closes, since a function may give one value on both sides of it.
             let map = |end: End| match end.point {
-                Point::At(value) => link.apply(&value).filter(|image| *image != Value::Null).map(|image| Point::At(image).end(true)),
+                Point::At(value) => {
+                    link.apply(&value).filter(|image| *image != Value::Null).map(|image| Point::At(image).end(true))
+                }
                 _ if increasing => Some(end),
                 Point::Lowest => Some(Point::Highest.end(end.included)),
                 Point::Highest => Some(Point::Lowest.end(end.included)),

@@ -1,12 +1,13 @@
 //! Checking a skip index's definition.
 
 use data::{DataType, Result, bail, not_modelled};
-use expr::{ColumnScope, Context, bind};
+use expr::Context;
 use sql::ast::{IndexDefinition, Literal, TypeArgument, TypeName};
 
 use super::bloom::Recipe;
 use super::predicate::is_constant;
 use super::{Kind, SkipIndex};
+use crate::table::names::{find_array_join, find_subquery};
 use crate::{Columns, Key};
 
 /// The largest filter and the most hash functions of `tokenbf_v1` and `ngrambf_v1` that are modelled.
@@ -17,12 +18,20 @@ impl SkipIndex {
     pub fn new(definition: &IndexDefinition, columns: &Columns, context: &Context) -> Result<Self> {
         let (name, span) = (&definition.name, definition.expr.span);
         if let Some(call) = expr::functions::find_nondeterministic(&definition.expr) {
-            let error = data::error!(BAD_ARGUMENTS, "The expression of index '{name}' must be deterministic, but has {call}");
+            let error =
+                data::error!(BAD_ARGUMENTS, "The expression of index '{name}' must be deterministic, but has {call}");
             return Err(error.at(call.span));
         }
-        let written = definition.expr.arguments_of("tuple").map_or_else(|| vec![definition.expr.clone()], <[_]>::to_vec);
-        let mut scope = ColumnScope { aliases: &columns.aliases, ..ColumnScope::new(context, &columns.stored) };
-        let bound = written.iter().map(|expr| bind(expr, &mut scope)).collect::<Result<Vec<_>>>()?;
+        if let Some(subquery) = find_subquery(&definition.expr) {
+            return Err(not_modelled!("a subquery in an index's expression").at(subquery.span));
+        }
+        if let Some(call) = find_array_join(&definition.expr) {
+            return Err(
+                data::error!(INCORRECT_QUERY, "Secondary index '{name}' cannot contain array joins").at(call.span)
+            );
+        }
+        let written = Key::elements(&definition.expr).to_vec();
+        let bound = written.iter().map(|expr| columns.bind(expr, context)).collect::<Result<Vec<_>>>()?;
         if bound.is_empty() || bound.iter().any(is_constant) {
             return Err(data::error!(INCORRECT_QUERY, "Secondary index '{name}' cannot contain constants").at(span));
         }
@@ -77,7 +86,8 @@ fn item_type(ty: &DataType) -> &DataType {
 
 fn value_filter(arguments: &[TypeArgument], types: &[&DataType]) -> Result<Kind> {
     use DataType::*;
-    let is_hashable = |ty| !matches!(item_type(ty).base(), Decimal { .. } | Array(_) | Tuple(_) | Map(..) | Aggregate(_) | Nothing);
+    let is_hashable =
+        |ty| !matches!(item_type(ty).base(), Decimal { .. } | Array(_) | Tuple(_) | Map(..) | Aggregate(_) | Nothing);
     if let Some(ty) = types.iter().find(|ty| !is_hashable(ty)) {
         bail!(ILLEGAL_COLUMN, "Unexpected type {ty} of bloom filter index");
     }
@@ -100,8 +110,13 @@ fn token_filter(arguments: &[u64]) -> Result<Kind> {
     if bytes > 1 << 30 {
         bail!(BAD_ARGUMENTS, "The size of a bloom filter cannot be more than {}", 1 << 30);
     }
-    if bytes > LARGEST_FILTER || hashes > MOST_HASHES || ngram.iter().any(|length| !(1..=LARGEST_FILTER).contains(length)) {
-        return Err(not_modelled!("a bloom filter of over {LARGEST_FILTER} bytes, {MOST_HASHES} hash functions, or empty n-grams"));
+    if bytes > LARGEST_FILTER
+        || hashes > MOST_HASHES
+        || ngram.iter().any(|length| !(1..=LARGEST_FILTER).contains(length))
+    {
+        return Err(not_modelled!(
+            "a bloom filter of over {LARGEST_FILTER} bytes, {MOST_HASHES} hash functions, or empty n-grams"
+        ));
     }
     let ngram = ngram.first().map(|&length| length as usize);
     Ok(Kind::Bloom(Recipe::Tokens { ngram, bytes: bytes as usize, hashes: hashes as usize, seed }))

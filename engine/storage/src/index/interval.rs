@@ -82,7 +82,8 @@ pub fn show(value: &Value, ty: &DataType) -> String {
 fn is_countable(ty: &DataType) -> bool {
     use DataType::*;
     let ty = ty.base();
-    ty.integer().is_some_and(|(_, bytes)| bytes <= 8) || matches!(ty, Date | Date32 | DateTime(_) | Enum8(_) | Enum16(_))
+    ty.integer().is_some_and(|(_, bytes)| bytes <= 8)
+        || matches!(ty, Date | Date32 | DateTime(_) | Enum8(_) | Enum16(_))
 }
 
 impl End {
@@ -91,7 +92,9 @@ impl End {
         let next = match self.point {
             _ if self.included => None,
             Point::At(Value::UInt(number)) => (number as u64).checked_add_signed(step.into()).map(Value::from),
-            Point::At(Value::Int(number)) => (number as i64).checked_add(step.into()).map(|next| Value::Int(next.into())),
+            Point::At(Value::Int(number)) => {
+                (number as i64).checked_add(step.into()).map(|next| Value::Int(next.into()))
+            }
             _ => None,
         };
         next.map_or(self, |value| End { point: Point::At(value), included: true })

@@ -121,8 +121,11 @@ impl KeyCondition {
             if outcome == Outcome::False && is_unordered && !matches!(test.shape, Shape::NotNull) {
                 return true;
             }
-            let image =
-                if self.single_point { operand.chain.image_of_point(&range.low.point) } else { operand.chain.image(range) };
+            let image = if self.single_point {
+                operand.chain.image_of_point(&range.low.point)
+            } else {
+                operand.chain.image(range)
+            };
             let Some(image) = image else { return true };
             images.push(image);
         }

@@ -54,7 +54,8 @@ impl KeyTests<'_> {
         }
         match (atom.function, &atom.arguments[..]) {
             ("isNull" | "isNotNull", [side]) => {
-                let operands = vec![self.operand(side).filter(|operand| self.single_point || operand.chain.is_empty())?];
+                let operands =
+                    vec![self.operand(side).filter(|operand| self.single_point || operand.chain.is_empty())?];
                 let inside = atom.function == "isNotNull";
                 Some(Logic::Atom(KeyTest { operands, shape: Shape::NotNull, inside, relaxed: false, negated: false }))
             }
@@ -108,7 +109,8 @@ impl KeyTests<'_> {
             None if is_pattern || !inside => return None,
             None => {
                 let (column, chain) = self.wrapping(side, atom.function == "equals")?;
-                value = chain.apply(&convert(constant, side.ty.base())?.value(0)).filter(|value| *value != Value::Null)?;
+                value =
+                    chain.apply(&convert(constant, side.ty.base())?.value(0)).filter(|value| *value != Value::Null)?;
                 (ty, relaxed) = (self.key[column].ty.base().clone(), true);
                 Operand { column, chain: Chain::default() }
             }
@@ -166,7 +168,8 @@ fn is_same_type(left: &DataType, right: &DataType) -> bool {
 
 /// The type in which a key meets a constant: `Some(None)` if their values compare as they are.
 fn common_type(key: &DataType, constant: &DataType) -> Option<Option<DataType>> {
-    let is_native = |ty: &DataType| ty.integer().is_some_and(|(_, bytes)| bytes <= 8) || matches!(ty, DataType::DateTime(_));
+    let is_native =
+        |ty: &DataType| ty.integer().is_some_and(|(_, bytes)| bytes <= 8) || matches!(ty, DataType::DateTime(_));
     match (key, constant) {
         _ if is_same_type(key, constant) || (is_native(key) && is_native(constant)) => Some(None),
         (_, DataType::String) => Some(Some(key.clone())),

@@ -23,8 +23,8 @@ use sql::ast::IndexDefinition;
 pub(crate) use self::key_condition::{KeyCondition, Outcome};
 pub(crate) use self::logic::Logic;
 pub(crate) use self::predicate::Predicate;
-pub(crate) use self::skip::{SkipCondition, describe_extremes};
 pub use self::skip::SkipIndexData;
+pub(crate) use self::skip::{SkipCondition, describe_extremes};
 use crate::Key;
 
 #[derive(Clone, Debug)]

@@ -84,7 +84,8 @@ fn term(rest: &mut &str, depth: usize) -> Option<Vec<Branch>> {
         '(' => return None,
         '[' => {
             let (class, after) = rest.split_once(']')?;
-            *rest = Some(after).filter(|_| !matches!(class, "" | "^") && !class.contains('[') && !class.ends_with('\\'))?;
+            *rest =
+                Some(after).filter(|_| !matches!(class, "" | "^") && !class.contains('[') && !class.ends_with('\\'))?;
             None
         }
         '{' => {

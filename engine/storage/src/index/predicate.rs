@@ -239,7 +239,8 @@ impl Analyzer<'_> {
         let mut members = Vec::new();
         for atom in chain {
             let member = convert(&atom.arguments[1], side.ty.base())?;
-            let is_exact = self.call("equals", &[&atom.arguments[1], &Bound::constant(side.ty.base().clone(), member.value(0))]);
+            let is_exact =
+                self.call("equals", &[&atom.arguments[1], &Bound::constant(side.ty.base().clone(), member.value(0))]);
             members.push(Some(member).filter(|_| is_exact.and_then(|same| same.as_constant()) == Some(true.into()))?);
         }
         Some(Atom {
@@ -255,14 +256,17 @@ impl Analyzer<'_> {
     /// From `a < b AND b < 5`, also `a < 5`.
     fn implied_comparisons(&self, conjuncts: &[Bound]) -> Vec<Bound> {
         let atoms = conjuncts.iter().map(|conjunct| Atom::new(conjunct, true));
-        let comparisons = atoms.filter(|atom| atom.function != "notEquals" && counterpart(&MIRRORS, atom.function).is_some());
+        let comparisons =
+            atoms.filter(|atom| atom.function != "notEquals" && counterpart(&MIRRORS, atom.function).is_some());
         let (mut bounded, links): (Vec<_>, Vec<_>) = comparisons.partition(|atom| is_constant(&atom.arguments[1]));
         let given = bounded.len();
         let mut next = 0;
         while let Some(known) = bounded.get(next).cloned() {
             next += 1;
             for link in links.iter().filter(|link| link.arguments[0].ty.base() == link.arguments[1].ty.base()) {
-                let Some(position) = link.arguments.iter().position(|side| *side == known.arguments[0]) else { continue };
+                let Some(position) = link.arguments.iter().position(|side| *side == known.arguments[0]) else {
+                    continue;
+                };
                 let relation = if position == 1 { Some(link.function) } else { counterpart(&MIRRORS, link.function) };
                 let implied = match (relation.unwrap_or_default(), known.function) {
                     ("equals", other) | (other, "equals") => other,
@@ -291,14 +295,17 @@ impl Analyzer<'_> {
                 let DataType::Tuple(types) = &constant.ty else { return None };
                 let constants = types.elements.iter().zip(values).map(|(ty, value)| Bound::constant(ty.clone(), value));
                 let pairs = call.arguments.iter().zip(constants);
-                let tests: Vec<_> = pairs.map(|(left, right)| self.call("equals", &[left, &right])).collect::<Option<_>>()?;
+                let tests: Vec<_> =
+                    pairs.map(|(left, right)| self.call("equals", &[left, &right])).collect::<Option<_>>()?;
                 let all = match &tests[..] {
                     [only] => only.clone(),
                     _ => self.call("and", &tests.iter().collect::<Vec<_>>())?,
                 };
                 if atom.function == "equals" { Some(all) } else { self.call("not", &[&all]) }
             }
-            ("toYear" | "toYYYYMM", _, Value::UInt(period)) => self.preimage(call.name, &call.arguments, atom.function, period),
+            ("toYear" | "toYYYYMM", _, Value::UInt(period)) => {
+                self.preimage(call.name, &call.arguments, atom.function, period)
+            }
             _ => None,
         }
     }
@@ -306,7 +313,8 @@ impl Analyzer<'_> {
     /// `toYear(day) = 2020` becomes a range of `day`.
     fn preimage(&self, function: &str, arguments: &[Bound], comparison: &str, period: u128) -> Option<Bound> {
         let [time @ Bound { node: Node::Column(_), .. }] = arguments else { return None };
-        let (year, month, months) = if function == "toYear" { (period, 1, 12) } else { (period / 100, period % 100, 1) };
+        let (year, month, months) =
+            if function == "toYear" { (period, 1, 12) } else { (period / 100, period % 100, 1) };
         let is_representable = (1971..2105).contains(&year) && (1..=12).contains(&month) && time.ty.is_temporal();
         if !is_representable || !self.context.settings.flag("optimize_time_filter_with_preimage") {
             return None;

@@ -38,7 +38,11 @@ impl<'a> Marks<'a> {
     }
 
     pub fn may_be(&self, outcome: Outcome, condition: &KeyCondition, granules: Range<usize>) -> bool {
-        condition.may_be_between(outcome, &self.key(granules.start, Point::Lowest), &self.key(granules.end, Point::Highest))
+        condition.may_be_between(
+            outcome,
+            &self.key(granules.start, Point::Lowest),
+            &self.key(granules.end, Point::Highest),
+        )
     }
 }
 

@@ -70,7 +70,8 @@ impl Probes<'_> {
             "mapContainsKeyLike" => self.text("like", keys()?, &value),
             "mapContainsValueLike" => self.text("like", self.column_of("mapValues", side)?, &value),
             "hasAny" | "hasAll" | "multiSearchAny" => {
-                let (column, Value::Array(items), DataType::Array(ty)) = (self.column(side)?, value, &constant.ty) else {
+                let (column, Value::Array(items), DataType::Array(ty)) = (self.column(side)?, value, &constant.ty)
+                else {
                     return None;
                 };
                 let probes = items.into_iter().map(|item| match function {
@@ -86,7 +87,9 @@ impl Probes<'_> {
             }
             _ => {
                 let is_equality = matches!(function, "equals" | "notEquals");
-                let test = |column| if is_equality { self.value(column, constant) } else { self.text(function, column, &value) };
+                let test = |column| {
+                    if is_equality { self.value(column, constant) } else { self.text(function, column, &value) }
+                };
                 match self.column(side) {
                     Some(_) if matches!(side.ty.base(), DataType::Array(_)) => None,
                     Some(column) => test(column),
@@ -98,7 +101,12 @@ impl Probes<'_> {
     }
 
     /// `map[key]` can be one of `wanted` only if the map has the key, unless the default is wanted.
-    fn map_element(&self, side: &Bound, wanted: &Column, test: &dyn Fn(usize) -> Option<Logic<Probe>>) -> Option<Logic<Probe>> {
+    fn map_element(
+        &self,
+        side: &Bound,
+        wanted: &Column,
+        test: &dyn Fn(usize) -> Option<Logic<Probe>>,
+    ) -> Option<Logic<Probe>> {
         let [map, key] = side.arguments_of("arrayElement")? else { return None };
         let default = Column::defaults(side.ty.base(), 1).value(0);
         if (0..wanted.len()).any(|row| wanted.value(row) == default) {
@@ -121,13 +129,15 @@ impl Probes<'_> {
             "multiSearchAny" => probe(tokens(text, false, false)),
             "like" | "notLike" => {
                 let pieces = like_pieces(text);
-                let items = pieces.iter().enumerate().flat_map(|(at, piece)| tokens(piece, at == 0, at + 1 == pieces.len()));
+                let items =
+                    pieces.iter().enumerate().flat_map(|(at, piece)| tokens(piece, at == 0, at + 1 == pieces.len()));
                 probe(items.collect())
             }
             "match" => {
                 let branches = regex_pieces(text)?;
                 let longest = branches.iter().map(|pieces| pieces.iter().rev().max_by_key(|piece| piece.len()));
-                let probes = longest.map(|piece| Some(probe(tokens(piece.filter(|piece| piece.len() > 2)?, false, false))));
+                let probes =
+                    longest.map(|piece| Some(probe(tokens(piece.filter(|piece| piece.len() > 2)?, false, false))));
                 Logic::Any(probes.collect::<Option<_>>()?)
             }
             _ => return None,

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use data::group::Grouper;
 use data::text::{self, Style};
-use data::{Block, Column, DataType, Field, Result, Value, match_numbers};
+use data::{Block, Column, DataType, Field, Result, Value};
 use expr::Bound;
 
 use super::bloom::{Filter, Recipe};
@@ -12,6 +12,7 @@ use super::interval::show;
 use super::probe::{Probe, Probes};
 use super::{KeyCondition, Kind, Logic, Predicate, SkipIndex};
 use crate::Granules;
+use crate::part::write::extremes;
 
 /// How many members of a set an explanation lists.
 const MEMBERS_SHOWN: usize = 12;
@@ -77,8 +78,7 @@ fn member_field(position: usize, key: &Bound) -> Field {
 impl SkipIndexData {
     /// False for what an earlier index of the same name left in a part.
     pub(crate) fn belongs_to(&self, index: &SkipIndex) -> bool {
-        let types = |key: &[Bound]| key.iter().map(|expression| expression.ty.clone()).collect::<Vec<_>>();
-        self.kind == index.kind && types(&self.key) == types(&index.key.bound)
+        self.kind == index.kind && self.key == index.key.bound && self.granularity == index.granularity()
     }
 
     fn summary(&self, granule: usize) -> &Summary {
@@ -98,7 +98,11 @@ impl SkipIndexData {
                         return Summary::Nothing;
                     }
                     let fields = self.key.iter().enumerate().map(|(position, key)| member_field(position, key));
-                    Summary::Members(Block { fields: fields.collect(), columns: distinct.keys(), rows: distinct.groups() })
+                    Summary::Members(Block {
+                        fields: fields.collect(),
+                        columns: distinct.keys(),
+                        rows: distinct.groups(),
+                    })
                 }
                 Kind::Unmodelled => Summary::Nothing,
             }
@@ -123,22 +127,6 @@ impl SkipIndexData {
 
 pub(crate) fn describe_extremes(key: &Bound, (least, greatest): &(Value, Value)) -> String {
     format!("{key} from {} to {}", show(least, &key.ty), show(greatest, &key.ty))
-}
-
-/// The least and the greatest value, in the order of a sorting key.
-fn extremes(column: &Column) -> (Value, Value) {
-    fn rows_of<T: PartialOrd>(numbers: &[T]) -> Option<(usize, usize)> {
-        (0..numbers.len()).try_fold((0, 0), |(least, greatest), row| {
-            let is_less = numbers[row].partial_cmp(&numbers[least])?.is_lt();
-            Some((if is_less { row } else { least }, if numbers[row] > numbers[greatest] { row } else { greatest }))
-        })
-    }
-    let (least, greatest) = match_numbers!(column, numbers => rows_of(numbers), _ => None).unwrap_or_else(|| {
-        let key = std::slice::from_ref(column);
-        let order = |left: &usize, right: &usize| data::sort::compare_rows(key, *left, key, *right);
-        ((0..column.len()).min_by(order).unwrap_or(0), (0..column.len()).max_by(order).unwrap_or(0))
-    });
-    (column.value(least), column.value(greatest))
 }
 
 pub(crate) struct SkipCondition {
@@ -173,7 +161,10 @@ impl SkipCondition {
                     Some(Bound::column(&member_field(position, node)))
                 };
                 let text = describe(&|atom| atom.over(&member).is_some())?;
-                Some(SkipCondition { text, test: Test::Members(predicate.map(&|atom| atom.over(&member).map(Logic::Atom))) })
+                Some(SkipCondition {
+                    text,
+                    test: Test::Members(predicate.map(&|atom| atom.over(&member).map(Logic::Atom))),
+                })
             }
             Kind::Bloom(recipe) => {
                 let probes = Probes { key, recipe };

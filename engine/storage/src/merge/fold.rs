@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::iter;
 
 use data::sort::{Direction, key_changes, permutation};
-use data::{Arrays, Block, Column, DataType, Field, Result, bail};
+use data::{Arrays, Block, Column, DataType, Field, Result, bail, not_modelled};
 use expr::aggregate::{Aggregate, Groups};
 
 use super::rules::Source;
+use crate::table::is_unknown;
 use crate::{MergeRule, Schema};
 
 /// Columns are given by position.
@@ -16,33 +17,44 @@ pub enum Fold {
     /// An AggregateFunction or SimpleAggregateFunction column.
     Aggregate(usize),
     /// A Nested structure whose name ends in `Map`.
-    Map { keys: Vec<usize>, values: Vec<usize> },
+    Map {
+        keys: Vec<usize>,
+        values: Vec<usize>,
+    },
 }
 
-pub fn folds(schema: &Schema, fields: &[Field]) -> Vec<Fold> {
+pub fn folds(schema: &Schema, fields: &[Field]) -> Result<Vec<Fold>> {
     let listed = match &schema.rule {
         MergeRule::Summing { columns } => Some(columns),
         MergeRule::Aggregating => None,
-        _ => return Vec::new(),
+        _ => return Ok(Vec::new()),
     };
-    let key_columns = [schema.sorting_key.columns(), schema.partition_key.columns()].concat();
-    let in_key = |position: usize| key_columns.iter().any(|key| key.name == fields[position].name);
+    let in_key = |position: usize| {
+        [&schema.sorting_key, &schema.partition_key].iter().any(|key| key.reads(&fields[position].name))
+    };
     let mut folds = Vec::new();
     let mut maps = BTreeMap::<&str, Vec<usize>>::new();
-    for (position, field) in fields.iter().enumerate() {
+    for (position, read) in fields.iter().enumerate() {
+        let Some(field) = schema.columns.stored.iter().find(|stored| stored.name == read.name) else { continue };
         let is_chosen = listed.is_none_or(|names| names.is_empty() || names.iter().any(|name| **name == *field.name));
         match (&field.ty, field.name.split_once('.')) {
             (DataType::Array(_), Some((nested, _))) if listed.is_some() && nested.ends_with("Map") => {
                 maps.entry(nested).or_default().push(position);
             }
-            _ if !is_chosen || in_key(position) || !schema.columns.stored.contains(field) => {}
+            _ if !is_chosen || in_key(position) => {}
             (DataType::Aggregate(_) | DataType::SimpleAggregate(_), _) => folds.push(Fold::Aggregate(position)),
             (ty, _) if listed.is_some() && ty.base().is_number() => folds.push(Fold::Sum(position)),
             _ => {}
         }
+        if is_unknown(read)
+            && matches!(folds.last(), Some(Fold::Sum(last) | Fold::Aggregate(last)) if *last == position)
+        {
+            return Err(not_modelled!("the expression that computes the column {}, which merges combine", read.name));
+        }
     }
     for members in maps.into_values().filter(|members| members.len() > 1 && !members.iter().any(|&at| in_key(at))) {
-        let is_key = |&at: &usize| at == members[0] || ["ID", "Key", "Type"].iter().any(|end| fields[at].name.ends_with(end));
+        let is_key =
+            |&at: &usize| at == members[0] || ["ID", "Key", "Type"].iter().any(|end| fields[at].name.ends_with(end));
         let (keys, values): (Vec<_>, Vec<_>) = members.iter().copied().partition(is_key);
         if keys.iter().all(|&at| can_be_map_key(item_type(&fields[at]).plain()))
             && values.iter().all(|&at| item_type(&fields[at]).base().is_number())
@@ -50,7 +62,7 @@ pub fn folds(schema: &Schema, fields: &[Field]) -> Vec<Fold> {
             folds.push(Fold::Map { keys, values });
         }
     }
-    folds
+    Ok(folds)
 }
 
 fn can_be_map_key(ty: &DataType) -> bool {
@@ -89,7 +101,13 @@ fn sum_in_own_type(ty: &DataType) -> Result<Aggregate> {
 }
 
 /// Each map comes out sorted by key, without the entries whose values are all zero.
-fn sum_map(keys: &[usize], values: &[usize], sources: &[Source], targets: &[Vec<u32>], merged: &mut Block) -> Result<()> {
+fn sum_map(
+    keys: &[usize],
+    values: &[usize],
+    sources: &[Source],
+    targets: &[Vec<u32>],
+    merged: &mut Block,
+) -> Result<()> {
     let arrays = |position: usize| {
         let pieces: Vec<_> = sources.iter().map(|source| source.data.columns[position].clone()).collect();
         Column::concat(&pieces).arrays().trimmed()

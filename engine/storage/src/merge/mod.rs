@@ -12,10 +12,10 @@ use data::group::Grouper;
 use data::{Block, Buffer, Column, DataType, Field, Result, Run};
 use expr::Context;
 
-use self::rules::{Source, Survivors, Tombstones};
-use crate::part::ttl;
+use self::rules::{Source, Survivors, Tombstones, rule_fields};
 use crate::part::write::{SortedRows, write_merged};
-use crate::read::ROW_EXISTS;
+use crate::part::{mergeable_fields, ttl};
+use crate::table::{ROW_EXISTS, require_known};
 use crate::{Disk, FileIds, MergeRule, Origin, Part, PartName, Schema};
 
 /// The rows that did not come through, and why.
@@ -66,7 +66,8 @@ pub fn collapse_inserted(schema: &Schema, rows: SortedRows, fates: &mut Fates) -
         return Ok(rows);
     }
     let sources = [Source { data: rows.data, origins: rows.origins, level: 0 }];
-    let Source { data, origins, .. } = merge(schema, &sources, &sorting_keys(schema, &sources)?, Tombstones::Keep, fates)?;
+    let Source { data, origins, .. } =
+        merge(schema, &sources, &sorting_keys(schema, &sources)?, Tombstones::Keep, fates)?;
     Ok(SortedRows { partition: rows.partition, data, origins })
 }
 
@@ -80,9 +81,10 @@ pub fn merge_parts(
     context: &Context,
 ) -> Result<(Part, Fates)> {
     let mut fates = Fates::default();
+    let fields = mergeable_fields(schema, sources.iter().map(|part| &**part), context)?;
     let mut inputs = Vec::new();
     for part in sources {
-        let data = part.read(schema, &schema.columns.stored, 0..part.rows(), context)?;
+        let data = part.read(schema, &fields, 0..part.rows(), context)?;
         let mut input = Source { data, origins: part.origins.clone(), level: part.name.level };
         if let Some(exists) = part.data.column(ROW_EXISTS) {
             input.retain(exists.numbers::<u8>(), Cause::Deleted, &mut fates);
@@ -94,7 +96,7 @@ pub fn merge_parts(
     let mut merged = merge(schema, &inputs, &sorting_keys(schema, &inputs)?, tombstones, &mut fates)?;
     drop(inputs);
     if let Some(columns) = &options.deduplicate {
-        deduplicate(&mut merged, columns, &mut fates);
+        deduplicate(&mut merged, columns, &mut fates)?;
     }
     let mut rows = SortedRows { partition: sources[0].partition.clone(), data: merged.data, origins: merged.origins };
     if options.expire {
@@ -114,16 +116,22 @@ pub(crate) fn sorting_keys(schema: &Schema, sources: &[Source]) -> Result<Vec<Ve
 }
 
 /// The surviving rows of one or more sources with the same columns, in key order.
-pub(crate) fn merge(schema: &Schema, sources: &[Source], keys: &[Vec<Column>], tombstones: Tombstones, fates: &mut Fates) -> Result<Source> {
+pub(crate) fn merge(
+    schema: &Schema,
+    sources: &[Source],
+    keys: &[Vec<Column>],
+    tombstones: Tombstones,
+    fates: &mut Fates,
+) -> Result<Source> {
     let fields = &sources[0].data.fields;
-    let folds = fold::folds(schema, fields);
+    require_known(&sources[0].data, &rule_fields(schema))?;
+    let folds = fold::folds(schema, fields)?;
     let targets = sources.iter().filter(|_| !folds.is_empty()).map(|source| vec![0; source.data.rows]).collect();
     let mut order = Order { runs: Vec::new(), rows: 0, targets };
     rules::resolve(&schema.rule, sources, keys, tombstones, &mut order, fates)?;
 
-    let gather = |column_of: &dyn Fn(&Source) -> Column| {
-        gather(&sources.iter().map(column_of).collect::<Vec<_>>(), &order.runs)
-    };
+    let gather =
+        |column_of: &dyn Fn(&Source) -> Column| gather(&sources.iter().map(column_of).collect::<Vec<_>>(), &order.runs);
     let columns = (0..fields.len()).map(|position| gather(&|source| source.data.columns[position].clone())).collect();
     let mut merged = Source {
         data: Block { fields: fields.clone(), columns, rows: order.rows as usize },
@@ -201,8 +209,12 @@ impl Source {
 }
 
 /// Keeps the first of the rows that are equal in `columns`, or in every column if none is named.
-fn deduplicate(rows: &mut Source, columns: &[String], fates: &mut Fates) {
+fn deduplicate(rows: &mut Source, columns: &[String], fates: &mut Fates) -> Result<()> {
     let is_compared = |field: &Field| columns.is_empty() || columns.iter().any(|name| **name == *field.name);
+    require_known(
+        &rows.data,
+        &rows.data.fields.iter().filter(|field| is_compared(field)).cloned().collect::<Vec<_>>(),
+    )?;
     let compared = rows.data.iter().filter(|(field, _)| is_compared(field));
     let (types, keys): (Vec<DataType>, Vec<_>) = compared.map(|(field, key)| (field.ty.clone(), key.clone())).unzip();
     let mut firsts = Vec::new();
@@ -219,4 +231,5 @@ fn deduplicate(rows: &mut Source, columns: &[String], fates: &mut Fates) {
     });
     let mask: Vec<u8> = mask.collect();
     rows.filter(&mask);
+    Ok(())
 }

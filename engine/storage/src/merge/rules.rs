@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::slice;
 
 use data::sort::compare_rows;
-use data::{Block, Buffer, Column, Result, Run, bail};
+use data::{Block, Buffer, Column, Field, Result, Run, bail};
 
 use super::interleave::{SortedKeys, Stretch, interleave};
 use super::{Cause, Fate, Fates};
-use crate::{MergeRule, Origin};
+use crate::{MergeRule, Origin, Schema};
 
 /// Rows in key order: a part, what a query reads of one, or an insert.
 pub struct Source {
@@ -52,13 +52,14 @@ struct Resolver<'a> {
     unmatched: Vec<Row>,
 }
 
-/// The columns that the engine's arguments name, other than those it sums.
-pub fn rule_columns(rule: &MergeRule) -> [Option<&str>; 3] {
-    match rule {
-        MergeRule::Replacing { version, is_deleted } => [version.as_deref(), is_deleted.as_deref(), None],
-        MergeRule::Collapsing { sign } | MergeRule::VersionedCollapsing { sign, .. } => [None, None, Some(sign)],
-        _ => [None; 3],
-    }
+fn rule_columns(rule: &MergeRule) -> [Option<&str>; 3] {
+    [rule.version(), rule.is_deleted(), rule.sign()]
+}
+
+/// The columns that decide which rows come through, besides the key.
+pub fn rule_fields(schema: &Schema) -> Vec<Field> {
+    let names = rule_columns(&schema.rule);
+    schema.columns.stored.iter().filter(|field| names.contains(&Some(&field.name))).cloned().collect()
 }
 
 /// `keys` are the sources' sorting keys.
@@ -96,15 +97,13 @@ pub fn resolve(
     let mut resolver = Resolver { sources, versions, deleted, signs, tombstones, survivors, fates, unmatched };
     interleave(&keys, &mut |stretch| match stretch {
         Stretch::Alone(run) => resolver.pass(rule, run),
-        Stretch::Shared(runs) => {
-            match rule {
-                MergeRule::Keep => runs.iter().for_each(|&run| resolver.survivors.keep(run)),
-                MergeRule::Replacing { .. } => resolver.replace(runs),
-                MergeRule::Summing { .. } | MergeRule::Aggregating => resolver.absorb(runs),
-                MergeRule::Collapsing { .. } => resolver.collapse(runs),
-                MergeRule::VersionedCollapsing { .. } => resolver.cancel_pairs(runs),
-            }
-        }
+        Stretch::Shared(runs) => match rule {
+            MergeRule::Keep => runs.iter().for_each(|&run| resolver.survivors.keep(run)),
+            MergeRule::Replacing { .. } => resolver.replace(runs),
+            MergeRule::Summing { .. } | MergeRule::Aggregating => resolver.absorb(runs),
+            MergeRule::Collapsing { .. } => resolver.collapse(runs),
+            MergeRule::VersionedCollapsing { .. } => resolver.cancel_pairs(runs),
+        },
     });
     Ok(())
 }
@@ -170,8 +169,7 @@ impl Resolver<'_> {
             let contest = rest.clone();
             let Some(mut winner) = rest.next() else { return };
             let mut entrants = 1;
-            let is_rival =
-                |row: &Row, of: Row| row.source != of.source || self.sources[of.source as usize].level == 0;
+            let is_rival = |row: &Row, of: Row| row.source != of.source || self.sources[of.source as usize].level == 0;
             while let Some(row) = rest.clone().next().filter(|row| is_rival(row, winner)) {
                 rest.next();
                 entrants += 1;

@@ -231,7 +231,7 @@ fn merged_blocks(schema: &Schema, origins: &[Origin], sources: &[Arc<Part>], for
 }
 
 /// NULL counts as the greatest value.
-fn extremes(column: &Column) -> (Value, Value) {
+pub(crate) fn extremes(column: &Column) -> (Value, Value) {
     let first =
         |direction| permutation(&[(column.clone(), direction)], column.len(), Some(1)).map_or(0, |order| order[0]);
     let descending = Direction { descending: true, nulls_first: column.split_nulls().1.is_some() };

@@ -12,9 +12,11 @@ impl Read<'_> {
     /// their rows. The caller scans and filters the rest. `filter` must be all of the query's condition.
     pub fn count_from_marks(&self, plan: &mut ReadPlan) -> Result<usize> {
         let settings = &self.context.settings;
-        let by_projection = settings.flag("optimize_use_implicit_projections") && settings.flag("optimize_use_projections");
+        let by_projection =
+            settings.flag("optimize_use_implicit_projections") && settings.flag("optimize_use_projections");
         let is_trivial = self.filter.is_none() && settings.flag("optimize_trivial_count_query");
-        if self.is_final || !(is_trivial || by_projection) || (0..self.parts.len()).any(|at| self.has_deleted_rows(at)) {
+        if self.is_final || !(is_trivial || by_projection) || (0..self.parts.len()).any(|at| self.has_deleted_rows(at))
+        {
             return Ok(0);
         }
         let conditions = self.conditions()?;
@@ -57,7 +59,8 @@ impl Read<'_> {
             return Ok(None);
         }
         let predicate = predicate.map(&|atom| atom.over(&constant_in_part).map(Logic::Atom));
-        let is_hinted = self.filter.is_some_and(|filter| filter.contains(&|node| node.arguments_of("indexHint").is_some()));
+        let is_hinted =
+            self.filter.is_some_and(|filter| filter.contains(&|node| node.arguments_of("indexHint").is_some()));
         if is_hinted || predicate.leaves().iter().any(|leaf| matches!(leaf, Logic::Unknown)) {
             return Ok(None);
         }

@@ -39,7 +39,8 @@ impl Read<'_> {
         let mut is_chosen = true;
         if conditions.virtual_columns.is_useful() {
             let condition = conditions.virtual_columns.describe(&mut ToString::to_string);
-            is_chosen = check(Layer::VirtualColumns, condition, format!("part {}", part.name), passes(Layer::VirtualColumns));
+            is_chosen =
+                check(Layer::VirtualColumns, condition, format!("part {}", part.name), passes(Layer::VirtualColumns));
         }
         for LayerReport { layer, condition, .. } in plan.layers.iter().cloned() {
             let (bounds, passed) = match layer {
@@ -47,7 +48,8 @@ impl Read<'_> {
                 _ if !is_chosen => continue,
                 Layer::MinMax => {
                     let columns = column_key(&self.schema.partition_key).into_iter().zip(extremes(part, layer));
-                    let ranges: Vec<_> = columns.map(|(column, extremes)| describe_extremes(&column, &extremes)).collect();
+                    let ranges: Vec<_> =
+                        columns.map(|(column, extremes)| describe_extremes(&column, &extremes)).collect();
                     (ranges.join("; "), passes(layer))
                 }
                 Layer::Partition => (format!("partition {}", part.partition.text), passes(layer)),
@@ -76,7 +78,8 @@ impl Read<'_> {
     /// From the granule's mark to the next.
     fn key_range(&self, part: &Part, granule: usize) -> String {
         let key = &self.schema.primary_key.bound;
-        let tuple = |items: Vec<String>| if items.len() == 1 { items.concat() } else { format!("({})", items.join(", ")) };
+        let tuple =
+            |items: Vec<String>| if items.len() == 1 { items.concat() } else { format!("({})", items.join(", ")) };
         let at = |mark: usize| {
             let value = |(column, key): (&data::Column, &Bound)| match mark < column.len() {
                 true => text::display(column, &key.ty, mark, Style::Quoted),

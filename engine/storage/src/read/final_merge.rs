@@ -11,7 +11,7 @@ use super::scan::{Sink, blocks, keep_first_columns, with_columns};
 use super::{FinalReport, Read, ReadPlan};
 use crate::MergeRule;
 use crate::index::first_where;
-use crate::merge::rules::{Source, Survivors, Tombstones, resolve, rule_columns};
+use crate::merge::rules::{Source, Survivors, Tombstones, resolve, rule_fields};
 use crate::merge::{Fates, gather, merge, push_run, sorting_keys};
 
 /// The surviving rows of each source, a block's worth of the source at a time. ClickHouse's ReplacingMergeTree
@@ -54,7 +54,9 @@ impl Read<'_> {
                 MergeRule::Replacing { .. } if self.context.settings.flag("enable_vertical_final") => {
                     self.emit_in_place(&sources, &keys, fields.len(), &mut report.fates, &mut sink)?
                 }
-                MergeRule::Summing { .. } | MergeRule::Aggregating if is_settled(group) => emit(&sources[0].data, &mut sink)?,
+                MergeRule::Summing { .. } | MergeRule::Aggregating if is_settled(group) => {
+                    emit(&sources[0].data, &mut sink)?
+                }
                 _ => emit(&merge(self.schema, &sources, &keys, Tombstones::Drop, &mut report.fates)?.data, &mut sink)?,
             };
             if flow.is_break() {
@@ -68,23 +70,28 @@ impl Read<'_> {
     fn keeps_partitions_apart(&self) -> bool {
         const SETTING: &str = "do_not_merge_across_partitions_select_final";
         let (settings, schema) = (&self.context.settings, self.schema);
-        let in_key = |field: &Field| schema.primary_key.bound.iter().any(|key| key.node == Node::Column(field.name.clone()));
+        let in_key =
+            |field: &Field| schema.primary_key.bound.iter().any(|key| key.node == Node::Column(field.name.clone()));
         settings.flag(SETTING)
             || (!schema.partition_key.bound.is_empty()
                 && schema.partition_key.columns().iter().all(in_key)
-                && !settings.is_changed(SETTING))
+                && !super::is_changed(settings, SETTING))
     }
 
     /// Only the columns read decide whether a SummingMergeTree row is all zeros, and a query that names none reads
     /// the narrowest.
     fn columns_for_final(&self, fields: &[Field]) -> Vec<Field> {
         let stored = &self.schema.columns.stored;
-        let width = |ty: &DataType| Column::defaults(ty.base(), 0).number_width().unwrap_or(100) + usize::from(ty.is_nullable());
+        let width = |ty: &DataType| {
+            Column::defaults(ty.base(), 0).number_width().unwrap_or(100) + usize::from(ty.is_nullable())
+        };
         let narrowest = stored.iter().min_by_key(|field| width(&field.ty));
-        let narrowest = narrowest.filter(|_| fields.is_empty() && matches!(self.schema.rule, MergeRule::Summing { .. }));
-        let arguments = rule_columns(&self.schema.rule);
-        let arguments = stored.iter().filter(|field| arguments.contains(&Some(&field.name)));
-        with_columns(fields, narrowest.into_iter().chain(arguments).cloned().chain(self.schema.sorting_key.columns()))
+        let narrowest =
+            narrowest.filter(|_| fields.is_empty() && matches!(self.schema.rule, MergeRule::Summing { .. }));
+        with_columns(
+            fields,
+            narrowest.cloned().into_iter().chain(rule_fields(self.schema)).chain(self.schema.sorting_key.columns()),
+        )
     }
 
     /// All that is read of one part.
@@ -121,7 +128,9 @@ impl Read<'_> {
             }
         }
         finished.retain(|(.., runs)| !runs.is_empty());
-        finished.sort_by(|left, right| compare_rows(&keys[left.0], left.1, &keys[right.0], right.1).then(left.2.cmp(&right.2)));
+        finished.sort_by(|left, right| {
+            compare_rows(&keys[left.0], left.1, &keys[right.0], right.1).then(left.2.cmp(&right.2))
+        });
         for (source, .., runs) in finished {
             let data = &sources[source].data;
             let block = Block {
@@ -151,7 +160,8 @@ fn rows_outside_overlaps(sources: &[Source], keys: &[Vec<Column>]) -> usize {
     let filled = (0..sources.len()).filter(|&source| sources[source].data.rows > 0);
     // Each source's first and last key; among equal keys, ranges open before any closes.
     let mut edges: Vec<_> = filled.flat_map(|at| [(false, at, 0), (true, at, sources[at].data.rows - 1)]).collect();
-    edges.sort_by(|left, right| compare_rows(&keys[left.1], left.2, &keys[right.1], right.2).then(left.0.cmp(&right.0)));
+    edges
+        .sort_by(|left, right| compare_rows(&keys[left.1], left.2, &keys[right.1], right.2).then(left.0.cmp(&right.0)));
     let (mut passed, mut open, mut open_sum) = (0, 0, 0);
     for pair in edges.windows(2) {
         let (closes, source, _) = pair[0];

@@ -17,9 +17,6 @@ pub use self::virtuals::virtual_columns;
 use crate::merge::Fates;
 use crate::{Part, PartName, Schema};
 
-/// The mask that a lightweight DELETE leaves in a part.
-pub(crate) const ROW_EXISTS: &str = "_row_exists";
-
 /// The layers of pruning, in the order applied.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Layer {
@@ -98,6 +95,10 @@ pub struct FinalReport {
     /// Rows that were passed straight through.
     pub rows_passed: usize,
     pub fates: Fates,
+}
+
+fn is_changed(settings: &sql::Settings, name: &str) -> bool {
+    settings.list().iter().any(|setting| setting.name == name && setting.changed)
 }
 
 impl Verdict {

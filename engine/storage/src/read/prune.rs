@@ -41,7 +41,12 @@ impl Verdicts {
         counts.fold((0, 0), |(parts, granules), count| (parts + usize::from(count > 0), granules + count))
     }
 
-    fn apply(&mut self, layer: Layer, (keys, condition): (Vec<String>, String), change: &dyn Fn(&mut Self)) -> LayerReport {
+    fn apply(
+        &mut self,
+        layer: Layer,
+        (keys, condition): (Vec<String>, String),
+        change: &dyn Fn(&mut Self),
+    ) -> LayerReport {
         let offered = self.remaining();
         change(self);
         let kept = self.remaining();
@@ -91,15 +96,19 @@ impl Read<'_> {
         let mut skip = Vec::new();
         if settings.flag("use_skip_indexes") && (!self.is_final || settings.flag("use_skip_indexes_if_final")) {
             let ignored = self.index_names("ignore_data_skipping_indices")?;
-            let indexes = schema.skip_indexes.iter().enumerate().filter(|(_, index)| !ignored.contains(&index.definition.name));
-            skip.extend(indexes.filter_map(|(position, index)| Some((position, SkipCondition::new(index, &predicate)?))));
+            let indexes =
+                schema.skip_indexes.iter().enumerate().filter(|(_, index)| !ignored.contains(&index.definition.name));
+            skip.extend(
+                indexes.filter_map(|(position, index)| Some((position, SkipCondition::new(index, &predicate)?))),
+            );
             skip.sort_by_key(|&(position, _)| {
                 let index = &schema.skip_indexes[position];
                 (index.kind != Kind::MinMax, Reverse(index.granularity()))
             });
         }
         let part_column = |node: &Bound| {
-            matches!(&node.node, Node::Column(name) if PART_COLUMNS.contains(&&**name) && !self.is_stored(name)).then(|| node.clone())
+            matches!(&node.node, Node::Column(name) if PART_COLUMNS.contains(&&**name) && !self.is_stored(name))
+                .then(|| node.clone())
         };
         let offset = Some(Field::new("_part_offset", DataType::UInt64)).filter(|field| !self.is_stored(&field.name));
         Ok(Conditions {
@@ -122,7 +131,8 @@ impl Read<'_> {
         if !self.schema.partition_key.bound.is_empty() {
             for (layer, condition) in [(Layer::MinMax, &conditions.minmax), (Layer::Partition, &conditions.partition)] {
                 let keeps = |position: usize| condition.may_hold_within(&extremes(&self.parts[position], layer));
-                reports.push(verdicts.apply(layer, condition.describe(), &|verdicts| verdicts.keep_parts(layer, &keeps)));
+                reports
+                    .push(verdicts.apply(layer, condition.describe(), &|verdicts| verdicts.keep_parts(layer, &keeps)));
             }
         }
         reports.extend(self.search_primary_key(conditions, verdicts)?);
@@ -133,14 +143,25 @@ impl Read<'_> {
                 let granularity = self.schema.skip_indexes[*index].granularity();
                 for (number, covered) in verdicts.chunks_mut(granularity).enumerate() {
                     if covered.contains(&Verdict::Read) && !condition.may_hold_in(data, number * granularity) {
-                        covered.iter_mut().filter(|verdict| verdict.is_read()).for_each(|verdict| *verdict = Verdict::Skipped(layer));
+                        covered
+                            .iter_mut()
+                            .filter(|verdict| verdict.is_read())
+                            .for_each(|verdict| *verdict = Verdict::Skipped(layer));
                     }
                 }
             };
-            reports.push(verdicts.apply(layer, (Vec::new(), condition.text.clone()), &|verdicts| verdicts.for_each_part(&judge)));
+            reports.push(
+                verdicts.apply(layer, (Vec::new(), condition.text.clone()), &|verdicts| verdicts.for_each_part(&judge)),
+            );
         }
-        if self.is_final && !conditions.skip.is_empty() && self.context.settings.flag("use_skip_indexes_if_final_exact_mode") {
-            reports.push(verdicts.apply(Layer::PrimaryKeyExpand, Default::default(), &|verdicts| self.expand_for_final(verdicts)));
+        if self.is_final
+            && !conditions.skip.is_empty()
+            && self.context.settings.flag("use_skip_indexes_if_final_exact_mode")
+        {
+            reports.push(
+                verdicts
+                    .apply(Layer::PrimaryKeyExpand, Default::default(), &|verdicts| self.expand_for_final(verdicts)),
+            );
         }
         Ok(reports)
     }
@@ -201,7 +222,8 @@ impl Read<'_> {
 
     /// A granule that an index rejected may hold a newer version of a row in one that it chose.
     fn expand_for_final(&self, verdicts: &mut Verdicts) {
-        let is_candidate = |verdict: Verdict| matches!(verdict, Verdict::Skipped(Layer::SkipIndex(_) | Layer::PrimaryKey));
+        let is_candidate =
+            |verdict: Verdict| matches!(verdict, Verdict::Skipped(Layer::SkipIndex(_) | Layer::PrimaryKey));
         let marks: Vec<_> = self.parts.iter().map(|part| Marks::of(part, self.schema).loaded).collect();
         let width = marks.iter().map(|columns| columns.len()).min().unwrap_or(0);
         let is_ordered = self.parts.iter().all(|part| part.has_final_mark)
@@ -225,7 +247,8 @@ impl Read<'_> {
             }
             for (granule, verdict) in verdicts.iter_mut().enumerate().filter(|(_, verdict)| is_candidate(**verdict)) {
                 let started = first_where(0..chosen.len(), &|at| compare(chosen[at].0, (part, granule + 1)).is_gt());
-                if !is_ordered || chosen[..started].last().is_some_and(|last| compare(last.1, (part, granule)).is_ge()) {
+                if !is_ordered || chosen[..started].last().is_some_and(|last| compare(last.1, (part, granule)).is_ge())
+                {
                     *verdict = Verdict::ReadForFinal;
                 }
             }
@@ -234,11 +257,12 @@ impl Read<'_> {
 
     fn index_names(&self, setting: &str) -> Result<Vec<String>> {
         let settings = &self.context.settings;
-        if !settings.is_changed(setting) {
+        if !super::is_changed(settings, setting) {
             return Ok(Vec::new());
         }
         let text = settings.text(setting);
-        let names: Vec<_> = text.split(',').map(|name| name.trim().trim_matches(['`', '"', '\'']).to_string()).collect();
+        let names: Vec<_> =
+            text.split(',').map(|name| name.trim().trim_matches(['`', '"', '\'']).to_string()).collect();
         if names.iter().any(String::is_empty) {
             bail!(CANNOT_PARSE_TEXT, "Cannot parse string ('{text}') into vector of identifiers");
         }
@@ -249,11 +273,18 @@ impl Read<'_> {
         let (schema, settings) = (self.schema, &self.context.settings);
         if settings.flag("force_primary_key") && !conditions.primary.is_useful() {
             let key: Vec<_> = schema.primary_key.bound.iter().map(Bound::to_string).collect();
-            bail!(INDEX_NOT_USED, "Primary key ({}) is not used and setting 'force_primary_key' is set", key.join(", "));
+            bail!(
+                INDEX_NOT_USED,
+                "Primary key ({}) is not used and setting 'force_primary_key' is set",
+                key.join(", ")
+            );
         }
         let uses_partitions = conditions.minmax.is_useful() || conditions.partition.is_useful();
         if settings.flag("force_index_by_date") && !schema.partition_key.bound.is_empty() && !uses_partitions {
-            bail!(INDEX_NOT_USED, "Neither the MinMax index nor the partition key is used and setting 'force_index_by_date' is set");
+            bail!(
+                INDEX_NOT_USED,
+                "Neither the MinMax index nor the partition key is used and setting 'force_index_by_date' is set"
+            );
         }
         if !settings.flag("use_skip_indexes") || (self.is_final && !settings.flag("use_skip_indexes_if_final")) {
             return Ok(());
@@ -262,9 +293,15 @@ impl Read<'_> {
             match schema.skip_indexes.iter().position(|index| index.definition.name == name) {
                 Some(index) if conditions.skip.iter().any(|(used, _)| *used == index) => {}
                 Some(index) if schema.skip_indexes[index].kind == Kind::Unmodelled => {
-                    return Err(not_modelled!("reading by an index of type {}", schema.skip_indexes[index].definition.kind.name));
+                    return Err(not_modelled!(
+                        "reading by an index of type {}",
+                        schema.skip_indexes[index].definition.kind.name
+                    ));
                 }
-                _ => bail!(INDEX_NOT_USED, "Index `{name}` is not used and setting 'force_data_skipping_indices' contains it"),
+                _ => bail!(
+                    INDEX_NOT_USED,
+                    "Index `{name}` is not used and setting 'force_data_skipping_indices' contains it"
+                ),
             }
         }
         Ok(())
@@ -272,11 +309,17 @@ impl Read<'_> {
 
     fn check_partition_limit(&self, plan: &ReadPlan) -> Result<()> {
         const SETTING: &str = "max_partitions_to_read";
-        let settings = if self.context.settings.is_changed(SETTING) { &self.context.settings } else { &self.schema.settings };
+        let settings = if super::is_changed(&self.context.settings, SETTING) {
+            &self.context.settings
+        } else {
+            &self.schema.settings
+        };
         let Ok(limit @ 1..) = settings.text(SETTING).parse::<u64>() else { return Ok(()) };
         let read = plan.parts.iter().filter(|part| !part.ranges_read().is_empty());
         match read.map(|part| &part.part.partition).collect::<BTreeSet<_>>().len() as u64 {
-            count if count > limit => bail!(TOO_MANY_PARTITIONS, "Too many partitions to read. Current {count}, max {limit}"),
+            count if count > limit => {
+                bail!(TOO_MANY_PARTITIONS, "Too many partitions to read. Current {count}, max {limit}")
+            }
             _ => Ok(()),
         }
     }

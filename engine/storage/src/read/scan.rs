@@ -4,9 +4,10 @@ use std::ops::{ControlFlow, Range};
 
 use data::{BLOCK_ROWS, Block, Field, Result};
 
-use super::{FinalReport, ROW_EXISTS, Read, ReadPlan};
+use super::{FinalReport, Read, ReadPlan};
 use crate::MergeRule;
 use crate::merge::rules::Source;
+use crate::table::ROW_EXISTS;
 
 pub(super) type Sink<'a> = dyn FnMut(Block) -> Result<ControlFlow<()>> + 'a;
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use data::{Column, DataType, Field, Result, Value, not_modelled};
 
-use super::{ROW_EXISTS, Read};
+use super::Read;
 use crate::Schema;
+use crate::table::ROW_EXISTS;
 
 /// `_part`, `_partition_id`, `_part_offset` and the others.
 pub fn virtual_columns(schema: &Schema) -> Vec<Field> {
@@ -29,7 +30,8 @@ pub fn virtual_columns(schema: &Schema) -> Vec<Field> {
         let types = schema.partition_key.bound.iter().map(|key| key.ty.clone());
         columns.push(("_partition_value", DataType::tuple(types.collect())));
     }
-    let unshadowed = columns.into_iter().filter(|(name, _)| schema.columns.all.iter().all(|field| *field.name != **name));
+    let unshadowed =
+        columns.into_iter().filter(|(name, _)| schema.columns.all.iter().all(|field| *field.name != **name));
     unshadowed.map(|(name, ty)| Field::new(name, ty)).collect()
 }
 
