@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use data::sort::Direction;
-use data::{Block, Field, Result};
+use data::{Block, DataType, Field, Result};
 use expr::{AggregateCall, Bound, Context, Node, WindowCall};
 use sql::ast::{JoinKind, SetOperator, Strictness};
 use storage::read::Read;
@@ -81,6 +81,8 @@ pub enum Demand {
     First(u64),
     /// A LIMIT ends the reading, after a number of rows that is not known beforehand.
     UntilSatisfied,
+    /// The query sorts by the table's key and has a LIMIT, so ClickHouse would read in order and stop early.
+    FirstInKeyOrder,
 }
 
 pub struct Scan {
@@ -160,21 +162,27 @@ impl Plan {
         }
     }
 
-    /// The plans that feed its source.
-    pub fn inputs(&self) -> Vec<&Plan> {
-        match &self.source {
-            Source::Join(join) => vec![&join.left, &join.right],
-            Source::Combined { operands, .. } => operands.iter().collect(),
-            _ => Vec::new(),
-        }
-    }
-
     pub fn has_totals(&self) -> bool {
         let last_aggregation = self.steps.iter().rev().find_map(|step| match step {
             Step::Aggregate(aggregation) => Some(aggregation),
             _ => None,
         });
         last_aggregation.is_some_and(|aggregation| aggregation.with_totals)
+    }
+}
+
+impl Flow<'_> {
+    /// The expression in terms of the source's columns, if only Compute steps have a hand in it.
+    pub fn definition(self, expression: &Bound) -> Result<Option<Bound>> {
+        let mut definition = Some(expression.clone());
+        for step in self.steps.iter().rev() {
+            definition = match (step, definition) {
+                (Step::Compute(columns), Some(expression)) => substitute(&expression, columns)?,
+                (Step::Filter(_), same) => same,
+                _ => None,
+            };
+        }
+        Ok(definition)
     }
 }
 
@@ -247,17 +255,48 @@ pub fn as_field(expression: &Bound) -> Option<Field> {
 }
 
 pub fn all_of(mut conditions: Vec<Bound>, context: &Context) -> Result<Option<Bound>> {
-    if conditions.len() < 2 { Ok(conditions.pop()) } else { Bound::call("and", conditions, context).map(Some) }
+    match &conditions[..] {
+        [] => return Ok(None),
+        [only] if matches!(only.ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing) => {
+            return Ok(conditions.pop());
+        }
+        // AND takes any number, where a filter does not.
+        [_] => conditions.push(Bound::constant(DataType::UInt8, 1u8.into())),
+        _ => {}
+    }
+    Bound::call("and", conditions, context).map(Some)
+}
+
+/// The expression with computed columns written out, unless that would change its meaning or make it huge.
+pub fn substitute(expression: &Bound, columns: &[(Field, Bound)]) -> Result<Option<Bound>> {
+    const MAX_NODES: usize = 20_000;
+    let mut expression = expression.clone();
+    let mut used = expression.columns();
+    for (field, value) in columns.iter().rev() {
+        if !has(&used, field) {
+            continue;
+        }
+        expression = replace(&expression, &Bound::column(field), value)?;
+        let mut nodes = 0;
+        expression.walk(&mut |_| nodes += 1);
+        if nodes > MAX_NODES || value.contains(&is_unrepeatable) {
+            return Ok(None);
+        }
+        used = expression.columns();
+    }
+    Ok(Some(expression))
+}
+
+pub fn replace(expression: &Bound, old: &Bound, new: &Bound) -> Result<Bound> {
+    expression.rewrite(&mut |node| Ok((node == old).then(|| new.clone())))
 }
 
 /// Whether each evaluation of this call may give another value for the same row.
-pub fn is_volatile(expression: &Bound) -> bool {
+pub fn is_unrepeatable(node: &Bound) -> bool {
     const PREFIXES: [&str; 7] = ["rand", "generate", "rowNumberIn", "block", "running", "neighbor", "sleep"];
-    matches!(&expression.node, Node::Call(call) if PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)))
+    matches!(&node.node, Node::Call(call) if PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)))
 }
 
-pub fn contains(expression: &Bound, test: impl Fn(&Bound) -> bool) -> bool {
-    let mut found = false;
-    expression.walk(&mut |node| found = found || test(node));
-    found
+pub fn is_array_join(node: &Bound) -> bool {
+    node.arguments_of("arrayJoin").is_some()
 }

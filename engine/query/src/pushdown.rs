@@ -3,21 +3,19 @@
 //! This is part of the model, not only a matter of speed: a filter that reaches a table prunes its granules, and
 //! under FINAL can change the answer.
 
-use data::{Block, Column, Field, Result};
+use data::sort::Direction;
+use data::{Block, Column, DataType, Field, Result};
 use expr::{Bound, Context, Node};
 use sql::ast::{JoinKind, SetOperator, Strictness};
 
 use crate::plan::{
-    Demand, Join, Numbers, Plan, Scan, Side, Source, Step, all_of, as_field, contains, has, is_volatile,
+    Demand, Flow, Join, Numbers, Plan, Scan, Side, Source, Step, all_of, as_field, has, is_unrepeatable, replace,
+    substitute,
 };
-
-/// A condition stays where it is rather than grow past this many nodes.
-const MAX_CONDITION_NODES: usize = 20_000;
 
 pub fn optimize(plan: &mut Plan, context: &Context) -> Result<()> {
     push_filters(plan, Vec::new(), context)?;
-    push_limits(plan, Demand::All);
-    Ok(())
+    push_limits(plan, Demand::All)
 }
 
 /// Applies `conditions` to the plan's output, each as early as it can go.
@@ -25,7 +23,7 @@ fn push_filters(plan: &mut Plan, mut conditions: Vec<Bound>, context: &Context) 
     let mut reversed = Vec::new();
     while let Some(step) = plan.steps.pop() {
         if let Step::Filter(filter) = &step
-            && !contains(filter, is_volatile)
+            && !filter.contains(&is_unrepeatable)
         {
             conditions.splice(..0, filter.conjuncts().into_iter().cloned());
             continue;
@@ -84,28 +82,6 @@ fn before(step: &Step, condition: &Bound) -> Result<Option<Bound>> {
         Step::Filter(_) | Step::Window(..) | Step::LimitBy(..) | Step::Limit(..) => false,
     };
     Ok(passes.then(|| condition.clone()))
-}
-
-fn substitute(condition: &Bound, columns: &[(Field, Bound)]) -> Result<Option<Bound>> {
-    let mut condition = condition.clone();
-    let mut used = condition.columns();
-    for (field, value) in columns.iter().rev() {
-        if !has(&used, field) {
-            continue;
-        }
-        condition = replace(&condition, &Bound::column(field), value)?;
-        let mut nodes = 0;
-        condition.walk(&mut |_| nodes += 1);
-        if nodes > MAX_CONDITION_NODES || contains(value, is_volatile) {
-            return Ok(None);
-        }
-        used = condition.columns();
-    }
-    Ok(Some(condition))
-}
-
-fn replace(expression: &Bound, old: &Bound, new: &Bound) -> Result<Bound> {
-    expression.rewrite(&mut |node| Ok((node == old).then(|| new.clone())))
 }
 
 fn inform_scan(scan: &mut Scan, conditions: Vec<Bound>) -> Result<Vec<Bound>> {
@@ -191,7 +167,7 @@ fn push_into_join(join: &mut Join, conditions: Vec<Bound>) -> Result<Vec<Bound>>
     }
     // ON may filter the side whose unmatched rows are dropped.
     for condition in std::mem::take(&mut join.residual) {
-        match join.side_of(&condition).filter(|&side| !join.preserves(side) && !contains(&condition, is_volatile)) {
+        match join.side_of(&condition).filter(|&side| !join.preserves(side) && !condition.contains(&is_unrepeatable)) {
             Some(Side::Left) => left.push(condition),
             Some(Side::Right) => right.push(condition),
             None => join.residual.push(condition),
@@ -252,41 +228,60 @@ fn across_keys(join: &Join, condition: &Bound) -> Result<Option<Bound>> {
     Ok(Some(restated))
 }
 
-fn push_limits(plan: &mut Plan, mut demand: Demand) {
+fn push_limits(plan: &mut Plan, mut demand: Demand) -> Result<()> {
     let loosen = |demand| if demand == Demand::All { Demand::All } else { Demand::UntilSatisfied };
-    let mut sorted_by = None;
-    for step in plan.steps.iter_mut().rev() {
-        demand = match step {
+    for position in (0..plan.steps.len()).rev() {
+        let (steps, rest) = plan.steps.split_at_mut(position);
+        demand = match &mut rest[0] {
             Step::Compute(_) => demand,
-            Step::Limit(slice, _) if slice.count == u64::MAX => loosen(demand),
-            Step::Limit(slice, ties) if ties.is_empty() => Demand::First(slice.end()),
-            Step::Limit(..) => Demand::UntilSatisfied,
-            Step::Filter(_) | Step::ArrayJoin { .. } | Step::Distinct(_) | Step::LimitBy(..) => loosen(demand),
-            Step::Sort { limit, .. } => {
+            Step::Filter(_) if demand == Demand::FirstInKeyOrder => demand,
+            Step::Limit(slice, ties) if ties.is_empty() && slice.count != u64::MAX => Demand::First(slice.end()),
+            Step::Limit(_, ties) if !ties.is_empty() => Demand::UntilSatisfied,
+            Step::Limit(..) | Step::Filter(_) | Step::ArrayJoin { .. } | Step::Distinct(_) | Step::LimitBy(..) => {
+                loosen(demand)
+            }
+            Step::Sort { keys, limit } => {
                 if let Demand::First(rows) = demand {
                     *limit = Some(rows);
                 }
-                sorted_by = Some(demand);
-                Demand::All
+                let in_key_order = follow_key_order(Flow { source: &plan.source, steps }, keys)?;
+                if in_key_order && demand != Demand::All { Demand::FirstInKeyOrder } else { Demand::All }
             }
-            Step::Aggregate(_) | Step::Window(..) => {
-                sorted_by = None;
-                Demand::All
-            }
+            Step::Aggregate(_) | Step::Window(..) => Demand::All,
         };
     }
     match &mut plan.source {
-        // ClickHouse may read in key order instead of sorting, and then stop early.
-        Source::Table(scan) => scan.demand = sorted_by.filter(|_| demand == Demand::All).map_or(demand, loosen),
+        Source::Table(scan) => scan.demand = demand,
         Source::Numbers(numbers) => numbers.demand = demand,
         Source::Blocks(_) => {}
         Source::Join(join) => {
-            push_limits(&mut join.left, loosen(demand));
-            push_limits(&mut join.right, Demand::All);
+            push_limits(&mut join.left, loosen(demand))?;
+            push_limits(&mut join.right, Demand::All)?;
         }
         Source::Combined { operator, operands, .. } => {
             let demand = if *operator == SetOperator::Union { demand } else { Demand::All };
-            operands.iter_mut().for_each(|operand| push_limits(operand, demand));
+            operands.iter_mut().try_for_each(|operand| push_limits(operand, demand))?;
         }
     }
+    Ok(())
+}
+
+/// Whether ClickHouse may read the table in key order instead of sorting it. If it reads backwards, the equal rows
+/// of a part come out last first, and two more `keys` give the same order.
+fn follow_key_order(input: Flow, keys: &mut Vec<(Field, Direction)>) -> Result<bool> {
+    let Source::Table(scan) = input.source else { return Ok(false) };
+    let Some(first) = input.definition(&Bound::column(&keys[0].0))? else { return Ok(false) };
+    let (table_key, settings) = (&scan.schema.sorting_key, &scan.context.settings);
+    if !settings.flag("optimize_read_in_order") {
+        return Ok(false);
+    }
+    if keys[0].1.descending && !scan.is_final && table_key.bound.first() == Some(&first) {
+        for (name, descending) in [("_part_index", false), ("_part_offset", true)] {
+            let field = Field::new(name, DataType::UInt64);
+            if !has(&scan.schema.columns.all, &field) {
+                keys.push((field, Direction { descending, nulls_first: false }));
+            }
+        }
+    }
+    Ok(first.columns().iter().any(|column| has(&table_key.columns(), column)))
 }

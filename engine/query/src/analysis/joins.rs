@@ -11,7 +11,7 @@ use super::Planner;
 use super::pipeline::{Pipeline, check_condition, refuse_aggregates};
 use super::scope::{SelectScope, find_column};
 use super::tables::{ColumnKind, Opened, TableColumn};
-use crate::plan::{Join, JoinKey, Plan, Source, Step, as_field, contains};
+use crate::plan::{Join, JoinKey, Plan, Source, Step, as_field, is_array_join};
 
 /// In 25.8, FINAL on the first table of a join also applies to the tables joined to it. In 26.12 it does not.
 const FINAL_REACHES_JOINED_TABLES: bool = true;
@@ -58,7 +58,7 @@ impl<'a> SelectScope<'a> {
             bound => bound?,
         };
         refuse_aggregates(&condition, "PREWHERE")?;
-        if contains(&condition, |node| node.arguments_of("arrayJoin").is_some()) {
+        if condition.contains(&is_array_join) {
             bail!(ILLEGAL_PREWHERE, "PREWHERE cannot use arrayJoin");
         }
         check_condition(&condition, "PREWHERE")?;
@@ -137,7 +137,7 @@ impl<'a> SelectScope<'a> {
     fn on(&mut self, join: &mut Join, condition: &Expr) -> Result<()> {
         let condition = self.bind(condition)?;
         refuse_aggregates(&condition, "JOIN ON")?;
-        if contains(&condition, |node| node.arguments_of("arrayJoin").is_some()) {
+        if condition.contains(&is_array_join) {
             bail!(INVALID_JOIN_ON_EXPRESSION, "JOIN ON cannot use arrayJoin");
         }
         for conjunct in condition.conjuncts() {

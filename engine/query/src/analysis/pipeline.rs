@@ -6,7 +6,7 @@ use data::{Block, DataType, Field, Result, bail, error};
 use expr::{AggregateCall, Bound, Node, WindowCall};
 
 use super::Planner;
-use crate::plan::{Aggregation, Plan, Step, as_field, contains, has, is_volatile};
+use crate::plan::{Aggregation, Plan, Step, as_field, has, is_unrepeatable};
 
 pub struct Pipeline<'a> {
     planner: &'a Planner<'a>,
@@ -27,7 +27,7 @@ impl<'a> Pipeline<'a> {
         let mut in_lambdas = Vec::new();
         expression.walk(&mut |node| {
             if let Node::Lambda { body, .. } = &node.node {
-                body.walk(&mut |inner| in_lambdas.extend(is_volatile(inner).then_some(inner)));
+                body.walk(&mut |inner| in_lambdas.extend(is_unrepeatable(inner).then_some(inner)));
             }
         });
         let lowered = expression.rewrite(&mut |node| {
@@ -42,7 +42,7 @@ impl<'a> Pipeline<'a> {
                 }
                 (Node::Window(call), _) => self.window(call, &node.ty)?,
                 (Node::Call(call), _)
-                    if is_volatile(node) && call.arguments.is_empty() && !in_lambdas.contains(&node) =>
+                    if is_unrepeatable(node) && call.arguments.is_empty() && !in_lambdas.contains(&node) =>
                 {
                     self.compute(node.clone())
                 }
@@ -166,14 +166,14 @@ pub fn is_window(node: &Bound) -> bool {
 }
 
 pub fn refuse_aggregates(expression: &Bound, place: &str) -> Result<()> {
-    if contains(expression, is_aggregate) {
+    if expression.contains(&is_aggregate) {
         bail!(ILLEGAL_AGGREGATION, "An aggregate function cannot be used in {place}");
     }
     refuse_windows(expression, place)
 }
 
 pub fn refuse_windows(expression: &Bound, place: &str) -> Result<()> {
-    if contains(expression, is_window) {
+    if expression.contains(&is_window) {
         bail!(ILLEGAL_AGGREGATION, "A window function cannot be used in {place}");
     }
     Ok(())

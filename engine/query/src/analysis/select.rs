@@ -11,7 +11,7 @@ use super::pipeline::{Pipeline, check_condition, is_aggregate, is_window, refuse
 use super::scope::{Outer, Output, SelectScope};
 use super::table_functions::as_count;
 use super::{Planned, Planner};
-use crate::plan::{Aggregation, Slice, Step, contains, with_fields};
+use crate::plan::{Aggregation, Slice, Step, is_array_join, is_unrepeatable, with_fields};
 
 /// A typed expression, and where it was written.
 struct Placed {
@@ -105,9 +105,8 @@ impl Clauses {
         filter(&mut pipeline, &self.qualify)?;
 
         // The SELECT list is otherwise computed last, for just the rows that LIMIT leaves.
-        let depends_on_row_order =
-            |node: &Bound| node.arguments_of("arrayJoin").is_some() || crate::plan::is_volatile(node);
-        if select.distinct || self.outputs.iter().any(|(output, _)| contains(&output.value, depends_on_row_order)) {
+        let depends_on_row_order = |node: &Bound| is_array_join(node) || is_unrepeatable(node);
+        if select.distinct || self.outputs.iter().any(|(output, _)| output.value.contains(&depends_on_row_order)) {
             let columns = output_columns(&mut pipeline)?;
             if select.distinct {
                 pipeline.plan.steps.push(Step::Distinct(with_fields(&[], columns)));
@@ -248,7 +247,7 @@ impl SelectScope<'_> {
 
 /// The keys of GROUP BY ALL: the largest parts of an expression that have no aggregate function in them.
 fn add_unaggregated_parts(expression: &Bound, keys: &mut Vec<Bound>) {
-    if !contains(expression, |node| is_aggregate(node) || is_window(node)) {
+    if !expression.contains(&|node| is_aggregate(node) || is_window(node)) {
         if !matches!(expression.node, Node::Constant(_) | Node::Set(_) | Node::Lambda { .. }) {
             keys.push(expression.clone());
         }

@@ -46,6 +46,9 @@ impl Runner<'_> {
             }
             check_held(grouper.groups(), grouper.groups() as u64 * 8 * (3 + needed.len() as u64)).and(MORE)
         })?;
+        if self.dry_run.is_some() {
+            return Ok(None);
+        }
         has_rows |= runner.counted.get() > 0;
 
         let mut result = match &keys[..] {

@@ -5,6 +5,7 @@ mod aggregate;
 mod join;
 mod rows;
 mod sources;
+mod table;
 mod window;
 
 use std::cell::{Cell, RefCell};
@@ -12,8 +13,9 @@ use std::ops::ControlFlow;
 
 use data::{Block, Column, Field, Result, bail, not_modelled};
 use expr::{Bound, Context};
-pub use sources::{Shortcut, TableAccess};
 use sql::Settings;
+pub use table::Access;
+use table::Shortcut;
 
 use crate::plan::{Flow, Source, Step, has, with_fields};
 use crate::{Rows, TableRead};
@@ -35,19 +37,26 @@ pub struct Runner<'a> {
     /// What the aggregation straight above the table lets the scan leave out, and the rows left out for `count()`.
     shortcut: Shortcut,
     counted: Cell<usize>,
+    /// For EXPLAIN: the sources give no rows, and each table says here what it would read.
+    dry_run: Option<&'a RefCell<Vec<Access>>>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(context: &Context, reads: &'a RefCell<Vec<TableRead>>) -> Self {
-        Self { reads, block_rows: block_rows(context), shortcut: Shortcut::None, counted: Cell::new(0) }
+        Self { reads, block_rows: block_rows(context), shortcut: Shortcut::None, counted: Cell::new(0), dry_run: None }
+    }
+
+    pub fn dry(context: &Context, reads: &'a RefCell<Vec<TableRead>>, accesses: &'a RefCell<Vec<Access>>) -> Self {
+        Self { dry_run: Some(accesses), ..Self::new(context, reads) }
     }
 
     pub fn run(&self, flow: Flow, wanted: &[Field], sink: Sink) -> Result<Totals> {
         let Some((step, steps)) = flow.steps.split_last() else {
             match flow.source {
                 Source::Table(scan) => self.scan(scan, wanted, sink)?,
+                Source::Blocks(_) | Source::Numbers(_) if self.dry_run.is_some() => {}
                 Source::Blocks(blocks) => sources::replay(blocks, sink)?,
-                Source::Numbers(numbers) => sources::count_up(numbers, wanted, sink)?,
+                Source::Numbers(numbers) => self.count_up(numbers, wanted, sink)?,
                 Source::Join(join) => self.join(join, wanted, sink)?,
                 Source::Combined { operator, operands, fields } => {
                     self.combine(*operator, operands, fields, wanted, sink)?

@@ -1,0 +1,196 @@
+//! Reading a MergeTree table, and the ways that ClickHouse gets out of reading all of it.
+
+use std::sync::Arc;
+
+use data::{BLOCK_ROWS, Field, Result, bail, not_modelled};
+use expr::{Bound, Context, Node};
+use sql::ast::{self, ExprKind};
+use storage::Schema;
+use storage::read::{ReadPlan, Verdict};
+
+use super::{Runner, Sink, pass_on};
+use crate::TableRead;
+use crate::plan::{Aggregation, Demand, Flow, Scan, Source, Step};
+
+/// How an aggregation straight over a table can do with less than reading it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shortcut {
+    None,
+    /// `count()` takes whole granules from the marks.
+    Count,
+    /// ClickHouse answers from each part's row count, partition value and min-max index. The model reads the rows
+    /// to the same effect, and reports no granule as read.
+    PartSummaries,
+}
+
+/// What a scan would do, as a dry run finds it.
+pub struct Access {
+    pub read: TableRead,
+    pub schema: Arc<Schema>,
+    pub known: Option<Bound>,
+    pub columns: Vec<Field>,
+    pub is_final: bool,
+    /// Whether any granule's rows are accounted for without being read.
+    pub uses_shortcut: bool,
+    pub projection: Option<String>,
+}
+
+impl Shortcut {
+    pub fn of(input: Flow, aggregation: &Aggregation) -> Result<Shortcut> {
+        let Source::Table(scan) = input.source else { return Ok(Shortcut::None) };
+        let (filter, rest) = match input.steps {
+            [Step::Filter(filter), rest @ ..] => (Some(filter), rest),
+            rest => (None, rest),
+        };
+        if scan.is_final || aggregation.with_totals || rest.iter().any(|step| !matches!(step, Step::Compute(_))) {
+            return Ok(Shortcut::None);
+        }
+        let definition = |value: &Bound| input.definition(value);
+        let schema = &scan.schema;
+        let is_indexed = |value: &Bound| {
+            schema.primary_key.bound.first() == Some(value)
+                || schema.partition_key.columns().iter().any(|field| Bound::column(field) == *value)
+        };
+        let mut only_counts = true;
+        for (_, call) in &aggregation.calls {
+            match (call.function.name(), call.arguments.first()) {
+                ("count", argument) if argument.is_none_or(|argument| !argument.ty.is_nullable()) => {}
+                ("min" | "max", Some(argument)) if definition(argument)?.is_some_and(|value| is_indexed(&value)) => {
+                    only_counts = false;
+                }
+                _ => return Ok(Shortcut::None),
+            }
+        }
+        if only_counts && aggregation.keys.is_empty() {
+            return Ok(if aggregation.calls.is_empty() { Shortcut::None } else { Shortcut::Count });
+        }
+        let keys = aggregation.keys.iter().map(|key| definition(&Bound::column(key)));
+        let Some(keys) = keys.collect::<Result<Option<Vec<_>>>>()? else { return Ok(Shortcut::None) };
+        let settings = &scan.context.settings;
+        let applies = settings.flag("optimize_use_implicit_projections")
+            && settings.flag("optimize_use_projections")
+            && scan.parts.iter().all(|part| part.data.column("_row_exists").is_none())
+            && keys.iter().chain(filter).chain(&scan.prewhere).all(|value| is_same_within_part(value, scan));
+        Ok(if applies { Shortcut::PartSummaries } else { Shortcut::None })
+    }
+}
+
+fn is_same_within_part(value: &Bound, scan: &Scan) -> bool {
+    scan.schema.partition_key.bound.contains(value)
+        || match &value.node {
+            Node::Column(name) => matches!(&**name, "_part" | "_partition_id" | "_partition_value"),
+            Node::Call(call) => call.arguments.iter().all(|argument| is_same_within_part(argument, scan)),
+            _ => value.columns().is_empty(),
+        }
+}
+
+impl Runner<'_> {
+    pub(super) fn scan(&self, scan: &Scan, wanted: &[Field], sink: Sink) -> Result<()> {
+        let read = scan.read();
+        let mut plan = read.plan()?;
+        if self.shortcut == Shortcut::Count {
+            self.counted.set(read.count_from_marks(&mut plan)?);
+        }
+        let summarised = (self.shortcut == Shortcut::PartSummaries).then(|| as_summarised(&plan));
+        let record = |plan: ReadPlan, final_report| TableRead {
+            table: scan.id.clone(),
+            host: scan.context.host.clone(),
+            plan,
+            final_report,
+        };
+        if let Some(accesses) = self.dry_run {
+            let plan = summarised.unwrap_or(plan);
+            let mut verdicts = plan.parts.iter().flat_map(|part| &part.granules);
+            accesses.borrow_mut().push(Access {
+                schema: scan.schema.clone(),
+                known: scan.known.clone(),
+                columns: wanted.to_vec(),
+                is_final: scan.is_final,
+                uses_shortcut: verdicts.any(|(_, verdict)| *verdict == Verdict::Counted),
+                projection: possible_projection(scan, wanted),
+                read: record(plan, None),
+            });
+            return Ok(());
+        }
+        if summarised.is_none() {
+            self.check_scan(scan, &plan, wanted)?;
+        }
+        let runner = Runner::new(&scan.context, self.reads);
+        let final_report = read.scan(&plan, wanted, &mut |block| {
+            if runner.block_rows < BLOCK_ROWS { runner.emit_block(&block, sink) } else { pass_on(block, sink) }
+        })?;
+        self.reads.borrow_mut().push(record(summarised.unwrap_or(plan), final_report));
+        Ok(())
+    }
+
+    /// ClickHouse applies `max_rows_to_read` to the chosen granules before reading any, unless a LIMIT with no
+    /// filter, or a LIMIT in key order, says that it will not need them all.
+    fn check_scan(&self, scan: &Scan, plan: &ReadPlan, wanted: &[Field]) -> Result<()> {
+        let check = |rows: usize| self.check_rows_to_read(rows as u64, &scan.context);
+        let Err(error) = check(plan.rows_read) else { return Ok(()) };
+        if let Some(projection) = possible_projection(scan, wanted) {
+            return Err(not_modelled!("max_rows_to_read where ClickHouse may read the projection {projection}"));
+        }
+        let is_filtered = scan.known.is_some() || scan.is_final;
+        match scan.demand {
+            Demand::First(rows) if !is_filtered && check(rows_of_first_granules(scan, rows)).is_ok() => Ok(()),
+            Demand::First(_) if !is_filtered => Err(not_modelled!("how much a LIMIT reads under max_rows_to_read")),
+            Demand::FirstInKeyOrder => Err(not_modelled!("how much a LIMIT in key order reads under max_rows_to_read")),
+            _ => Err(error),
+        }
+    }
+
+    /// The limit is on the whole statement.
+    pub(super) fn check_rows_to_read(&self, rows: u64, context: &Context) -> Result<()> {
+        let limit = context.settings.number("max_rows_to_read");
+        let earlier: u64 = self.reads.borrow().iter().map(|read| read.plan.rows_read as u64).sum();
+        let rows = rows.saturating_add(earlier);
+        if limit == 0 || rows <= limit {
+            return Ok(());
+        }
+        if context.settings.text("read_overflow_mode") != "throw" {
+            return Err(not_modelled!("where read_overflow_mode = 'break' stops reading"));
+        }
+        bail!(TOO_MANY_ROWS, "The query would read {rows} rows, and max_rows_to_read is {limit}")
+    }
+}
+
+/// The rows of the granules that hold the table's first `rows` rows.
+fn rows_of_first_granules(scan: &Scan, rows: u64) -> usize {
+    let sizes = scan.parts.iter().flat_map(|part| part.granules.0.windows(2).map(|ends| (ends[1] - ends[0]) as usize));
+    sizes.fold(0, |read, size| if (read as u64) < rows { read + size } else { read })
+}
+
+fn as_summarised(plan: &ReadPlan) -> ReadPlan {
+    let mut plan = ReadPlan { parts_read: 0, granules_read: 0, rows_read: 0, ..plan.clone() };
+    let verdicts = plan.parts.iter_mut().flat_map(|part| &mut part.granules).map(|(_, verdict)| verdict);
+    verdicts.filter(|verdict| **verdict == Verdict::Read).for_each(|verdict| *verdict = Verdict::Counted);
+    plan
+}
+
+/// A projection that has all the columns needed, and so might be read instead of the table.
+fn possible_projection(scan: &Scan, wanted: &[Field]) -> Option<String> {
+    if scan.is_final || !scan.context.settings.flag("optimize_use_projections") {
+        return None;
+    }
+    let has_column = |projection: &ast::Projection, field: &Field| {
+        let mut found = false;
+        let order_by = projection.order_by.iter().map(|item| &item.expr);
+        for expr in projection.columns.iter().chain(&projection.group_by).chain(order_by) {
+            expr.walk(&mut |node| match &node.kind {
+                ExprKind::Name(path) => found |= path.join(".") == *field.name,
+                ExprKind::Asterisk(_) => found = true,
+                _ => {}
+            });
+        }
+        found
+    };
+    let is_built =
+        |projection: &ast::Projection| scan.parts.iter().any(|part| part.projections.contains_key(&projection.name));
+    // A projection of `_part_offset` is an index: it prunes the table whatever columns are read.
+    let offset = Field::new("_part_offset", data::DataType::UInt64);
+    let mut built = scan.schema.definition.projections.iter().filter(|projection| is_built(projection));
+    built
+        .find(|projection| has_column(projection, &offset) || wanted.iter().all(|field| has_column(projection, field)))
+        .map(|projection| projection.name.clone())
+}
