@@ -55,7 +55,7 @@ impl<'a> Runner<'a> {
             match flow.source {
                 Source::Table(scan) => self.scan(scan, wanted, sink)?,
                 Source::Blocks(_) | Source::Numbers(_) if self.dry_run.is_some() => {}
-                Source::Blocks(blocks) => sources::replay(blocks, sink)?,
+                Source::Blocks(blocks) => sources::replay(blocks, wanted, sink)?,
                 Source::Numbers(numbers) => self.count_up(numbers, wanted, sink)?,
                 Source::Join(join) => self.join(join, wanted, sink)?,
                 Source::Combined { operator, operands, fields } => {
