@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use data::supertype::least_supertype;
-use data::{DataType, Field, Result, Value, bail, error, not_modelled};
+use data::{DataType, Field, Result, bail, error, not_modelled};
 use expr::{Bound, Scope};
 use sql::ast::{self, Expr, ExprKind, JoinCondition, JoinKind, Strictness};
 
@@ -79,7 +79,7 @@ impl<'a> SelectScope<'a> {
             return Err(not_modelled!("WITH TOTALS in a joined subquery"));
         }
         let (kind, strictness) = self.join_rule(kind, strictness)?;
-        let use_nulls = self.context.settings.flag("join_use_nulls") && strictness != Strictness::Semi;
+        let use_nulls = self.context.settings.flag("join_use_nulls");
         let left_may_be_missing = matches!(kind, JoinKind::Right | JoinKind::Full);
         let right_may_be_missing = matches!(kind, JoinKind::Left | JoinKind::Full);
         let left_columns = self.tables.iter_mut().flat_map(|table| &mut table.columns);
@@ -187,25 +187,23 @@ impl<'a> SelectScope<'a> {
             bail!(UNKNOWN_IDENTIFIER, "USING needs a column {name} on both sides of the join")
         };
         let ty = least_supertype(&[left.ty.clone(), right.ty.clone()])?;
-        let preserved_type = match join.kind {
-            // join_use_nulls has made the other side Nullable, which does not carry over.
-            JoinKind::Left if self.context.settings.flag("join_use_nulls") && !left.ty.is_nullable() => ty.base(),
-            JoinKind::Right if self.context.settings.flag("join_use_nulls") && !right.ty.is_nullable() => ty.base(),
-            _ => &ty,
+        join.keys.push(JoinKey { left: left.clone().cast(&ty)?, right: right.clone().cast(&ty)?, nulls_match: false });
+        // Each side takes the common type, but does not become Nullable just because join_use_nulls made the other so.
+        let use_nulls = self.context.settings.flag("join_use_nulls");
+        let widen = |value: Bound| {
+            let to = if use_nulls && !value.ty.is_nullable() { ty.base() } else { &ty };
+            value.cast(to)
         };
-        let key = JoinKey { left: left.clone().cast(&ty)?, right: right.clone().cast(&ty)?, nulls_match: false };
-        let value = match join.kind {
-            JoinKind::Right => right.cast(preserved_type),
-            JoinKind::Full => {
-                let has_left = self.planner.fresh("has_left", DataType::UInt8);
-                join.left.compute(has_left.clone(), Bound::constant(DataType::UInt8, Value::UInt(1)));
-                Bound::call("if", vec![Bound::column(&has_left), key.left.clone(), key.right.clone()], &self.context)
+        for column in
+            self.tables.iter_mut().flat_map(|table| &mut table.columns).filter(|column| *column.name == **name)
+        {
+            column.is_merged = true;
+            if column.value.as_ref().is_ok_and(|value| *value == left || *value == right) {
+                column.value = column.value.clone().and_then(widen);
             }
-            _ => left.cast(preserved_type),
-        };
-        join.keys.push(key);
-        let columns = self.tables.iter_mut().flat_map(|table| &mut table.columns);
-        columns.filter(|column| *column.name == **name).for_each(|column| column.is_merged = true);
+        }
+        // In 25.8 even a FULL JOIN gives the left side's value, and so a default where that side has no row.
+        let value = widen(if join.kind == JoinKind::Right { right } else { left });
         Ok(TableColumn::new(name.as_str(), value, ColumnKind::Ordinary))
     }
 

@@ -104,9 +104,10 @@ impl Clauses {
         }
         filter(&mut pipeline, &self.qualify)?;
 
-        // The SELECT list is otherwise computed last, for just the rows that LIMIT leaves.
-        let depends_on_row_order = |node: &Bound| is_array_join(node) || is_unrepeatable(node);
-        if select.distinct || self.outputs.iter().any(|(output, _)| output.value.contains(&depends_on_row_order)) {
+        // The SELECT list is computed as late as its functions allow, for just the rows that LIMIT leaves.
+        let outputs_have =
+            |test: fn(&Bound) -> bool| self.outputs.iter().any(|(output, _)| output.value.contains(&test));
+        if select.distinct || outputs_have(is_array_join) {
             let columns = output_columns(&mut pipeline)?;
             if select.distinct {
                 pipeline.plan.steps.push(Step::Distinct(with_fields(&[], columns)));
@@ -123,6 +124,9 @@ impl Clauses {
         let ties = sort_keys.iter().filter(|_| with_ties).map(|(key, _)| key.clone()).collect();
         if !sort_keys.is_empty() {
             pipeline.plan.steps.push(Step::Sort { keys: sort_keys, limit: None });
+        }
+        if outputs_have(is_unrepeatable) {
+            output_columns(&mut pipeline)?;
         }
         if let Some((slice, keys)) = &self.limit_by {
             let keys =

@@ -89,8 +89,9 @@ impl Runner<'_> {
     }
 }
 
-pub(super) fn replay(blocks: &[Block], wanted: &[Field], sink: Sink) -> Result<()> { for block in blocks {
-storage::table::require_known(block, wanted)?;
+pub(super) fn replay(blocks: &[Block], wanted: &[Field], sink: Sink) -> Result<()> {
+    for block in blocks {
+        storage::table::require_known(block, wanted)?;
         if pass_on(block.clone(), sink)?.is_break() {
             break;
         }
