@@ -166,6 +166,7 @@ impl Analyzer<'_> {
         };
         match call.name {
             "not" => self.push_down(&call.arguments[0], !wanted),
+            "indexHint" if !wanted => Logic::Constant(false),
             "indexHint" => Logic::All(call.arguments.iter().map(|hint| self.push_down(hint, true)).collect()),
             "and" | "or" => self.connect(call.name, &call.arguments, wanted),
             _ => match self.simplified(&Atom::new(node, true)) {
@@ -182,7 +183,7 @@ impl Analyzer<'_> {
     fn connect(&self, connective: &'static str, written: &[Bound], wanted: bool) -> Predicate {
         let is_and = connective == "and";
         let mut operands = written.to_vec();
-        if is_and && self.context.settings.flag("optimize_and_compare_chain") {
+        if is_and && wanted && self.context.settings.flag("optimize_and_compare_chain") {
             operands.extend(self.implied_comparisons(written));
         }
         let (chain_function, shortest) = match is_and {

@@ -75,7 +75,7 @@ impl Read<'_> {
         settings.flag(SETTING)
             || (!schema.partition_key.bound.is_empty()
                 && schema.partition_key.columns().iter().all(in_key)
-                && !super::is_changed(settings, SETTING))
+                && !settings.is_changed(SETTING))
     }
 
     /// Only the columns read decide whether a SummingMergeTree row is all zeros, and a query that names none reads

@@ -97,10 +97,6 @@ pub struct FinalReport {
     pub fates: Fates,
 }
 
-fn is_changed(settings: &sql::Settings, name: &str) -> bool {
-    settings.list().iter().any(|setting| setting.name == name && setting.changed)
-}
-
 impl Verdict {
     pub fn is_read(self) -> bool {
         matches!(self, Verdict::Read | Verdict::ReadForFinal)

@@ -257,7 +257,7 @@ impl Read<'_> {
 
     fn index_names(&self, setting: &str) -> Result<Vec<String>> {
         let settings = &self.context.settings;
-        if !super::is_changed(settings, setting) {
+        if !settings.is_changed(setting) {
             return Ok(Vec::new());
         }
         let text = settings.text(setting);
@@ -309,11 +309,8 @@ impl Read<'_> {
 
     fn check_partition_limit(&self, plan: &ReadPlan) -> Result<()> {
         const SETTING: &str = "max_partitions_to_read";
-        let settings = if super::is_changed(&self.context.settings, SETTING) {
-            &self.context.settings
-        } else {
-            &self.schema.settings
-        };
+        let settings =
+            if self.context.settings.is_changed(SETTING) { &self.context.settings } else { &self.schema.settings };
         let Ok(limit @ 1..) = settings.text(SETTING).parse::<u64>() else { return Ok(()) };
         let read = plan.parts.iter().filter(|part| !part.ranges_read().is_empty());
         match read.map(|part| &part.part.partition).collect::<BTreeSet<_>>().len() as u64 {
