@@ -312,7 +312,10 @@ pub fn readable_quantity(number: f64) -> String {
         " sextillion",
         " septillion",
         " octillion",
-        " nonillion", " decillion", " undecillion", " duodecillion",
+        " nonillion",
+        " decillion",
+        " undecillion",
+        " duodecillion",
     ];
     readable(number, 1000.0, &units)
 }
