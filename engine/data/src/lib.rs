@@ -10,6 +10,7 @@ mod code;
 mod column;
 mod error;
 pub mod group;
+pub mod hash;
 mod kernels;
 pub mod sort;
 pub mod supertype;

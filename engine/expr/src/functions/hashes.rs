@@ -1,6 +1,7 @@
 //! Hash functions, bit for bit.
 
 use data::cast::{Mode, cast};
+use data::hash::{city_combine, murmur_finalize};
 use data::{Column, DataType, Result, match_numbers, not_modelled};
 use md5::{Digest, Md5};
 
@@ -74,12 +75,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-/// The SQL function `intHash64`: MurmurHash3's finaliser of a salted number.
-#[inline]
-pub fn int_hash64(number: u64) -> u64 {
-    let mix = |hash: u64| hash ^ (hash >> 33);
-    mix(mix(mix(number ^ 0x4cf2_d2ba_ae6d_a887).wrapping_mul(0xff51_afd7_ed55_8ccd))
-        .wrapping_mul(0xc4ce_b9fe_1a85_ec53))
+fn int_hash64(number: u64) -> u64 {
+    murmur_finalize(number ^ 0x4cf2_d2ba_ae6d_a887)
 }
 
 fn int_hash32(number: u64) -> u32 {
@@ -88,14 +85,6 @@ fn int_hash32(number: u64) -> u32 {
     let key = (key ^ key.rotate_right(31)).wrapping_mul(21);
     let key = (key ^ key.rotate_right(11)).wrapping_mul(65);
     (key ^ key.rotate_right(22)) as u32
-}
-
-/// CityHash's `Hash128to64`.
-#[inline]
-fn city_combine(low: u64, high: u64) -> u64 {
-    const FACTOR: u64 = 0x9ddf_ea08_eb38_2d69;
-    let mix = |number: u64| number.wrapping_mul(FACTOR) ^ (number.wrapping_mul(FACTOR) >> 47);
-    mix(high ^ mix(low ^ high)).wrapping_mul(FACTOR)
 }
 
 /// SipHash-2-4 with a key of zeros. ClickHouse's 128-bit form is the same state folded once less, which is not
