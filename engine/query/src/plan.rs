@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use data::sort::Direction;
-use data::{Block, DataType, Field, Result};
+use data::{Block, Field, Result};
 use expr::{AggregateCall, Bound, Context, Node, WindowCall};
 use sql::ast::{JoinKind, SetOperator, Strictness};
 use storage::read::Read;
@@ -51,7 +51,7 @@ pub enum Step {
     },
     Aggregate(Aggregation),
     /// The call's arguments and keys are all columns.
-    Window(Field, WindowCall),
+    Window(Field, Box<WindowCall>),
     Sort {
         keys: Vec<(Field, Direction)>,
         limit: Option<u64>,
@@ -255,16 +255,7 @@ pub fn as_field(expression: &Bound) -> Option<Field> {
 }
 
 pub fn all_of(mut conditions: Vec<Bound>, context: &Context) -> Result<Option<Bound>> {
-    match &conditions[..] {
-        [] => return Ok(None),
-        [only] if matches!(only.ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing) => {
-            return Ok(conditions.pop());
-        }
-        // AND takes any number, where a filter does not.
-        [_] => conditions.push(Bound::constant(DataType::UInt8, 1u8.into())),
-        _ => {}
-    }
-    Bound::call("and", conditions, context).map(Some)
+    if conditions.len() < 2 { Ok(conditions.pop()) } else { Bound::call("and", conditions, context).map(Some) }
 }
 
 /// The expression with computed columns written out, unless that would change its meaning or make it huge.

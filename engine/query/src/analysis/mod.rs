@@ -4,6 +4,7 @@ mod joins;
 mod pipeline;
 mod scope;
 mod select;
+mod shorthand;
 mod table_functions;
 mod tables;
 

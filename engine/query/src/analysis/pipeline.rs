@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use data::{Block, DataType, Field, Result, bail, error};
+use data::{DataType, Field, Result, bail};
 use expr::{AggregateCall, Bound, Node, WindowCall};
 
 use super::Planner;
@@ -113,7 +113,7 @@ impl<'a> Pipeline<'a> {
         }
         for &bound in calls {
             let Node::Aggregate(call) = &bound.node else { continue };
-            call.arguments.iter().try_for_each(|argument| refuse_aggregates(argument, "another aggregate function"))?;
+
             let call =
                 AggregateCall { function: call.function.clone(), arguments: self.bound_columns(&call.arguments)? };
             let field = self.planner.fresh(call.function.name(), bound.ty.clone());
@@ -152,7 +152,7 @@ impl<'a> Pipeline<'a> {
             rows: call.rows,
         };
         let field = self.planner.fresh(&call.name, ty.clone());
-        self.plan.steps.push(Step::Window(field.clone(), lowered));
+        self.plan.steps.push(Step::Window(field.clone(), Box::new(lowered)));
         Ok(field)
     }
 }
@@ -179,10 +179,10 @@ pub fn refuse_windows(expression: &Bound, place: &str) -> Result<()> {
     Ok(())
 }
 
+/// AND and OR take any number, but in 25.8 a whole condition must be UInt8.
 pub fn check_condition(condition: &Bound, clause: &str) -> Result<()> {
-    let field = Field::new("condition", condition.ty.clone());
-    match Bound::column(&field).matches(&Block::empty(vec![field])) {
-        Ok(_) => Ok(()),
-        Err(_) => Err(error!(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, "{clause} needs a condition, not {}", condition.ty)),
+    match condition.ty.base() {
+        DataType::UInt8 | DataType::Bool | DataType::Nothing => Ok(()),
+        ty => bail!(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, "{clause} needs a condition, not a value of type {ty}"),
     }
 }

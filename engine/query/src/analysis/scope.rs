@@ -2,19 +2,17 @@
 
 use std::ptr;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use data::{Block, Error, Result, bail, error, not_modelled};
 use expr::{Bound, Context, Scope};
 use sql::ast::{self, Expr, ExprKind};
 
 use super::Planner;
-use super::tables::{ColumnKind, Table, TableColumn};
+use super::tables::{Table, TableColumn};
 
 /// ClickHouse's `max_expanded_ast_elements`.
 const MAX_EXPANDED_NODES: usize = 500_000;
 const MAX_ALIAS_DEPTH: usize = 64;
-const IN_FUNCTIONS: [&str; 6] = ["in", "notIn", "globalIn", "globalNotIn", "nullIn", "notNullIn"];
 
 pub type Alias<'a> = (&'a str, &'a Expr);
 
@@ -49,13 +47,10 @@ pub struct SelectScope<'a> {
     expanding: Vec<Alias<'a>>,
     nodes_bound: usize,
     subquery_results: Vec<(ast::Query, Block)>,
-    set_queries: Vec<*const ast::Query>,
-}
-
-/// One column of a SELECT list.
-pub struct Output {
-    pub name: Arc<str>,
-    pub value: Bound,
+    /// The last subquery met as a value. Any other is the right side of an IN.
+    scalar_query: *const ast::Query,
+    prefers_columns: bool,
+    has_aliases_in_lambdas: bool,
 }
 
 pub fn aliases_of_with(with: &[ast::With]) -> Vec<Alias<'_>> {
@@ -76,8 +71,8 @@ fn collect_aliases<'a>(expr: &'a Expr, aliases: &mut Vec<Alias<'a>>) {
     }
 }
 
-fn aliases_of(select: &ast::Select) -> Vec<Alias<'_>> {
-    let mut aliases = aliases_of_with(&select.with);
+/// The expressions whose aliases the whole SELECT can use, apart from those of WITH.
+fn expressions_of(select: &ast::Select) -> impl Iterator<Item = &Expr> {
     let keys = match &select.group_by {
         Some(ast::GroupBy::Keys(keys)) => &keys[..],
         _ => &[],
@@ -90,17 +85,23 @@ fn aliases_of(select: &ast::Select) -> Vec<Alias<'_>> {
     (select.columns.iter().chain(conditions).chain(keys).chain(join_conditions))
         .chain(select.order_by.iter().map(|item| &item.expr))
         .chain(select.limit_by.iter().flat_map(|(_, keys)| keys))
-        .for_each(|expr| collect_aliases(expr, &mut aliases));
-    aliases
 }
 
 impl<'a> SelectScope<'a> {
     pub fn new(planner: &'a Planner, select: &'a ast::Select, context: Rc<Context>, parent: &'a Outer) -> Self {
+        let (mut aliases, mut written) = (aliases_of_with(&select.with), 0);
+        let from_with = aliases.len();
+        for expr in expressions_of(select) {
+            collect_aliases(expr, &mut aliases);
+            expr.walk(&mut |node| written += usize::from(node.alias.is_some()));
+        }
         Self {
             planner,
+            prefers_columns: context.settings.flag("prefer_column_name_to_alias"),
+            has_aliases_in_lambdas: written > aliases.len() - from_with,
             context,
             with: &select.with,
-            aliases: aliases_of(select),
+            aliases,
             parent,
             tables: Vec::new(),
             merged: Vec::new(),
@@ -108,7 +109,7 @@ impl<'a> SelectScope<'a> {
             expanding: Vec::new(),
             nodes_bound: 0,
             subquery_results: Vec::new(),
-            set_queries: Vec::new(),
+            scalar_query: ptr::null(),
         }
     }
 
@@ -143,110 +144,6 @@ impl<'a> SelectScope<'a> {
         Ok(())
     }
 
-    /// The columns that one item of a SELECT list stands for.
-    pub fn outputs(&mut self, expr: &Expr) -> Result<Vec<Output>> {
-        if let ExprKind::Asterisk(asterisk) = &expr.kind {
-            return self.asterisk(asterisk).map_err(|error| error.at(expr.span));
-        }
-        Ok(vec![Output { value: self.bind(expr)?, name: self.column_name(expr).into() }])
-    }
-
-    fn column_name(&self, expr: &Expr) -> String {
-        fn shorten(scope: &SelectScope, expr: &mut Expr) {
-            match &mut expr.kind {
-                ExprKind::Name(path) if path.len() > 1 => *path = vec![scope.shortest_name(path)],
-                ExprKind::Call(call) => call.arguments.iter_mut().for_each(|argument| shorten(scope, argument)),
-                _ => {}
-            }
-        }
-        let mut qualified = false;
-        expr.walk(&mut |node| qualified |= matches!(&node.kind, ExprKind::Name(path) if path.len() > 1));
-        match (&expr.alias, &expr.kind) {
-            (Some(alias), _) => alias.clone(),
-            (None, ExprKind::Name(path)) => self.shortest_name(path),
-            _ if qualified => {
-                let mut shortened = expr.clone();
-                shorten(self, &mut shortened);
-                shortened.column_name()
-            }
-            _ => expr.column_name(),
-        }
-    }
-
-    fn shortest_name(&self, path: &[String]) -> String {
-        let qualified = self.tables.iter().enumerate().find_map(|(position, table)| {
-            let rest = table
-                .strip_qualifier(path)
-                .filter(|rest| !rest.is_empty() && table.column(&path.join(".")).is_none())?;
-            Some((position, rest.join(".")))
-        });
-        match qualified {
-            Some((position, name)) if !self.needs_qualifier(position, &name) => name,
-            _ => path.join("."),
-        }
-    }
-
-    /// A result column keeps its table's name if its own could mean something else. In a join of two tables, a bare
-    /// name means the left one's column.
-    fn needs_qualifier(&self, table: usize, name: &str) -> bool {
-        let elsewhere = |(position, other): (usize, &Table)| position != table && other.column(name).is_some();
-        self.aliases.iter().any(|(alias, _)| *alias == name)
-            || (!(table == 0 && self.tables.len() == 2) && self.tables.iter().enumerate().any(elsewhere))
-    }
-
-    fn asterisk(&mut self, asterisk: &ast::Asterisk) -> Result<Vec<Output>> {
-        let mut outputs = Vec::new();
-        for (name, column) in self.asterisk_columns(&asterisk.qualifier)? {
-            if asterisk.except.iter().any(|except| **except == *column.name) {
-                continue;
-            }
-            outputs.push(match asterisk.replace.iter().find(|expr| expr.alias.as_deref() == Some(&column.name)) {
-                Some(replacement) => Output { name: column.name, value: self.bind(replacement)? },
-                None => Output { name, value: column.value? },
-            });
-        }
-        Ok(outputs)
-    }
-
-    fn asterisk_columns(&mut self, qualifier: &[String]) -> Result<Vec<(Arc<str>, TableColumn)>> {
-        let settings = &self.context.settings;
-        let is_included = |column: &TableColumn| match column.kind {
-            ColumnKind::Ordinary => true,
-            ColumnKind::Materialized => settings.flag("asterisk_include_materialized_columns"),
-            ColumnKind::Alias => settings.flag("asterisk_include_alias_columns"),
-            ColumnKind::Virtual => false,
-        };
-        let mut columns = Vec::new();
-        if qualifier.is_empty() {
-            columns.extend(self.merged.iter().map(|column| (column.name.clone(), column.clone())));
-        }
-        let mut found = qualifier.is_empty();
-        for (position, table) in self.tables.iter().enumerate() {
-            if !qualifier.is_empty() && table.strip_qualifier(qualifier) != Some(&[]) {
-                continue;
-            }
-            found = true;
-            for column in table.columns.iter().filter(|column| is_included(column)) {
-                if column.is_merged && qualifier.is_empty() {
-                    continue;
-                }
-                let name = match table.qualifier().filter(|_| self.needs_qualifier(position, &column.name)) {
-                    Some(qualifier) => format!("{qualifier}.{}", column.name).into(),
-                    None => column.name.clone(),
-                };
-                columns.push((name, column.clone()));
-            }
-        }
-        if !found {
-            let name = qualifier.join(".");
-            return Err(match self.name(qualifier) {
-                Ok(_) => not_modelled!("an asterisk after the expression {name}"),
-                Err(_) => error!(UNKNOWN_IDENTIFIER, "The query has no table {name}"),
-            });
-        }
-        Ok(columns)
-    }
-
     fn expand(&mut self, alias: Alias<'a>) -> Result<Bound> {
         if self.expanding.len() > MAX_ALIAS_DEPTH {
             return Err(not_modelled!("a chain of more than {MAX_ALIAS_DEPTH} aliases"));
@@ -267,10 +164,19 @@ impl<'a> SelectScope<'a> {
         for length in (1..=path.len()).rev() {
             if let Some(alias) = alias(self, &path[..length].join(".")) {
                 let value = self.expand(alias)?;
-                return Ok(subcolumn(value, &path[length..], &self.context));
+                return Ok(value.within(&path[length..], &self.context));
             }
         }
         Ok(None)
+    }
+
+    pub fn is_alias(&self, name: &str) -> bool {
+        self.aliases.iter().any(|(alias, _)| *alias == name)
+    }
+
+    /// The expression that an alias of this query or of an outer one stands for.
+    pub fn aliased(&self, name: &str) -> Option<&'a ExprKind> {
+        self.own_alias(name).or_else(|| self.outer_alias(name)).map(|(_, expr)| &expr.kind)
     }
 
     fn own_alias(&self, name: &str) -> Option<Alias<'a>> {
@@ -302,14 +208,17 @@ impl<'a> SelectScope<'a> {
     }
 
     fn resolve(&mut self, path: &[String]) -> Result<Option<Bound>> {
-        let prefer_column = self.context.settings.flag("prefer_column_name_to_alias");
-        if !prefer_column && let Some(value) = self.alias(Self::own_alias, path)? {
+        if !self.prefers_columns
+            && let Some(value) = self.alias(Self::own_alias, path)?
+        {
             return Ok(Some(value));
         }
         if let Some(value) = self.column(path)? {
             return Ok(Some(value));
         }
-        if prefer_column && let Some(value) = self.alias(Self::own_alias, path)? {
+        if self.prefers_columns
+            && let Some(value) = self.alias(Self::own_alias, path)?
+        {
             return Ok(Some(value));
         }
         self.alias(Self::outer_alias, path)
@@ -325,8 +234,8 @@ impl<'a> SelectScope<'a> {
         if columns().any(|column| column.strip_prefix(&name).is_some_and(|rest| rest.starts_with('.'))) {
             return not_modelled!("the Nested column {name} as one value");
         }
-        if self.planner.find_cte(&name, self.outer()).is_some() {
-            return not_modelled!("the CTE {name} as a value");
+        if self.has_aliases_in_lambdas {
+            return not_modelled!("an alias inside a lambda");
         }
         let aliases = self.aliases.iter().map(|(alias, _)| *alias).filter(|alias| *alias != name);
         error!(
@@ -334,56 +243,6 @@ impl<'a> SelectScope<'a> {
             "Unknown column or alias {name}{}",
             sql::names::hint(&name, columns().chain(aliases))
         )
-    }
-
-    /// The call with the shorthand in its arguments written out: `f(*)`, `x IN table`, and the alias of a lambda.
-    fn written_out(&mut self, call: &ast::Call) -> Result<Option<Vec<Expr>>> {
-        let find_alias = |scope: &Self, name: &str| scope.own_alias(name).or_else(|| scope.outer_alias(name));
-        if find_alias(self, &call.name).is_some_and(|(_, expr)| matches!(expr.kind, ExprKind::Lambda { .. })) {
-            return Err(not_modelled!("calling the lambda {} by its alias", call.name));
-        }
-        if let [left, right] = &call.arguments[..]
-            && IN_FUNCTIONS.contains(&call.name.as_str())
-        {
-            let set = match &right.kind {
-                ExprKind::Subquery(query) => {
-                    self.set_queries.push(ptr::from_ref(query));
-                    None
-                }
-                ExprKind::Name(path) => match find_alias(self, &path.join(".")) {
-                    Some((_, aliased)) if !matches!(aliased.kind, ExprKind::Name(_)) => Some(aliased.kind.clone()),
-                    _ if path.len() <= 2 && self.resolve(path)?.is_none() => Some(select_all_from(path, right)),
-                    _ => None,
-                },
-                _ => None,
-            };
-            return Ok(set.map(|kind| vec![left.clone(), Expr { kind, alias: None, span: right.span }]));
-        }
-        let lambda = |scope: &Self, argument: &Expr| match &argument.kind {
-            ExprKind::Name(path) => {
-                find_alias(scope, &path[0]).filter(|(_, expr)| matches!(expr.kind, ExprKind::Lambda { .. }))
-            }
-            _ => None,
-        };
-        let is_shorthand =
-            |argument| lambda(self, argument).is_some() || matches!(argument.kind, ExprKind::Asterisk(_));
-        if !call.arguments.iter().any(is_shorthand) {
-            return Ok(None);
-        }
-        let mut arguments = Vec::new();
-        for argument in &call.arguments {
-            match &argument.kind {
-                ExprKind::Asterisk(asterisk) if asterisk.replace.is_empty() => {
-                    let columns = self.asterisk_columns(&asterisk.qualifier)?.into_iter();
-                    let kept = columns.filter(|(_, column)| !asterisk.except.iter().any(|name| **name == *column.name));
-                    arguments
-                        .extend(kept.map(|(name, _)| ExprKind::Name(name.split('.').map(Into::into).collect()).into()));
-                }
-                ExprKind::Asterisk(_) => return Err(not_modelled!("* REPLACE as a function's argument")),
-                _ => arguments.push(lambda(self, argument).map_or(argument, |(_, lambda)| lambda).clone()),
-            }
-        }
-        Ok(Some(arguments))
     }
 }
 
@@ -400,10 +259,11 @@ impl Scope for SelectScope<'_> {
         if let Some((_, rows)) = self.subquery_results.iter().find(|(earlier, _)| earlier == query) {
             return Ok(rows.clone());
         }
+        let is_set = !ptr::eq(query, self.scalar_query);
         let planned = self.planner.query(query, &self.context, self.outer())?;
         let earlier_reads = self.planner.reads.borrow().len();
         let rows = planned.collect(self.planner.reads)?.block;
-        if self.set_queries.contains(&ptr::from_ref(query)) {
+        if is_set {
             let reads = self.planner.reads.borrow();
             self.planner.shared.read_for_sets.borrow_mut().extend_from_slice(&reads[earlier_reads..]);
         }
@@ -422,26 +282,21 @@ impl Scope for SelectScope<'_> {
         {
             return self.expand(alias).map(Some);
         }
-        let ExprKind::Call(call) = &expr.kind else { return Ok(None) };
+        let call = match &expr.kind {
+            ExprKind::Call(call) => call,
+            ExprKind::Subquery(query) => {
+                self.scalar_query = &**query;
+                return Ok(None);
+            }
+            _ => return Ok(None),
+        };
         if matches!(call.name.as_str(), "hostName" | "hostname")
             && let Some(host) = self.tables.first().and_then(|table| table.column(super::table_functions::HOST_COLUMN))
         {
             return host.value.clone().map(Some);
         }
-        let Some(arguments) = self.written_out(call)? else { return Ok(None) };
-        let kind = ExprKind::Call(Box::new(ast::Call { arguments, ..(**call).clone() }));
-        self.bind(&Expr { kind, alias: None, span: expr.span }).map(Some)
+        self.written_out(call)?.map(|kind| self.bind(&Expr { kind, alias: None, span: expr.span })).transpose()
     }
-}
-
-fn select_all_from(path: &[String], name: &Expr) -> ExprKind {
-    let database = (path.len() == 2).then(|| path[0].clone());
-    let table = ast::TableName { database, table: path[path.len() - 1].clone(), span: name.span };
-    ExprKind::Subquery(Box::new(ast::Query::Select(Box::new(ast::Select {
-        columns: vec![ExprKind::Asterisk(Box::default()).into()],
-        from: Some(ast::Source { kind: ast::SourceKind::Table(table), alias: None, is_final: false }),
-        ..ast::Select::default()
-    }))))
 }
 
 /// The longest start of `path` that is a column's name; the rest of it names a subcolumn.
@@ -454,14 +309,10 @@ pub fn find_column(columns: &[TableColumn], path: &[String], context: &Context) 
     for end in ends.rev() {
         if let Some(column) = columns.iter().find(|column| *column.name == whole[..end]) {
             let rest: Vec<String> = whole[end..].split('.').skip(1).map(Into::into).collect();
-            if let Some(value) = subcolumn(column.value.clone()?, &rest, context) {
+            if let Some(value) = column.value.clone()?.within(&rest, context) {
                 return Ok(Some(value));
             }
         }
     }
     Ok(None)
-}
-
-fn subcolumn(value: Bound, path: &[String], context: &Context) -> Option<Bound> {
-    path.iter().try_fold(value, |value, name| value.subcolumn(name, context))
 }

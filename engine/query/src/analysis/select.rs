@@ -8,7 +8,8 @@ use expr::{Bound, Context, Node};
 use sql::ast::{self, Expr, ExprKind, GroupBy, Literal};
 
 use super::pipeline::{Pipeline, check_condition, is_aggregate, is_window, refuse_aggregates, refuse_windows};
-use super::scope::{Outer, Output, SelectScope};
+use super::scope::{Outer, SelectScope};
+use super::shorthand::Output;
 use super::table_functions::as_count;
 use super::{Planned, Planner};
 use crate::plan::{Aggregation, Slice, Step, is_array_join, is_unrepeatable, with_fields};

@@ -31,9 +31,10 @@ pub fn generated_table(id: &TableId, context: &Rc<Context>) -> Option<Opened> {
 }
 
 fn numbers(name: &str, start: u64, count: Option<u64>, stride: u64, context: &Rc<Context>) -> Opened {
-    let field = match name.starts_with("zeros") {
-        true => Field::new("zero", DataType::UInt8),
-        false => Field::new("number", DataType::UInt64),
+    let field = match name {
+        "zeros" | "zeros_mt" => Field::new("zero", DataType::UInt8),
+        "numbers" | "numbers_mt" => Field::new("number", DataType::UInt64),
+        _ => Field::new(name, DataType::UInt64),
     };
     let numbers = Numbers { field: field.clone(), start, stride, count, demand: Demand::All, context: context.clone() };
     Opened::new(Source::Numbers(numbers), &[field])
@@ -47,6 +48,7 @@ impl SelectScope<'_> {
         let opened = match name {
             "cluster" | "clusterAllReplicas" => return self.cluster(name, arguments, mode),
             "numbers" | "numbers_mt" | "zeros" | "zeros_mt" => self.numbers(name, arguments)?,
+            "generate_series" | "generateSeries" => self.series(arguments)?,
             "values" => Opened::of_block(self.values(arguments)?),
             "mergeTreeIndex" => self.merge_tree_index(arguments)?,
             "view" => match arguments {
@@ -85,15 +87,30 @@ impl SelectScope<'_> {
         Ok(TableId { database: database.unwrap_or_else(|| self.context.database.clone()), name: self.word(table)? })
     }
 
-    fn numbers(&mut self, name: &str, arguments: &[Expr]) -> Result<Opened> {
-        let mut values = Vec::new();
-        for argument in arguments {
+    fn counts(&mut self, name: &str, arguments: &[Expr]) -> Result<Vec<u64>> {
+        let count = |argument: &Expr| {
             let (column, ty) = self.constant(argument)?;
-            let value = as_count(&column.value(0), &ty).ok_or_else(|| {
+            as_count(&column.value(0), &ty).ok_or_else(|| {
                 error!(ILLEGAL_TYPE_OF_ARGUMENT, "{name} takes numbers that fit UInt64").at(argument.span)
-            });
-            values.push(value?);
-        }
+            })
+        };
+        arguments.iter().map(count).collect()
+    }
+
+    fn series(&mut self, arguments: &[Expr]) -> Result<Opened> {
+        let name = "generate_series";
+        let (first, last, stride) = match self.counts(name, arguments)?[..] {
+            [first, last] => (first, last, 1),
+            [_, _, 0] => bail!(INVALID_SETTING_VALUE, "The step of {name} must not be 0"),
+            [first, last, stride] => (first, last, stride),
+            _ => bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "{name} takes a start, a stop and perhaps a step"),
+        };
+        let count = last.checked_sub(first).map_or(0, |length| (length / stride).saturating_add(1));
+        Ok(numbers(name, first, Some(count), stride, &self.context))
+    }
+
+    fn numbers(&mut self, name: &str, arguments: &[Expr]) -> Result<Opened> {
+        let values = self.counts(name, arguments)?;
         let (start, length, stride) = match (&values[..], name.starts_with("numbers")) {
             ([], _) => (0, None, 1),
             (&[length], _) => (0, Some(length), 1),

@@ -1,0 +1,169 @@
+//! What a SELECT leaves unsaid: the names of its result's columns, and what asterisks and some aliases stand for.
+
+use std::sync::Arc;
+
+use data::{DataType, Result, bail, error, not_modelled};
+use expr::{Bound, Scope};
+use sql::ast::{self, Expr, ExprKind};
+
+use super::scope::SelectScope;
+use super::tables::{ColumnKind, Table, TableColumn};
+
+const IN_FUNCTIONS: [&str; 6] = ["in", "notIn", "globalIn", "globalNotIn", "nullIn", "notNullIn"];
+
+/// One column of a SELECT list.
+pub struct Output {
+    pub name: Arc<str>,
+    pub value: Bound,
+}
+
+impl SelectScope<'_> {
+    /// The columns that one item of a SELECT list stands for.
+    pub fn outputs(&mut self, expr: &Expr) -> Result<Vec<Output>> {
+        if let ExprKind::Asterisk(asterisk) = &expr.kind {
+            return self.asterisk(asterisk).map_err(|error| error.at(expr.span));
+        }
+        Ok(vec![Output { value: self.bind(expr)?, name: self.column_name(expr).into() }])
+    }
+
+    fn column_name(&self, expr: &Expr) -> String {
+        fn shorten(scope: &SelectScope, expr: &mut Expr) {
+            match &mut expr.kind {
+                ExprKind::Name(path) if path.len() > 1 => *path = vec![scope.shortest_name(path)],
+                ExprKind::Call(call) => call.arguments.iter_mut().for_each(|argument| shorten(scope, argument)),
+                _ => {}
+            }
+        }
+        let mut qualified = false;
+        expr.walk(&mut |node| qualified |= matches!(&node.kind, ExprKind::Name(path) if path.len() > 1));
+        match (&expr.alias, &expr.kind) {
+            (Some(alias), _) => alias.clone(),
+            (None, ExprKind::Name(path)) => self.shortest_name(path),
+            _ if qualified => {
+                let mut shortened = expr.clone();
+                shorten(self, &mut shortened);
+                shortened.column_name()
+            }
+            _ => expr.column_name(),
+        }
+    }
+
+    fn shortest_name(&self, path: &[String]) -> String {
+        let qualified = self.tables.iter().enumerate().find_map(|(position, table)| {
+            let rest = table
+                .strip_qualifier(path)
+                .filter(|rest| !rest.is_empty() && table.column(&path.join(".")).is_none())?;
+            Some((position, rest.join(".")))
+        });
+        match qualified {
+            Some((position, name)) if !self.needs_qualifier(position, &name) => name,
+            _ => path.join("."),
+        }
+    }
+
+    /// A result column keeps its table's name if its own could mean something else. In a join of two tables, a bare
+    /// name means the left one's column.
+    fn needs_qualifier(&self, table: usize, name: &str) -> bool {
+        let elsewhere = |(position, other): (usize, &Table)| position != table && other.column(name).is_some();
+        self.is_alias(name)
+            || (!(table == 0 && self.tables.len() == 2) && self.tables.iter().enumerate().any(elsewhere))
+    }
+
+    fn asterisk(&mut self, asterisk: &ast::Asterisk) -> Result<Vec<Output>> {
+        let mut outputs = Vec::new();
+        for (name, column) in self.asterisk_columns(&asterisk.qualifier)? {
+            if asterisk.except.iter().any(|except| **except == *column.name) {
+                continue;
+            }
+            outputs.push(match asterisk.replace.iter().find(|expr| expr.alias.as_deref() == Some(&column.name)) {
+                Some(replacement) => Output { name: column.name, value: self.bind(replacement)? },
+                None => Output { name, value: column.value? },
+            });
+        }
+        Ok(outputs)
+    }
+
+    fn asterisk_columns(&mut self, qualifier: &[String]) -> Result<Vec<(Arc<str>, TableColumn)>> {
+        let settings = &self.context.settings;
+        let is_included = |column: &TableColumn| match column.kind {
+            ColumnKind::Ordinary => true,
+            ColumnKind::Materialized => settings.flag("asterisk_include_materialized_columns"),
+            ColumnKind::Alias => settings.flag("asterisk_include_alias_columns"),
+            ColumnKind::Virtual => false,
+        };
+        let mut columns = Vec::new();
+        if qualifier.is_empty() {
+            columns.extend(self.merged.iter().map(|column| (column.name.clone(), column.clone())));
+        }
+        let mut found = qualifier.is_empty();
+        for (position, table) in self.tables.iter().enumerate() {
+            if !qualifier.is_empty() && table.strip_qualifier(qualifier) != Some(&[]) {
+                continue;
+            }
+            found = true;
+            for column in table.columns.iter().filter(|column| is_included(column)) {
+                if column.is_merged && qualifier.is_empty() {
+                    continue;
+                }
+                let name = match table.qualifier().filter(|_| self.needs_qualifier(position, &column.name)) {
+                    Some(qualifier) => format!("{qualifier}.{}", column.name).into(),
+                    None => column.name.clone(),
+                };
+                columns.push((name, column.clone()));
+            }
+        }
+        if !found {
+            return self.tuple_elements(qualifier);
+        }
+        Ok(columns)
+    }
+
+    /// `point.*`
+    fn tuple_elements(&mut self, path: &[String]) -> Result<Vec<(Arc<str>, TableColumn)>> {
+        let name = path.join(".");
+        let tuple = self.name(path).map_err(|_| error!(UNKNOWN_IDENTIFIER, "The query has no table {name}"))?;
+        let DataType::Tuple(ty) = &tuple.ty else { bail!(UNSUPPORTED_METHOD, "{name} is neither a table nor a tuple") };
+        let Some(names) = &ty.names else { return Err(not_modelled!("an asterisk after a tuple without names")) };
+        let element = |element: &String| {
+            let value = tuple.subcolumn(element, &self.context).ok_or_else(|| not_modelled!("{name}.{element}"));
+            (format!("{name}.{element}").into(), TableColumn::new(element.as_str(), value, ColumnKind::Ordinary))
+        };
+        Ok(names.iter().map(element).collect())
+    }
+
+    /// The call with its shorthand written out: `f(*)`, and the alias of a lambda or of the right side of IN.
+    pub fn written_out(&mut self, call: &ast::Call) -> Result<Option<ExprKind>> {
+        if let Some(ExprKind::Lambda { .. }) = self.aliased(&call.name) {
+            return Err(not_modelled!("calling the lambda {} by its alias", call.name));
+        }
+        let is_in = IN_FUNCTIONS.contains(&call.name.as_str());
+        let expansion = |scope: &Self, position: usize| match &call.arguments[position].kind {
+            ExprKind::Name(path) => scope.aliased(&path[0]).filter(|kind| match kind {
+                ExprKind::Lambda { .. } => true,
+                ExprKind::Subquery(_) => is_in && position == 1 && path.len() == 1,
+                _ => false,
+            }),
+            _ => None,
+        };
+        let has_asterisk = call.arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Asterisk(_)));
+        if !has_asterisk && (0..call.arguments.len()).all(|position| expansion(self, position).is_none()) {
+            return Ok(None);
+        }
+        let mut arguments = Vec::new();
+        for (position, argument) in call.arguments.iter().enumerate() {
+            match &argument.kind {
+                ExprKind::Asterisk(asterisk) if asterisk.replace.is_empty() => {
+                    let columns = self.asterisk_columns(&asterisk.qualifier)?.into_iter();
+                    let kept = columns.filter(|(_, column)| !asterisk.except.iter().any(|name| **name == *column.name));
+                    let path = |name: &str| name.split('.').map(Into::into).collect();
+                    arguments.extend(kept.map(|(name, _)| ExprKind::Name(path(&name)).into()));
+                }
+                ExprKind::Asterisk(_) => return Err(not_modelled!("* REPLACE as a function's argument")),
+                own => {
+                    arguments.push(Expr { kind: expansion(self, position).unwrap_or(own).clone(), ..argument.clone() })
+                }
+            }
+        }
+        Ok(Some(ExprKind::Call(Box::new(ast::Call { arguments, ..call.clone() }))))
+    }
+}
