@@ -1,9 +1,10 @@
 //! The pieces of a mutation's commands, and their typing.
 
-use data::{Block, DataType, Field, Result, error};
+use data::{DataType, Field, Result, error};
 use expr::{Bound, ColumnScope, Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Expr, Partition};
 
+use crate::table::names::mentions;
 use crate::table::{ROW_EXISTS, bind_row_expression};
 use crate::{Schema, read};
 
@@ -41,14 +42,28 @@ pub fn expressions_of(command: &AlterCommand) -> impl Iterator<Item = &Expr> {
     assignments_of(command).iter().map(|(_, value)| value).chain(filter_of(command))
 }
 
-/// The MATERIALIZED columns that read an assigned column directly. ClickHouse does not follow a chain of them.
+pub fn materialized(schema: &Schema) -> impl Iterator<Item = (&Field, &Expr)> {
+    schema.columns.stored.iter().filter_map(|field| match schema.columns.default_of(&field.name) {
+        Some((DefaultKind::Materialized, expr)) => Some((field, expr)),
+        _ => None,
+    })
+}
+
+/// The MATERIALIZED columns that read an assigned column directly.
 pub fn dependents<'a>(schema: &'a Schema, assignments: &[(String, Expr)]) -> Vec<&'a Field> {
-    let is_assigned = |input: &&Field| assignments.iter().any(|(name, _)| **name == *input.name);
-    let depends = |field: &&Field| match schema.columns.default_of(&field.name) {
-        Some((DefaultKind::Materialized, expr)) => schema.columns.read_by(expr).iter().any(is_assigned),
-        _ => false,
-    };
-    schema.columns.stored.iter().filter(depends).collect()
+    let depends = |(_, expr): &(_, &Expr)| assignments.iter().any(|(name, _)| mentions(expr, name));
+    materialized(schema).filter(depends).map(|(field, _)| field).collect()
+}
+
+/// Once one MATERIALIZED column must follow an update, ClickHouse 25.8 computes them all again, for every row of the
+/// part and all at once: so one that reads another sees the other's old value.
+pub fn recomputed<'a>(schema: &'a Schema, assignments: &[(String, Expr)]) -> Vec<&'a Field> {
+    let any = !dependents(schema, assignments).is_empty();
+    materialized(schema).filter(|_| any).map(|(field, _)| field).collect()
+}
+
+pub fn is_boolean(filter: &Bound) -> bool {
+    matches!(filter.ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing)
 }
 
 pub struct Binder<'a> {
@@ -70,16 +85,10 @@ impl<'a> Binder<'a> {
         Self { schema, fields, subqueries, context }
     }
 
-    fn bind(&self, expr: &Expr) -> Result<Bound> {
-        let Self { schema, fields, subqueries, context } = self;
-        let aliases = &schema.columns.aliases;
-        bind_row_expression(expr, &mut ColumnScope { context, columns: fields, aliases, subqueries: Some(*subqueries) })
-    }
-
-    pub fn filter(&self, expr: &Expr) -> Result<Bound> {
-        let filter = self.bind(expr)?;
-        filter.matches(&Block::empty(filter.columns())).map_err(|error| error.at(expr.span))?;
-        Ok(filter)
+    /// A mutation does not know the ALIAS columns.
+    pub fn bind(&self, expr: &Expr) -> Result<Bound> {
+        let scope = ColumnScope::new(self.context, &self.fields);
+        bind_row_expression(expr, &mut ColumnScope { subqueries: Some(self.subqueries), ..scope })
     }
 
     /// The column, and its new value in the column's type.

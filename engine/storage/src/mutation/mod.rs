@@ -3,6 +3,7 @@
 mod apply;
 mod command;
 mod plan;
+mod rows;
 
 mod validate;
 

@@ -4,8 +4,7 @@ use data::{Field, Result};
 use expr::Context;
 use sql::ast::{AlterCommand, Element};
 
-use super::command::{dependents, filter_of};
-use crate::table::names::is_within;
+use super::command::{dependents, filter_of, recomputed};
 use crate::table::{ROW_EXISTS, TtlEffect};
 use crate::{Format, Schema};
 
@@ -16,53 +15,52 @@ pub struct Plan {
     pub whole_part: bool,
     /// Columns read to find out whether the part is touched.
     pub predicate_columns: Vec<String>,
-    /// The assigned columns, and the MATERIALIZED ones that depend on them.
+    /// The assigned columns, and all the MATERIALIZED ones if any of those depends on them.
     pub columns: Vec<String>,
     pub skip_indexes: Vec<String>,
     pub projections: Vec<String>,
     /// Rows may go, so the granules are cut again and every index is rebuilt.
     pub deletes_rows: bool,
-    /// The TTLs are computed again, and what is due expires.
+    /// The times at which its rows fall due are computed again.
+    pub recomputes_ttl: bool,
+    /// What is due expires.
     pub applies_ttl: bool,
+    /// The columns read to rebuild indexes, projections and TTLs.
+    pub reads: Vec<Field>,
 }
 
 /// Needs no rows, so it also answers for a production table.
 pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format, _context: &Context) -> Result<Plan> {
     let mut plan = Plan::default();
-    let (mut assigned, mut cleared, mut all_ttls) = (Vec::new(), Vec::new(), false);
+    // The columns whose indexes and TTLs go stale.
+    let mut changed: Vec<&str> = Vec::new();
+    let mut all_ttls = false;
     for command in commands {
         for field in filter_of(command).iter().flat_map(|filter| schema.columns.read_by(filter)) {
             add(&mut plan.predicate_columns, &field.name);
         }
         match command {
             AlterCommand::Update { assignments, .. } => {
-                assigned.extend(assignments.iter().map(|(name, _)| name));
-                assignments.iter().for_each(|(name, _)| add(&mut plan.columns, name));
-                dependents(schema, assignments).iter().for_each(|field| add(&mut plan.columns, &field.name));
+                let assigned = assignments.iter().map(|(name, _)| name.as_str());
+                changed.extend(assigned.clone().chain(dependents(schema, assignments).iter().map(|field| &*field.name)));
+                let recomputed = recomputed(schema, assignments).into_iter().map(|field| &*field.name);
+                assigned.chain(recomputed).for_each(|name| add(&mut plan.columns, name));
             }
             AlterCommand::Delete { .. } | AlterCommand::ApplyDeletedMask { .. } => plan.deletes_rows = true,
             AlterCommand::Materialize { element: Element::Column, name, .. } => add(&mut plan.columns, name),
             AlterCommand::Materialize { element: Element::Index, name, .. } => add(&mut plan.skip_indexes, name),
             AlterCommand::Materialize { name, .. } => add(&mut plan.projections, name),
             AlterCommand::ModifyColumn { column, .. } => add(&mut plan.columns, &column.name),
-            AlterCommand::Clear { element: Element::Column, name, .. } => cleared.push(name),
-            AlterCommand::MaterializeTtl { .. } => all_ttls = !schema.settings.flag("materialize_ttl_recalculate_only"),
+            AlterCommand::MaterializeTtl { .. } => all_ttls = true,
             _ => {}
         }
     }
-    for ttl in schema.ttls.iter().filter(|ttl| all_ttls || assigned.iter().any(|name| ttl.reads(name))) {
-        plan.applies_ttl |= !matches!(ttl.effect, TtlEffect::Move(_) | TtlEffect::Recompress);
-        plan.deletes_rows |= ttl.removes_rows();
-        if let TtlEffect::Reset(field) = &ttl.effect {
-            add(&mut plan.columns, &field.name);
-        }
-    }
-    let read = plan.follow_indexes(schema, &cleared);
+    plan.follow_ttls(schema, &changed, all_ttls);
+    // An update may move the bounds of a Compact part's granules, so ClickHouse rebuilds all its indexes.
+    plan.follow_indexes(schema, format == Format::Compact && !changed.is_empty());
 
     // ClickHouse writes a whole new part once every column passes through its hands, if only to be read.
-    let read_by_ttl = |name| plan.applies_ttl && schema.ttls.iter().any(|ttl| ttl.reads(name));
-    let mut stored = schema.columns.stored.iter();
-    let all_columns = stored.all(|field| plan.writes(&field.name) || read.contains(field) || read_by_ttl(&field.name));
+    let all_columns = schema.columns.stored.iter().all(|field| plan.writes(&field.name) || plan.reads.contains(field));
     plan.whole_part = format == Format::Compact || plan.deletes_rows || all_columns;
     Ok(plan)
 }
@@ -78,26 +76,39 @@ impl Plan {
         self.columns.iter().any(|name| name == column)
     }
 
-    /// Adds the indexes and projections over changed columns, and gives the columns that building them reads.
-    fn follow_indexes(&mut self, schema: &Schema, cleared: &[&String]) -> Vec<Field> {
-        let rebuilds =
-            self.writes(ROW_EXISTS) && schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
-        let Plan { columns, skip_indexes, projections, deletes_rows, .. } = self;
-        let changes =
-            |input: &Field| columns.iter().chain(cleared.iter().copied()).any(|name| is_within(&input.name, name));
-        let mut read = Vec::new();
+    pub(super) fn changes_rows(&self) -> bool {
+        self.deletes_rows || !self.columns.is_empty()
+    }
+
+    fn follow_ttls(&mut self, schema: &Schema, changed: &[&str], all: bool) {
+        let only_times = all && schema.settings.flag("materialize_ttl_recalculate_only");
+        for ttl in schema.ttls.iter().filter(|ttl| all || changed.iter().any(|name| ttl.reads(name))) {
+            self.recomputes_ttl = true;
+            self.applies_ttl |= !only_times && ttl.expires();
+            self.deletes_rows |= !only_times && ttl.removes_rows();
+            if let (TtlEffect::Reset(field), false) = (&ttl.effect, only_times) {
+                add(&mut self.columns, &field.name);
+            }
+        }
+        let is_read = |field: &&Field| self.recomputes_ttl && schema.ttls.iter().any(|ttl| ttl.reads(&field.name));
+        self.reads = schema.columns.stored.iter().filter(is_read).cloned().collect();
+    }
+
+    fn follow_indexes(&mut self, schema: &Schema, all_skip_indexes: bool) {
+        let all_projections = self.writes(ROW_EXISTS) && schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
+        let Plan { columns, skip_indexes, projections, deletes_rows, reads, .. } = self;
+        let changes = |input: &Field| columns.iter().any(|name| **name == *input.name);
         let mut follow = |names: &mut Vec<String>, name: &String, inputs: Vec<Field>, forced: bool| {
             if forced || *deletes_rows || names.contains(name) || inputs.iter().any(changes) {
                 add(names, name);
-                read.extend(inputs);
+                reads.extend(inputs);
             }
         };
         for index in &schema.skip_indexes {
-            follow(skip_indexes, &index.definition.name, index.key.columns(), false);
+            follow(skip_indexes, &index.definition.name, index.key.columns(), all_skip_indexes);
         }
         for projection in &schema.projections {
-            follow(projections, &projection.name, projection.columns.clone(), rebuilds);
+            follow(projections, &projection.name, projection.columns.clone(), all_projections);
         }
-        read
     }
 }

@@ -1,14 +1,14 @@
 //! The checks that ClickHouse makes when a mutation is submitted.
 
-use data::{Result, bail, error, not_modelled};
+use data::{Code, Error, Result, bail, error, not_modelled};
 use expr::functions::find_nondeterministic;
-use expr::{Context, Subqueries};
+use expr::{Bound, Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Element, Expr};
 
-use super::command::{Binder, assignments_of, dependents, expressions_of, filter_of, scope_of};
+use super::command::{Binder, assignments_of, dependents, expressions_of, filter_of, is_boolean, materialized, scope_of};
 use crate::Schema;
 use crate::table::names::{find_array_join, find_subquery, mentions};
-use crate::table::{ROW_EXISTS, has};
+use crate::table::{ROW_EXISTS, has, if_modelled};
 
 /// The checks made when the mutation is submitted. A lightweight DELETE is an UPDATE of `_row_exists`.
 pub fn validate(
@@ -26,18 +26,19 @@ pub fn validate(
             check_expression(schema, expr, context)?;
         }
         match command {
-            AlterCommand::Update { assignments, .. } => check_targets(schema, assignments)?,
-            AlterCommand::Materialize { element, name, if_exists, .. } => {
-                if !if_exists || has(&schema.definition, *element, name) {
-                    check_materialize(schema, *element, name)?;
-                }
+            AlterCommand::Update { assignments, .. } => {
+                materialized(schema).try_for_each(|(_, expr)| if_modelled(binder.bind(expr)).map(drop).map_err(Error::unplaced))?;
+                check_targets(schema, assignments)?;
             }
+            AlterCommand::Materialize { element, name, .. } => check_materialize(schema, *element, name)?,
             AlterCommand::MaterializeTtl { .. } if schema.ttls.is_empty() => {
                 bail!(INCORRECT_QUERY, "Cannot MATERIALIZE TTL as there is no TTL set for the table")
             }
             _ => {}
         }
-        filter_of(command).map(|filter| binder.filter(filter)).transpose()?;
+        if let Some(filter) = filter_of(command) {
+            check_filter(command, &binder.bind(filter)?).map_err(|error| error.at(filter.span))?;
+        }
         assignments_of(command).iter().try_for_each(|assignment| binder.assignment(assignment).map(drop))?;
     }
     Ok(())
@@ -59,6 +60,19 @@ fn check_expression(schema: &Schema, expr: &Expr, context: &Context) -> Result<(
         .at(culprit.span)),
         None => Ok(()),
     }
+}
+
+/// A DELETE whose predicate is a wider number is accepted here, and fails when it runs.
+fn check_filter(command: &AlterCommand, filter: &Bound) -> Result<()> {
+    let is_number = filter.ty.base().is_integer() || filter.ty.base().is_float();
+    let code = match command {
+        _ if is_boolean(filter) || is_number && scope_of(command).is_some() => return Ok(()),
+        AlterCommand::Update { .. } => Code::ILLEGAL_TYPE_OF_ARGUMENT,
+        _ if !is_number => Code::BAD_ARGUMENTS,
+        _ if filter.as_constant().is_some() => Code::ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER,
+        _ => return Ok(()),
+    };
+    Err(Error::new(code, format_args!("A mutation's predicate must be UInt8, but it is {}", filter.ty)))
 }
 
 fn check_targets(schema: &Schema, assignments: &[(String, Expr)]) -> Result<()> {
@@ -96,11 +110,14 @@ fn check_materialize(schema: &Schema, element: Element, name: &str) -> Result<()
         (Element::Column, true) if schema.sorting_key.reads(name) => {
             bail!(CANNOT_UPDATE_COLUMN, "Refused to materialize column `{name}` because it's in the sort key")
         }
-        (Element::Column, true) if schema.partition_key.reads(name) => {
-            Err(not_modelled!("MATERIALIZE COLUMN of a column in the partition key"))
-        }
         (Element::Column, true) if schema.columns.default_of(name).is_none() => {
             bail!(BAD_ARGUMENTS, "Cannot materialize column `{name}` because it doesn't have default expression")
+        }
+        (Element::Column, true) if schema.columns.stored_field(name).is_none() => {
+            bail!(UNKNOWN_IDENTIFIER, "Cannot materialize column `{name}`: it is not stored")
+        }
+        (Element::Column, true) if schema.partition_key.reads(name) => {
+            Err(not_modelled!("MATERIALIZE COLUMN of a column in the partition key"))
         }
         (Element::Index, false) => bail!(BAD_ARGUMENTS, "Unknown index: {name}"),
         (_, false) => bail!(NO_SUCH_PROJECTION_IN_TABLE, "There is no projection {name} in table"),

@@ -160,7 +160,7 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
     if !schema.partition_key.bound.is_empty() {
         small("partition.dat", Content::Index, links.keys, 4 * part.partition.values.len() as u64);
     }
-    for field in schema.partition_key.columns().iter().filter(|_| part.rows() > 0) {
+    for field in schema.partition_key.columns() {
         let bytes = Column::defaults(&field.ty, 2).byte_size(&field.ty);
         small(&format!("minmax_{}.idx", escape(&field.name)), Content::Index, links.keys, bytes);
     }

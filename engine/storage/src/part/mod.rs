@@ -25,7 +25,7 @@ pub use self::partition::PartitionValue;
 use self::ttl::TtlRange;
 use crate::Schema;
 use crate::index::SkipIndexData;
-use crate::table::values::{blank, evaluate, share_sizes, unknown, unknown_value};
+use crate::table::values::{blank, evaluate, share_sizes, unknown_value};
 use crate::table::{ColumnId, ROW_EXISTS, if_modelled, is_metadata_only, is_unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,7 +131,7 @@ impl Part {
 
     fn read_column(&self, schema: &Schema, field: &Field, rows: Range<usize>, context: &Context) -> Result<Column> {
         if is_unknown(field) {
-            return Ok(unknown(&field.name, rows.len()).1);
+            return Ok(Column::defaults(&field.ty, rows.len()));
         }
         if let Some(position) = self.position_of(schema, &field.name) {
             let (stored, column) = (&self.data.fields[position], self.data.columns[position].slice(rows));

@@ -7,7 +7,7 @@ use data::text::{Style, display};
 use data::time::CivilDate;
 use data::{Block, Column, DataType, Result, Value, bail, error};
 use expr::{ColumnScope, Context};
-use sql::ast::{Expr, ExprKind, Partition};
+use sql::ast::{Expr, Partition};
 
 use super::digest::digest;
 use crate::{Key, PartName, Schema};
@@ -134,15 +134,17 @@ impl Schema {
             let bound = expr::bind(element, &mut ColumnScope::new(context, &[]))?;
             let value = bound.evaluate(&Block::of_rows(1))?;
             let (from, to) = (bound.ty.base(), ty.base());
-            let is_literal = matches!(element.kind, ExprKind::Literal(_));
-            if to.is_string() && !from.is_string() && *from != DataType::Nothing && is_literal {
+            let mismatch = |_| error!(TYPE_MISMATCH, "Cannot convert {element} to {ty}");
+            if *from == DataType::Nothing && !ty.is_nullable() {
+                bail!(TYPE_MISMATCH, "Cannot convert NULL to {ty}");
+            }
+            if !to.is_integer() {
                 return cast(&value, &bound.ty, ty, Mode::Plain);
             }
-            if !(from.is_number() && to.is_integer()) {
-                return cast(&value, &bound.ty, ty, Mode::Plain);
-            }
-            cast(&value, &bound.ty, ty, Mode::Accurate)
-                .map_err(|_| error!(ARGUMENT_OUT_OF_BOUND, "{element} is out of range of type {ty}"))
+            let wide = if from.is_number() { &bound.ty } else { &DataType::Int128.nullable() };
+            let number = cast(&value, &bound.ty, wide, Mode::Accurate).map_err(mismatch)?;
+            cast(&number, wide, ty, Mode::Accurate)
+                .map_err(|_| error!(ARGUMENT_OUT_OF_BOUND, "{element} cannot be represented as {ty}"))
         };
         let columns = elements.iter().zip(&types).map(convert).collect::<Result<Vec<_>>>()?;
         Ok(PartitionValue::new(&columns, &types, 0).id.to_string())

@@ -68,7 +68,7 @@ pub(crate) fn ranges(
 
 /// Deletes the rows and resets the values that have expired by `context.now`.
 pub fn expire(schema: &Schema, mut rows: SortedRows, fates: &mut Fates, context: &Context) -> Result<SortedRows> {
-    for ttl in schema.ttls.iter().filter(|ttl| !matches!(ttl.effect, TtlEffect::Move(_) | TtlEffect::Recompress)) {
+    for ttl in schema.ttls.iter().filter(|ttl| ttl.expires()) {
         let is_due = |deadline: i64| u8::from(deadline != 0 && deadline <= context.now as i64);
         let mask: Vec<u8> = deadlines(schema, ttl, &rows.data, context)?.into_iter().map(is_due).collect();
         let due = Column::selected_rows(&mask);
@@ -170,7 +170,7 @@ fn current_ranges<'a>(schema: &'a Schema, part: &'a Part) -> impl Iterator<Item 
 pub fn next_expiry(schema: &Schema, part: &Part) -> Option<Expiry> {
     let expiring = || {
         current_ranges(schema, part)
-            .filter(|range| !matches!(range.ttl.effect, TtlEffect::Move(_) | TtlEffect::Recompress))
+            .filter(|range| range.ttl.expires())
     };
     let whole_part = expiring().find(|range| range.ttl.effect == TtlEffect::Delete { filter: None });
     Some(Expiry { at: expiring().map(|range| range.first).min()?, whole_part_at: whole_part.map(|range| range.last) })

@@ -7,9 +7,9 @@ use sql::Settings;
 use sql::ast::{AlterCommand, Element};
 
 use super::edit::{applies, edit_definition};
-use super::engine::can_be_version;
+use super::engine::{self, can_be_version};
 use super::names::{is_within, mentions};
-use super::{Columns, Key, Schema};
+use super::{Columns, Key, Schema, projection};
 
 /// What an ALTER comes to.
 pub struct Altered {
@@ -35,7 +35,13 @@ impl Schema {
         let mut ids = self.column_ids.clone();
         let mut applied = Vec::new();
         for command in commands {
-            if !applies(&definition, command)? {
+            // ClickHouse starts a mutation for an index or a projection even if there is none of that name.
+            let names_index = matches!(
+                command,
+                AlterCommand::Drop { element: Element::Index | Element::Projection, .. }
+                    | AlterCommand::Clear { element: Element::Index | Element::Projection, .. }
+            );
+            if !applies(&definition, command)? && !names_index {
                 continue;
             }
             check_combination(&applied, command)?;
@@ -51,14 +57,17 @@ impl Schema {
 
         let columns = Columns::resolve(&definition.columns, context)?;
         columns.check_suspicious(&self.columns, context)?;
-        let retyped = |new: &&Field| ids.get(&*new.name) == self.column_ids.get(&*new.name);
-        for new in columns.stored.iter().filter(retyped) {
+        let mut schema = Schema::build(definition, columns, context)?;
+        schema.identify_columns(ids, self.next_column_id);
+        for new in schema.columns.stored.iter().filter(|new| schema.column_id(&new.name) == self.column_id(&new.name)) {
             if let Some(old) = self.columns.stored_field(&new.name).filter(|old| old.ty != new.ty) {
                 self.check_conversion(old, &new.ty)?;
             }
         }
-        let mut schema = Schema::build(definition, columns, context)?;
-        schema.identify_columns(ids, self.next_column_id);
+        engine::check_columns(&schema)?;
+        if applied.iter().any(|command| matches!(command, AlterCommand::AddProjection { .. })) {
+            projection::check_engine(&schema)?;
+        }
         self.check_successor(&schema, context)?;
 
         let mut mutation: Vec<_> =
@@ -119,8 +128,7 @@ impl Schema {
         let forbidden = if self.rule.version() == Some(name) {
             !can_be_version(new) || !is_wider_version(&old.ty, new)
         } else {
-            self.is_engine_argument(name)
-        } || computed_from(&self.partition_key)
+            self.is_engine_argument(name) && !is_metadata_only(&old.ty, new) } || computed_from(&self.partition_key)
             || computed_from(&self.sorting_key)
             || self.is_key_column(name) && !is_safe_for_key(&old.ty, new);
         if forbidden {
@@ -130,6 +138,11 @@ impl Schema {
             && !is_metadata_only(&old.ty, new)
         {
             bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} cannot change its type: index {} uses it", index.name);
+        }
+        if let Some(projection) = self.projections.iter().find(|it| it.group_by.is_some() && it.columns.contains(old))
+            && !is_metadata_only(&old.ty, new)
+        {
+            bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} cannot change its type: projection {} uses it", projection.name);
         }
         cast(&Column::defaults(&old.ty, 0), &old.ty, new, Mode::Plain).map(drop)
     }

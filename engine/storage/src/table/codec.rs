@@ -62,9 +62,8 @@ fn width(ty: &DataType) -> Option<u64> {
     (!varies).then(|| Column::defaults(ty, 1).byte_size(ty))
 }
 
-/// `ty` is absent for the codecs of a TTL's RECOMPRESS.
-pub fn normalise(codecs: &mut [TypeName], ty: Option<&DataType>) -> Result<()> {
-    let types = ty.map(value_types).unwrap_or_default();
+pub fn normalise(codecs: &mut [TypeName], ty: &DataType) -> Result<()> {
+    let types = value_types(ty);
     for codec in codecs {
         let role = role(codec)?;
         let name = &*codec.name;
@@ -108,9 +107,9 @@ pub fn normalise(codecs: &mut [TypeName], ty: Option<&DataType>) -> Result<()> {
 }
 
 /// The chains that ClickHouse refuses without `allow_suspicious_codecs`.
-pub fn check_suspicious(codecs: &[TypeName], ty: Option<&DataType>) -> Result<()> {
+pub fn check_suspicious(codecs: &[TypeName], ty: &DataType) -> Result<()> {
     let roles = codecs.iter().map(role).collect::<Result<Vec<_>>>()?;
-    let floats = ty.is_none_or(|ty| value_types(ty).iter().any(|ty| ty.is_float()));
+    let floats = value_types(ty).iter().any(|ty| ty.is_float());
     let position = |role| roles.iter().position(|&found| found == role);
     let problem = if roles.len() > 1 && roles.contains(&Role::Nothing) {
         "has NONE along with other codecs"

@@ -4,7 +4,7 @@ use data::{DataType, Error, Field, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, Context, Node};
 use sql::ast::{self, ColumnDefinition, DefaultKind, TypeArgument, TypeName};
 
-use super::names::{find_array_join, find_subquery, is_within, names_in};
+use super::names::{find_array_join, find_subquery, is_within, mentions, names_in};
 use super::{codec, if_modelled};
 
 /// The mask that a lightweight DELETE writes.
@@ -42,7 +42,8 @@ impl Columns {
             flat.extend(flatten(definition, context)?);
         }
         for (position, column) in flat.iter().enumerate() {
-            if flat[..position].iter().any(|earlier| earlier.name == column.name) {
+            if flat[..position].iter().any(|earlier| earlier.name == column.name)
+                || definitions.iter().filter(|written| written.name == column.name).count() > 1 {
                 bail!(ILLEGAL_COLUMN, "Cannot add column {}: column with this name already exists", column.name);
             }
         }
@@ -58,14 +59,14 @@ impl Columns {
             columns.type_default(position, context)?;
         }
         for (definition, field) in columns.definitions.iter_mut().zip(&columns.all) {
-            if contains_type(&field.ty, &|ty| matches!(ty, DataType::Nothing | DataType::Interval(_))) {
+            if contains_type(&field.ty, &|ty| *ty == DataType::Nothing) {
                 bail!(DATA_TYPE_CANNOT_BE_USED_IN_TABLES, "Data type {} cannot be used in tables", field.ty);
             }
             if !definition.codecs.is_empty() && kind_of(definition) == Some(DefaultKind::Alias) {
                 bail!(BAD_ARGUMENTS, "Cannot specify codec for column type ALIAS");
             }
             definition.ty = Some(sql::parse_type(&field.ty.to_string()).map_err(Error::unplaced)?);
-            codec::normalise(&mut definition.codecs, Some(&field.ty))?;
+            codec::normalise(&mut definition.codecs, &field.ty)?;
         }
         if columns.ordinary.is_empty() && columns.inputs.len() == columns.stored.len() || columns.stored.is_empty() {
             bail!(EMPTY_LIST_OF_COLUMNS_PASSED, "A table needs a column that is stored and can be inserted");
@@ -120,7 +121,7 @@ impl Columns {
             if !allowed("allow_suspicious_codecs")
                 && !before.definitions.iter().any(|old| old.codecs == definition.codecs)
             {
-                codec::check_suspicious(&definition.codecs, Some(&field.ty))?;
+                codec::check_suspicious(&definition.codecs, &field.ty)?;
             }
             if before.all.iter().any(|old| old.ty == field.ty) {
                 continue;
@@ -162,18 +163,9 @@ impl Columns {
         self.stored.iter().find(|field| &*field.name == name)
     }
 
-    /// The stored columns that an expression reads, also through ALIAS columns. It need not be modelled.
+    /// The stored columns that an expression names. It need not be modelled.
     pub fn read_by(&self, expr: &ast::Expr) -> Vec<&Field> {
-        let mut names = names_in(expr);
-        let is_named = |names: &[String], column: &str| names.iter().any(|name| is_within(name, column));
-        for column in self.dependency_order.iter().rev().map(|&position| &self.definitions[position]) {
-            if let Some((DefaultKind::Alias, expr)) = &column.default
-                && is_named(&names, &column.name)
-            {
-                names.extend(names_in(expr));
-            }
-        }
-        self.stored.iter().filter(|field| is_named(&names, &field.name)).collect()
+        self.stored.iter().filter(|field| mentions(expr, &field.name)).collect()
     }
 
     /// Types an expression over the stored and ALIAS columns.
@@ -198,7 +190,7 @@ pub(crate) fn bind_row_expression(expr: &ast::Expr, scope: &mut ColumnScope) -> 
     let mut spans_rows = false;
     bound.walk(&mut |node| spans_rows |= matches!(node.node, Node::Aggregate(_) | Node::Window(_)));
     if spans_rows {
-        return Err(error!(UNKNOWN_FUNCTION, "An aggregate or window function cannot be used here").at(expr.span));
+        return Err(error!(ILLEGAL_AGGREGATION, "An aggregate or window function cannot be used here").at(expr.span));
     }
     Ok(bound)
 }

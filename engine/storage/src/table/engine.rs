@@ -1,6 +1,7 @@
 //! The engines of the MergeTree family, and their arguments.
 
-use data::{DataType, Result, bail, error, not_modelled};
+use data::{Code, DataType, Error, Result, bail, error, not_modelled};
+use expr::Context;
 use sql::ast::{self, ExprKind, Literal};
 use sql::names::{self, Kind};
 
@@ -51,7 +52,7 @@ impl MergeRule {
 }
 
 /// The rule, and whether the table is replicated.
-pub fn read(definition: &ast::Definition) -> Result<(MergeRule, bool)> {
+pub fn read(definition: &ast::Definition, context: &Context) -> Result<(MergeRule, bool)> {
     let default = ast::Engine { name: "MergeTree".into(), arguments: Vec::new() };
     let ast::Engine { name, arguments } = definition.engine.as_ref().unwrap_or(&default);
     let local = name.strip_prefix("Replicated").or_else(|| name.strip_prefix("Shared"));
@@ -66,6 +67,9 @@ pub fn read(definition: &ast::Definition) -> Result<(MergeRule, bool)> {
     };
     let keyless = definition.order_by.is_none() && definition.partition_by.is_none() && definition.sample_by.is_none();
     if keyless && arguments.len() >= 3 + counts.start() {
+        if !context.settings.flag("allow_deprecated_syntax_for_merge_tree") {
+            bail!(BAD_ARGUMENTS, "Keys as arguments of the engine are deprecated. Use ORDER BY and PARTITION BY");
+        }
         return Err(not_modelled!("the deprecated syntax that gives a table's keys as arguments of its engine"));
     }
     let is_text = |argument: &&ast::Expr| matches!(argument.kind, ExprKind::Literal(Literal::String(_)));
@@ -78,10 +82,8 @@ pub fn read(definition: &ast::Definition) -> Result<(MergeRule, bool)> {
         bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "Engine {name} cannot take {} column arguments", arguments.len());
     }
     if definition.order_by.is_none() {
-        bail!(
-            NUMBER_OF_ARGUMENTS_DOESNT_MATCH,
-            "Engine {name} needs ORDER BY or PRIMARY KEY. For no sorting, write ORDER BY tuple()"
-        );
+        let code = if keyless && definition.settings.len() <= 1 { Code::NUMBER_OF_ARGUMENTS_DOESNT_MATCH } else { Code::BAD_ARGUMENTS };
+        return Err(Error::new(code, format_args!("Engine {name} needs ORDER BY. For no sorting, write ORDER BY tuple()")));
     }
     let listed = arguments.first().and_then(|first| first.arguments_of("tuple")).filter(|_| family == "Summing");
     let column = |argument: &ast::Expr| {

@@ -1,6 +1,6 @@
 //! The partition, sorting, primary and sampling keys.
 
-use data::{Block, Column, DataType, Field, Result, bail, error};
+use data::{Block, Column, DataType, Field, Result, bail, error, not_modelled};
 use expr::functions::find_nondeterministic;
 use expr::{Bound, ColumnScope, Context};
 use sql::ast::Expr;
@@ -62,7 +62,7 @@ pub fn bind_keys(schema: &mut Schema, context: &Context) -> Result<()> {
         sorting.push(Expr::name(version));
     }
     let primary = elements(&definition.primary_key).or(elements(&definition.order_by)).unwrap_or_default();
-    let partition_key = bind_key("Partition", elements(&definition.partition_by).unwrap_or_default(), schema, context)?;
+    let mut partition_key = bind_key("Partition", elements(&definition.partition_by).unwrap_or_default(), schema, context)?;
     let sorting_key = bind_key("Sorting", sorting, schema, context)?;
     let primary_key = bind_key("Primary", primary, schema, context)?;
 
@@ -97,14 +97,28 @@ pub fn bind_keys(schema: &mut Schema, context: &Context) -> Result<()> {
             bail!(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, "Sampling needs an unsigned integer, but got {}", sampling.ty);
         }
     }
+    for expression in &mut partition_key.bound {
+        *expression = expression.rewrite(&mut with_legacy_modulo)?;
+    }
     (schema.partition_key, schema.sorting_key, schema.primary_key) = (partition_key, sorting_key, primary_key);
     Ok(())
+}
+
+/// In a partition key, a signed remainder keeps the width that it had in old versions, its divisor's, and may wrap.
+fn with_legacy_modulo(node: &Bound) -> Result<Option<Bound>> {
+    let Some([dividend, divisor]) = node.arguments_of("modulo") else { return Ok(None) };
+    let (Some((true, _)), Some((false, bytes @ ..=4))) = (dividend.ty.integer(), divisor.ty.integer()) else {
+        return Ok(None);
+    };
+    let fits = divisor.as_constant().and_then(|divisor| divisor.as_i128()).is_some_and(|it| it <= 1 << (bytes * 8 - 1));
+    let narrow = DataType::integer_of(true, bytes).filter(|_| !fits);
+    narrow.map(|narrow| node.clone().cast(&narrow)?.cast(&node.ty)).transpose()
 }
 
 fn bind_key(role: &str, written: Vec<Expr>, schema: &Schema, context: &Context) -> Result<Key> {
     let bind = |expr: &Expr| {
         if find_subquery(expr).is_some() {
-            bail!(BAD_ARGUMENTS, "{role} key cannot contain subqueries");
+            return Err(not_modelled!("a subquery in a key"));
         }
         let bound = bind_row_expression(expr, &mut ColumnScope::new(context, &schema.columns.stored))?;
         if find_array_join(expr).is_some() {

@@ -90,7 +90,9 @@ impl Schema {
         }
         let columns = Columns::new(&definition.columns, context)?;
         let mut schema = Self::build(definition, columns, context)?;
-        key::check_suspicious(&schema, context)?;
+        engine::check_columns(&schema)?;
+ projection::check_engine(&schema)?;
+ key::check_suspicious(&schema, context)?;
         schema.ttls.iter().try_for_each(|ttl| ttl.check_suspicious(&schema.columns, context))?;
         schema.identify_columns(BTreeMap::new(), 0);
         Ok(schema)
@@ -99,7 +101,7 @@ impl Schema {
     /// The checks that CREATE and ALTER share.
     fn build(mut definition: ast::Definition, columns: Columns, context: &Context) -> Result<Self> {
         definition.columns = columns.definitions.clone();
-        let (rule, replicated) = engine::read(&definition)?;
+        let (rule, replicated) = engine::read(&definition, context)?;
         let settings = table_settings(&definition.settings)?;
         columns.check_reserved_names()?;
         let mut schema = Schema {
@@ -119,11 +121,11 @@ impl Schema {
             next_column_id: 0,
         };
         key::bind_keys(&mut schema, context)?;
-        engine::check_columns(&schema)?;
+        
         schema.bind_indexes(context)?;
         projection::bind_all(&mut schema, context)?;
         ttl::bind_all(&mut schema, context)?;
-        for constraint in &schema.definition.constraints {
+        for constraint in schema.definition.constraints.iter().filter(|it| names::find_subquery(&it.expr).is_none()) {
             if_modelled(schema.columns.bind(&constraint.expr, context))?;
         }
         Ok(schema)

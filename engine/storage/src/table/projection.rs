@@ -44,7 +44,8 @@ impl Projection {
                 _ => read.push(bind(expr)?),
             }
         }
-        let bound = definition.group_by.iter().map(bind).collect::<Result<Vec<_>>>()?;
+        let selected = |key| by_position(key, &definition.columns).unwrap_or(key);
+        let bound = definition.group_by.iter().map(selected).map(bind).collect::<Result<Vec<_>>>()?;
         let mut aggregates = !bound.is_empty();
         for expression in &read {
             expression.walk(&mut |node| aggregates |= matches!(node.node, Node::Aggregate(_)));
@@ -53,7 +54,15 @@ impl Projection {
             bail!(ILLEGAL_PROJECTION, "When aggregation is used in projection, ORDER BY cannot be specified");
         }
         if !aggregates && definition.order_by.is_empty() {
-            bail!(ILLEGAL_PROJECTION, "A projection needs GROUP BY or ORDER BY");
+            bail!(BAD_ARGUMENTS, "A projection needs GROUP BY or ORDER BY");
+        }
+        for expression in read.iter().filter(|_| aggregates) {
+            expression.rewrite(&mut |node| match &node.node {
+                _ if bound.contains(node) => Ok(Some(node.clone())),
+                Node::Aggregate(_) | Node::Lambda { .. } => Ok(Some(node.clone())),
+                Node::Column(name) => bail!(NOT_AN_AGGREGATE, "Column {name} is not aggregated and not in GROUP BY"),
+                _ => Ok(None),
+            })?;
         }
         let read: Vec<_> = read.iter().chain(&bound).flat_map(Bound::columns).collect();
         Ok(Projection {
@@ -86,8 +95,19 @@ pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
             Err(error) => return Err(error),
         }
     }
+    Ok(())
+}
+
+/// The selected expression that `GROUP BY 1` means.
+fn by_position<'a>(key: &Expr, selected: &'a [Expr]) -> Option<&'a Expr> {
+    let ExprKind::Literal(ast::Literal::UInt(position)) = key.kind else { return None };
+    selected.get(usize::try_from(position).ok()?.checked_sub(1)?)
+}
+
+/// A merge that drops rows would leave a projection wrong, so the table must say what to do about it.
+pub fn check_engine(schema: &Schema) -> Result<()> {
     let unguarded = schema.settings.text("deduplicate_merge_projection_mode") == "throw";
-    if !definitions.is_empty() && schema.rule != MergeRule::Keep && unguarded {
+    if !schema.definition.projections.is_empty() && schema.rule != MergeRule::Keep && unguarded {
         bail!(
             SUPPORT_IS_DISABLED,
             "This engine takes projections only with deduplicate_merge_projection_mode set to 'drop' or 'rebuild'"

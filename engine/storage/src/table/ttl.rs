@@ -1,12 +1,12 @@
 //! A table's TTL rules, checked. What they do to rows is in [`crate::part::ttl`].
 
-use data::{Field, Result, bail, error};
-use expr::Context;
+use data::{DataType, Field, Result, bail, error};
+use expr::{ColumnScope, Context};
 use expr::functions::find_nondeterministic;
 use sql::ast::{Expr, TtlAction};
 
 use super::names::{find_subquery, mentions};
-use super::{Columns, Schema, codec, if_modelled};
+use super::{Columns, Schema, bind_row_expression, codec, if_modelled};
 use crate::Disk;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +33,11 @@ pub enum TtlEffect {
 }
 
 impl Ttl {
+    /// Whether it changes rows, as against where or how they are stored.
+    pub fn expires(&self) -> bool {
+        !matches!(self.effect, TtlEffect::Move(_) | TtlEffect::Recompress)
+    }
+
     pub fn removes_rows(&self) -> bool {
         matches!(self.effect, TtlEffect::Delete { .. } | TtlEffect::RollUp { .. })
     }
@@ -58,11 +63,6 @@ impl Ttl {
 }
 
 pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
-    for rule in &mut schema.definition.ttl {
-        if let TtlAction::Recompress(codecs) = &mut rule.action {
-            codec::normalise(codecs, None)?;
-        }
-    }
     let mut ttls = Vec::new();
     for rule in &schema.definition.ttl {
         ttls.push(Ttl { time: rule.expr.clone(), effect: effect_of(&rule.action, schema, context)? });
@@ -81,7 +81,7 @@ pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
         if find_subquery(time).is_some() {
             return Err(data::not_modelled!("a subquery in a TTL expression").at(time.span));
         }
-        if let Some(bound) = if_modelled(schema.columns.bind(time, context))?
+        if let Some(bound) = if_modelled(bind_row_expression(time, &mut ColumnScope::new(context, &schema.columns.stored)))?
             && !bound.ty.plain().is_temporal()
         {
             return Err(error!(BAD_TTL_EXPRESSION, "A TTL must give a date or a time, not {}", bound.ty).at(time.span));
@@ -102,7 +102,10 @@ fn effect_of(action: &TtlAction, schema: &Schema, context: &Context) -> Result<T
         TtlAction::Move(destination) => TtlEffect::Move(
             schema.disk_for(destination).map_err(|error| error!(BAD_TTL_EXPRESSION, "{}", error.message))?,
         ),
-        TtlAction::Recompress(_) => TtlEffect::Recompress,
+        TtlAction::Recompress(codecs) => {
+            codec::normalise(&mut codecs.clone(), &DataType::UInt64)?;
+            TtlEffect::Recompress
+        }
         TtlAction::GroupBy { keys, assignments } => {
             if !schema.primary_key.written.starts_with(keys) {
                 bail!(BAD_TTL_EXPRESSION, "TTL Expression GROUP BY key should be a prefix of primary key");

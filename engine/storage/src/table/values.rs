@@ -8,7 +8,7 @@ use data::{Arrays, Block, Column, DataType, Error, Field, Result, Run, bail, not
 use expr::{Bound, Context};
 use sql::ast::{self, DefaultKind};
 
-use super::names::nested_prefix;
+use super::names::{find_subquery, nested_prefix};
 use super::{Columns, if_modelled};
 
 /// Whether the field stands for a column whose values the model could not compute.
@@ -16,8 +16,13 @@ pub fn is_unknown(field: &Field) -> bool {
     field.ty == DataType::Nothing
 }
 
-pub(crate) fn unknown(name: &str, rows: usize) -> (Field, Column) {
-    (Field::new(name, DataType::Nothing), Column::defaults(&DataType::Nothing, rows))
+/// Puts a computed column in the block, marked as unknown if its expression is not modelled.
+pub(crate) fn set_computed(block: &mut Block, field: &Field, computed: Result<Column>) -> Result<()> {
+    match if_modelled(computed)? {
+        Some(column) => block.set(field.clone(), column),
+        None => block.set(Field::new(field.name.clone(), DataType::Nothing), vec![0u8; block.rows].into()),
+    }
+    Ok(())
 }
 
 pub(crate) fn unknown_value(name: &str) -> Error {
@@ -96,9 +101,7 @@ impl Columns {
                     .map(|values| overwrite(&block.columns[given], &gaps, values)),
                 _ => continue,
             };
-            let known = if_modelled(computed)?.map(|column| (field.clone(), column));
-            let (field, column) = known.unwrap_or_else(|| unknown(&field.name, block.rows));
-            block.set(field, column);
+            set_computed(&mut block, field, computed)?;
         }
         let mut stored = Block::of_rows(block.rows);
         for position in self.stored.iter().filter_map(|field| block.position(&field.name)) {
@@ -135,6 +138,9 @@ pub fn check_constraints(
     context: &Context,
 ) -> Result<()> {
     for ast::Constraint { name, expr, .. } in constraints.iter().filter(|constraint| constraint.checked) {
+        if find_subquery(expr).is_some() {
+            return Err(not_modelled!("a subquery in the constraint {name}"));
+        }
         let condition = columns.bind(expr, context).map_err(Error::unplaced)?;
         if !matches!(condition.ty.base(), DataType::UInt8 | DataType::Bool) {
             bail!(UNSUPPORTED_METHOD, "Constraint {name} does not return a value of type UInt8");
