@@ -99,9 +99,8 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
     // A column that the part lacks is written only if the mutation computes it, or passes every row through.
     let mask = row_exists();
     let fields = || schema.columns.stored.iter().chain(mutator.has(ROW_EXISTS).then_some(&mask));
-    let is_written = |field: &&Field| {
-        plan.deletes_rows || mutator.has(&field.name) && plan.whole_part || plan.writes(&field.name)
-    };
+    let is_written =
+        |field: &&Field| plan.deletes_rows || mutator.has(&field.name) && plan.whole_part || plan.writes(&field.name);
     let needed = fields().filter(|field| is_written(field) || plan.applies_ttl || plan.reads.contains(field));
     let mut rows = mutator.rows_with(mutator.read_known(needed)?);
     let mut fates = Fates::default();
@@ -155,6 +154,9 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
         true => ttl::ranges(schema, &rows.data, plan.applies_ttl.then_some(context.now), context)?,
         false => source.ttl_ranges.clone(),
     };
+    if plan.applies_ttl {
+        ttl::drop_expired_columns(schema, &mut part, context);
+    }
     let unchanged = |field: &Field| {
         let old = &source.data.fields[source.position_of(schema, &field.name)?];
         (!plan.whole_part && !plan.writes(&field.name)).then(|| (field.name.clone(), old))

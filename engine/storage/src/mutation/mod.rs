@@ -9,4 +9,4 @@ mod validate;
 
 pub use apply::{Effect, apply, preview};
 pub use plan::{Plan, plan};
-pub use validate::{check_against_pending, validate};
+pub use validate::{check_against_parts, check_against_pending, validate};

@@ -42,7 +42,8 @@ pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format, _context
         match command {
             AlterCommand::Update { assignments, .. } => {
                 let assigned = assignments.iter().map(|(name, _)| name.as_str());
-                changed.extend(assigned.clone().chain(dependents(schema, assignments).iter().map(|field| &*field.name)));
+                changed
+                    .extend(assigned.clone().chain(dependents(schema, assignments).iter().map(|field| &*field.name)));
                 let recomputed = recomputed(schema, assignments).into_iter().map(|field| &*field.name);
                 assigned.chain(recomputed).for_each(|name| add(&mut plan.columns, name));
             }
@@ -95,7 +96,8 @@ impl Plan {
     }
 
     fn follow_indexes(&mut self, schema: &Schema, all_skip_indexes: bool) {
-        let all_projections = self.writes(ROW_EXISTS) && schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
+        let all_projections =
+            self.writes(ROW_EXISTS) && schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
         let Plan { columns, skip_indexes, projections, deletes_rows, reads, .. } = self;
         let changes = |input: &Field| columns.iter().any(|name| **name == *input.name);
         let mut follow = |names: &mut Vec<String>, name: &String, inputs: Vec<Field>, forced: bool| {

@@ -9,9 +9,9 @@ use sql::ast::{AlterCommand, DefaultKind, Element, Expr};
 use super::command::{Binder, is_boolean, recomputed, row_exists};
 use crate::merge::{Cause, Fate, Fates};
 use crate::part::write::SortedRows;
-use crate::table::names::is_within;
-use crate::table::values::{overwrite, set_computed, same_sizes, share_sizes};
 use crate::table::ROW_EXISTS;
+use crate::table::names::is_within;
+use crate::table::values::{overwrite, same_sizes, set_computed, share_sizes};
 use crate::{Origin, Part, Schema};
 
 pub struct Mutator<'a> {
@@ -66,12 +66,12 @@ impl<'a> Mutator<'a> {
             AlterCommand::Materialize { element: Element::Column, name, .. } => {
                 // A DEFAULT column keeps the values that it has.
                 if let Some((DefaultKind::Materialized, _)) = columns.default_of(name) {
-                    self.keep_columns(&|field| *field.name != **name);
+                    self.current.keep_columns(self.schema, &|field| *field.name != **name);
                 }
                 self.store(self.read_known(columns.stored_field(name).into_iter())?);
             }
             AlterCommand::Clear { element: Element::Column, name, .. } => {
-                self.keep_columns(&|field| !is_within(&field.name, name));
+                self.current.keep_columns(self.schema, &|field| !is_within(&field.name, name));
             }
             AlterCommand::Drop { element, name, .. } | AlterCommand::Clear { element, name, .. } => match element {
                 Element::Index => drop(self.current.skip_indexes.remove(name)),
@@ -163,12 +163,6 @@ impl<'a> Mutator<'a> {
         self.current.set_data(self.schema, data);
     }
 
-    fn keep_columns(&mut self, keep: &dyn Fn(&Field) -> bool) {
-        let old = &self.current.data;
-        let (fields, columns) = old.iter().filter(|(field, _)| keep(field)).map(|(f, c)| (f.clone(), c.clone())).unzip();
-        self.current.set_data(self.schema, Block { fields, columns, rows: old.rows });
-    }
-
     fn update(&mut self, assignments: &[(String, Expr)], filter: &Expr) -> Result<()> {
         let hit = self.find(&self.binder.bind(filter)?)?;
         let rows = self.current.rows();
@@ -186,7 +180,12 @@ impl<'a> Mutator<'a> {
         for (field, column) in assigned.iter() {
             let differs = |(other, sizes): &(&Field, &Column)| share_sizes(field, other) && !same_sizes(column, sizes);
             if let Some((other, _)) = self.current.data.iter().find(differs) {
-                bail!(SIZES_OF_ARRAYS_DONT_MATCH, "The arrays of {} and {} must have equal sizes", field.name, other.name);
+                bail!(
+                    SIZES_OF_ARRAYS_DONT_MATCH,
+                    "The arrays of {} and {} must have equal sizes",
+                    field.name,
+                    other.name
+                );
             }
         }
         if assigned.position(ROW_EXISTS).is_some() {
@@ -216,7 +215,7 @@ impl<'a> Mutator<'a> {
         let mut kept = mask.unwrap_or_else(|| vec![1; self.current.rows()]);
         rows.iter().for_each(|&row| kept[row as usize] = 0);
         self.record_deleted(rows);
-        self.keep_columns(&|field| *field.name != *ROW_EXISTS);
+        self.current.keep_columns(self.schema, &|field| *field.name != *ROW_EXISTS);
         let kept = Column::selected_rows(&kept);
         let SortedRows { data, origins, .. } = self.rows_with(self.current.data.clone()).take(&kept);
         self.survivors = Some(kept.iter().map(|&row| self.source_row(row as usize)).collect());

@@ -1,14 +1,18 @@
 //! The checks that ClickHouse makes when a mutation is submitted.
 
-use data::{Code, Error, Result, bail, error, not_modelled};
+use std::sync::Arc;
+
+use data::{Code, Error, Field, Result, bail, error, not_modelled};
 use expr::functions::find_nondeterministic;
 use expr::{Bound, Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Element, Expr};
 
-use super::command::{Binder, assignments_of, dependents, expressions_of, filter_of, is_boolean, materialized, scope_of};
-use crate::Schema;
+use super::command::{
+    Binder, assignments_of, dependents, expressions_of, filter_of, is_boolean, materialized, scope_of,
+};
 use crate::table::names::{find_array_join, find_subquery, mentions};
-use crate::table::{ROW_EXISTS, has, if_modelled};
+use crate::table::{ROW_EXISTS, empties, has, if_modelled};
+use crate::{Part, Schema};
 
 /// The checks made when the mutation is submitted. A lightweight DELETE is an UPDATE of `_row_exists`.
 pub fn validate(
@@ -27,7 +31,8 @@ pub fn validate(
         }
         match command {
             AlterCommand::Update { assignments, .. } => {
-                materialized(schema).try_for_each(|(_, expr)| if_modelled(binder.bind(expr)).map(drop).map_err(Error::unplaced))?;
+                materialized(schema)
+                    .try_for_each(|(_, expr)| if_modelled(binder.bind(expr)).map(drop).map_err(Error::unplaced))?;
                 check_targets(schema, assignments)?;
             }
             AlterCommand::Materialize { element, name, .. } => check_materialize(schema, *element, name)?,
@@ -122,6 +127,15 @@ fn check_materialize(schema: &Schema, element: Element, name: &str) -> Result<()
         (Element::Index, false) => bail!(BAD_ARGUMENTS, "Unknown index: {name}"),
         (_, false) => bail!(NO_SUCH_PROJECTION_IN_TABLE, "There is no projection {name} in table"),
         _ => Ok(()),
+    }
+}
+
+/// Refuses an ALTER that would leave one of the parts with no column.
+pub fn check_against_parts(commands: &[AlterCommand], parts: &[Arc<Part>]) -> Result<()> {
+    let is_emptied = |field: &Field| commands.iter().any(|command| empties(command, &field.name));
+    match parts.iter().find(|part| part.rows() > 0 && part.data.fields.iter().all(is_emptied)) {
+        Some(part) => bail!(BAD_ARGUMENTS, "All columns in part {} would be removed from disk", part.name),
+        None => Ok(()),
     }
 }
 

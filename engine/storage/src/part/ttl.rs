@@ -11,7 +11,7 @@ use super::write::{SortedRows, sorted_order};
 use crate::merge::{Cause, Fate, Fates};
 use crate::table::values::{evaluate, overwrite};
 use crate::table::{Ttl, TtlEffect, if_modelled, is_unknown};
-use crate::{Disk, Part, Schema};
+use crate::{Disk, Format, Part, Schema};
 
 /// When the first and the last of a part's rows fall due under one TTL.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,8 @@ pub struct TtlRange {
     pub ttl: Ttl,
     pub first: u64,
     pub last: u64,
+    /// A reset or a roll-up that has been applied to every row.
+    pub finished: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,11 +59,10 @@ pub(crate) fn ranges(
     for ttl in &schema.ttls {
         let Some(deadlines) = if_modelled(deadlines(schema, ttl, rows, context))? else { continue };
         let done = applied_at.filter(|_| matches!(ttl.effect, TtlEffect::Reset(_) | TtlEffect::RollUp { .. }));
-        let pending = deadlines.iter().filter(|&&deadline| deadline != 0).map(|&deadline| deadline.max(1) as u64);
-        let pending = pending.filter(|&deadline| done.is_none_or(|done| deadline > done));
-        if let Some((first, last)) = pending.clone().min().zip(pending.max()) {
-            ranges.push(TtlRange { ttl: ttl.clone(), first, last });
-        }
+        let times = deadlines.iter().filter(|&&deadline| deadline != 0).map(|&deadline| deadline.max(1) as u64);
+        let first = times.clone().filter(|&time| done.is_none_or(|done| time > done)).min();
+        let range = |last| TtlRange { ttl: ttl.clone(), first: first.unwrap_or(last), last, finished: first.is_none() };
+        ranges.extend(times.max().map(range));
     }
     Ok(ranges)
 }
@@ -69,8 +70,12 @@ pub(crate) fn ranges(
 /// Deletes the rows and resets the values that have expired by `context.now`.
 pub fn expire(schema: &Schema, mut rows: SortedRows, fates: &mut Fates, context: &Context) -> Result<SortedRows> {
     for ttl in schema.ttls.iter().filter(|ttl| ttl.expires()) {
-        let is_due = |deadline: i64| u8::from(deadline != 0 && deadline <= context.now as i64);
-        let mask: Vec<u8> = deadlines(schema, ttl, &rows.data, context)?.into_iter().map(is_due).collect();
+        let is_due = |deadline: &i64| *deadline != 0 && *deadline <= context.now as i64;
+        let deadlines = deadlines(schema, ttl, &rows.data, context)?;
+        // Once the last deadline has passed ClickHouse does not look at the rows, so those with none go too.
+        let all = matches!(ttl.effect, TtlEffect::Delete { filter: None } | TtlEffect::Reset(_))
+            && deadlines.iter().max().is_some_and(is_due);
+        let mask: Vec<u8> = deadlines.iter().map(|deadline| u8::from(all || is_due(deadline))).collect();
         let due = Column::selected_rows(&mask);
         if due.is_empty() {
             continue;
@@ -96,6 +101,20 @@ pub fn expire(schema: &Schema, mut rows: SortedRows, fates: &mut Fates, context:
         }
     }
     Ok(rows)
+}
+
+/// A Wide part keeps no files for a column that has expired in every row.
+pub(crate) fn drop_expired_columns(schema: &Schema, part: &mut Part, context: &Context) {
+    for range in part.ttl_ranges.clone().iter().filter(|range| range.finished && part.format == Format::Wide) {
+        let TtlEffect::Reset(field) = &range.ttl.effect else { continue };
+        let mut rest = part.clone();
+        rest.keep_columns(schema, &|stored| stored.name != field.name);
+        // Under SYSTEM STOP TTL MERGES the values are due, but still there.
+        let defaults = rest.read(schema, std::slice::from_ref(field), 0..rest.rows(), context);
+        if defaults.is_ok_and(|defaults| defaults.columns.first() == part.data.column(&field.name)) {
+            (part.data, part.column_ids) = (rest.data, rest.column_ids);
+        }
+    }
 }
 
 fn assign(block: &mut Block, field: &Field, rows: &[u32], values: Column) {
@@ -163,15 +182,12 @@ fn roll_up(
 
 /// The part's ranges under the TTLs that the table still has.
 fn current_ranges<'a>(schema: &'a Schema, part: &'a Part) -> impl Iterator<Item = &'a TtlRange> {
-    part.ttl_ranges.iter().filter(|range| schema.ttls.contains(&range.ttl))
+    part.ttl_ranges.iter().filter(|range| !range.finished && schema.ttls.contains(&range.ttl))
 }
 
 /// When a background merge would first have something to expire in the part, and whether that is all of it.
 pub fn next_expiry(schema: &Schema, part: &Part) -> Option<Expiry> {
-    let expiring = || {
-        current_ranges(schema, part)
-            .filter(|range| range.ttl.expires())
-    };
+    let expiring = || current_ranges(schema, part).filter(|range| range.ttl.expires());
     let whole_part = expiring().find(|range| range.ttl.effect == TtlEffect::Delete { filter: None });
     Some(Expiry { at: expiring().map(|range| range.first).min()?, whole_part_at: whole_part.map(|range| range.last) })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use data::group::Grouper;
 use data::sort::{Direction, permutation};
-use data::{Block, Buffer, Column, Result, Value, bail};
+use data::{Block, Buffer, Column, Field, Result, Value, bail};
 use expr::{Context, Node};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
@@ -166,6 +166,7 @@ pub fn write_merged(
     };
     part.build_indexes(schema, &part.data.clone(), &|_| indexed, &projected)?;
     part.ttl_ranges = ttl::ranges(schema, &part.data, Some(context.now), context)?;
+    ttl::drop_expired_columns(schema, &mut part, context);
     part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(disk);
     part.list_files(schema, &Links::default(), file_ids);
     Ok(part)
@@ -278,6 +279,14 @@ impl Part {
     pub(crate) fn set_data(&mut self, schema: &Schema, data: Block) {
         self.column_ids = data.fields.iter().map(|field| schema.column_id(&field.name)).collect();
         self.data = data;
+    }
+
+    pub(crate) fn keep_columns(&mut self, schema: &Schema, keep: &dyn Fn(&Field) -> bool) {
+        let mut data = Block::of_rows(self.rows());
+        for (field, column) in self.data.iter().filter(|(field, _)| keep(field)) {
+            data.push(field.clone(), column.clone());
+        }
+        self.set_data(schema, data);
     }
 
     /// Builds the chosen skip indexes and projections, but for those that read an unknown column.

@@ -1,7 +1,7 @@
 //! ALTER of a MergeTree table: what ClickHouse refuses, and which commands must reach the parts.
 
 use data::cast::{Mode, cast};
-use data::{Column, DataType, Field, Result, bail};
+use data::{Code, Column, DataType, Error, Field, Result, bail};
 use expr::{Context, Node};
 use sql::Settings;
 use sql::ast::{AlterCommand, Element};
@@ -55,6 +55,11 @@ impl Schema {
             applied.push(command);
         }
 
+        if definition.columns.iter().all(|column| applied.iter().any(|command| empties(command, &column.name)))
+            && !applied.iter().any(|command| matches!(command, AlterCommand::AddColumn { .. }))
+        {
+            bail!(BAD_ARGUMENTS, "Cannot DROP or CLEAR all columns");
+        }
         let columns = Columns::resolve(&definition.columns, context)?;
         columns.check_suspicious(&self.columns, context)?;
         let mut schema = Schema::build(definition, columns, context)?;
@@ -128,7 +133,8 @@ impl Schema {
         let forbidden = if self.rule.version() == Some(name) {
             !can_be_version(new) || !is_wider_version(&old.ty, new)
         } else {
-            self.is_engine_argument(name) && !is_metadata_only(&old.ty, new) } || computed_from(&self.partition_key)
+            self.is_engine_argument(name) && !is_metadata_only(&old.ty, new)
+        } || computed_from(&self.partition_key)
             || computed_from(&self.sorting_key)
             || self.is_key_column(name) && !is_safe_for_key(&old.ty, new);
         if forbidden {
@@ -139,10 +145,18 @@ impl Schema {
         {
             bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} cannot change its type: index {} uses it", index.name);
         }
-        if let Some(projection) = self.projections.iter().find(|it| it.group_by.is_some() && it.columns.contains(old))
-            && !is_metadata_only(&old.ty, new)
+        for projection in
+            self.projections.iter().filter(|it| it.columns.contains(old) && !is_metadata_only(&old.ty, new))
         {
-            bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} cannot change its type: projection {} uses it", projection.name);
+            let code = match &projection.group_by {
+                Some(key) if key.reads(name) => Code::ALTER_OF_COLUMN_IS_FORBIDDEN,
+                Some(_) => Code::CANNOT_CONVERT_TYPE,
+                None => continue,
+            };
+            return Err(Error::new(
+                code,
+                format_args!("A new type for {name} would break projection {}", projection.name),
+            ));
         }
         cast(&Column::defaults(&old.ty, 0), &old.ty, new, Mode::Plain).map(drop)
     }
@@ -201,6 +215,15 @@ impl Schema {
             }
             _ => false,
         }
+    }
+}
+
+/// Whether the command drops or clears the column.
+pub(crate) fn empties(command: &AlterCommand, column: &str) -> bool {
+    match command {
+        AlterCommand::Drop { element: Element::Column, name, .. }
+        | AlterCommand::Clear { element: Element::Column, name, .. } => is_within(column, name),
+        _ => false,
     }
 }
 

@@ -39,11 +39,12 @@ impl Columns {
     pub(super) fn resolve(definitions: &[ColumnDefinition], context: &Context) -> Result<Self> {
         let mut flat = Vec::new();
         for definition in definitions {
-            flat.extend(flatten(definition, context)?);
+            flat.extend(flatten(definition)?);
         }
         for (position, column) in flat.iter().enumerate() {
             if flat[..position].iter().any(|earlier| earlier.name == column.name)
-                || definitions.iter().filter(|written| written.name == column.name).count() > 1 {
+                || definitions.iter().filter(|written| written.name == column.name).count() > 1
+            {
                 bail!(ILLEGAL_COLUMN, "Cannot add column {}: column with this name already exists", column.name);
             }
         }
@@ -116,29 +117,14 @@ impl Columns {
 
     /// The refusals that a setting of the session can lift, for the columns that differ from `before`.
     pub(super) fn check_suspicious(&self, before: &Columns, context: &Context) -> Result<()> {
-        let allowed = |setting| context.settings.flag(setting);
         for (definition, field) in self.definitions.iter().zip(&self.all) {
-            if !allowed("allow_suspicious_codecs")
+            if !context.settings.flag("allow_suspicious_codecs")
                 && !before.definitions.iter().any(|old| old.codecs == definition.codecs)
             {
                 codec::check_suspicious(&definition.codecs, &field.ty)?;
             }
-            if before.all.iter().any(|old| old.ty == field.ty) {
-                continue;
-            }
-            let small = |ty: &DataType| {
-                matches!(ty, DataType::LowCardinality(_)) && !ty.base().is_string() && *ty.base() != DataType::Uuid
-            };
-            if !allowed("allow_suspicious_low_cardinality_types") && contains_type(&field.ty, &small) {
-                bail!(
-                    SUSPICIOUS_TYPE_FOR_LOW_CARDINALITY,
-                    "Creating columns of type {} is prohibited by default. See allow_suspicious_low_cardinality_types",
-                    field.ty
-                );
-            }
-            let long = |ty: &DataType| matches!(ty, DataType::FixedString(257..));
-            if !allowed("allow_suspicious_fixed_string_types") && contains_type(&field.ty, &long) {
-                bail!(ILLEGAL_COLUMN, "{} is suspiciously long. See allow_suspicious_fixed_string_types", field.ty);
+            if before.all.iter().all(|old| old.ty != field.ty) {
+                expr::check_suspicious(&field.ty, &context.settings)?;
             }
         }
         Ok(())
@@ -214,11 +200,9 @@ pub(crate) fn contains_type(ty: &DataType, test: &dyn Fn(&DataType) -> bool) -> 
 }
 
 /// `n Nested(a T)` is stored as `n.a Array(T)`.
-fn flatten(column: &ColumnDefinition, context: &Context) -> Result<Vec<ColumnDefinition>> {
+fn flatten(column: &ColumnDefinition) -> Result<Vec<ColumnDefinition>> {
     let Some(nested) = column.ty.as_ref().filter(|ty| ty.name == "Nested") else { return Ok(vec![column.clone()]) };
-    if !context.settings.flag("flatten_nested") {
-        return Err(not_modelled!("Nested columns under flatten_nested = 0"));
-    }
+
     expr::resolve_type(nested)?;
     let member = |argument: &TypeArgument| match argument {
         TypeArgument::Named(name, ty) if ty.name != "Nested" && column.default.is_none() => Ok(ColumnDefinition {

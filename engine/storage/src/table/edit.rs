@@ -96,7 +96,9 @@ pub(crate) fn applies(definition: &Definition, command: &AlterCommand) -> Result
         AddIndex { index, if_not_exists, .. } => (Element::Index, &index.name, false, if_not_exists),
         AddProjection { projection, if_not_exists } => (Element::Projection, &projection.name, false, if_not_exists),
         AddConstraint { constraint, if_not_exists } => (Element::Constraint, &constraint.name, false, if_not_exists),
-        Drop { element, name, if_exists } | Clear { element: element @ Element::Column, name, if_exists, .. } => (*element, name, true, if_exists),
+        Drop { element, name, if_exists } | Clear { element: element @ Element::Column, name, if_exists, .. } => {
+            (*element, name, true, if_exists)
+        }
         ModifyColumn { column: ColumnDefinition { name, .. }, if_exists, .. }
         | RemoveColumnProperty { name, if_exists, .. }
         | RenameColumn { from: name, if_exists, .. } => (Element::Column, name, true, if_exists),

@@ -65,7 +65,8 @@ pub fn read(definition: &ast::Definition, context: &Context) -> Result<(MergeRul
         "VersionedCollapsing" => 2..=2,
         _ => return Err(names::missing(Kind::Engine, name)),
     };
-    let keyless = definition.order_by.is_none() && definition.partition_by.is_none() && definition.sample_by.is_none();
+    let ast::Definition { order_by, partition_by, sample_by, settings, .. } = definition;
+    let keyless = [order_by, partition_by, sample_by].iter().all(|key| key.is_none()) && settings.len() <= 1;
     if keyless && arguments.len() >= 3 + counts.start() {
         if !context.settings.flag("allow_deprecated_syntax_for_merge_tree") {
             bail!(BAD_ARGUMENTS, "Keys as arguments of the engine are deprecated. Use ORDER BY and PARTITION BY");
@@ -82,8 +83,11 @@ pub fn read(definition: &ast::Definition, context: &Context) -> Result<(MergeRul
         bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "Engine {name} cannot take {} column arguments", arguments.len());
     }
     if definition.order_by.is_none() {
-        let code = if keyless && definition.settings.len() <= 1 { Code::NUMBER_OF_ARGUMENTS_DOESNT_MATCH } else { Code::BAD_ARGUMENTS };
-        return Err(Error::new(code, format_args!("Engine {name} needs ORDER BY. For no sorting, write ORDER BY tuple()")));
+        let code = if keyless { Code::NUMBER_OF_ARGUMENTS_DOESNT_MATCH } else { Code::BAD_ARGUMENTS };
+        return Err(Error::new(
+            code,
+            format_args!("Engine {name} needs ORDER BY. For no sorting, write ORDER BY tuple()"),
+        ));
     }
     let listed = arguments.first().and_then(|first| first.arguments_of("tuple")).filter(|_| family == "Summing");
     let column = |argument: &ast::Expr| {

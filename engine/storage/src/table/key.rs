@@ -62,7 +62,8 @@ pub fn bind_keys(schema: &mut Schema, context: &Context) -> Result<()> {
         sorting.push(Expr::name(version));
     }
     let primary = elements(&definition.primary_key).or(elements(&definition.order_by)).unwrap_or_default();
-    let mut partition_key = bind_key("Partition", elements(&definition.partition_by).unwrap_or_default(), schema, context)?;
+    let mut partition_key =
+        bind_key("Partition", elements(&definition.partition_by).unwrap_or_default(), schema, context)?;
     let sorting_key = bind_key("Sorting", sorting, schema, context)?;
     let primary_key = bind_key("Primary", primary, schema, context)?;
 

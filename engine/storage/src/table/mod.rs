@@ -14,7 +14,7 @@ pub(crate) mod values;
 use std::collections::BTreeMap;
 
 pub use alter::Altered;
-pub(crate) use alter::is_metadata_only;
+pub(crate) use alter::{empties, is_metadata_only};
 pub(crate) use columns::bind_row_expression;
 pub use columns::{Columns, ROW_EXISTS};
 use data::{Error, Result, bail, error};
@@ -70,16 +70,8 @@ impl Schema {
 
     pub fn new(definition: &ast::Definition, context: &Context) -> Result<Self> {
         let mut definition = definition.clone();
-        // CREATE's SETTINGS clause may also hold settings of the query, which are not stored.
-        let table_settings = Settings::merge_tree();
-        let of_query = |setting: &mut Setting| {
-            table_settings.get(&setting.name).is_none() && context.settings.get(&setting.name).is_some()
-        };
-        let query_settings: Vec<_> = definition.settings.extract_if(.., of_query).collect();
-        let context = &Context { settings: context.settings.with(&query_settings)?, ..context.clone() };
-
         if !definition.settings.iter().any(|setting| setting.name == "index_granularity") {
-            let value = Some(Literal::UInt(table_settings.number("index_granularity")));
+            let value = Some(Literal::UInt(Settings::merge_tree().number("index_granularity")));
             definition.settings.push(Setting { name: "index_granularity".into(), value, span: Default::default() });
         }
         if definition.order_by.is_none() {
@@ -91,8 +83,8 @@ impl Schema {
         let columns = Columns::new(&definition.columns, context)?;
         let mut schema = Self::build(definition, columns, context)?;
         engine::check_columns(&schema)?;
- projection::check_engine(&schema)?;
- key::check_suspicious(&schema, context)?;
+        projection::check_engine(&schema)?;
+        key::check_suspicious(&schema, context)?;
         schema.ttls.iter().try_for_each(|ttl| ttl.check_suspicious(&schema.columns, context))?;
         schema.identify_columns(BTreeMap::new(), 0);
         Ok(schema)
@@ -121,7 +113,7 @@ impl Schema {
             next_column_id: 0,
         };
         key::bind_keys(&mut schema, context)?;
-        
+
         schema.bind_indexes(context)?;
         projection::bind_all(&mut schema, context)?;
         ttl::bind_all(&mut schema, context)?;

@@ -1,8 +1,8 @@
 //! A table's TTL rules, checked. What they do to rows is in [`crate::part::ttl`].
 
 use data::{DataType, Field, Result, bail, error};
-use expr::{ColumnScope, Context};
 use expr::functions::find_nondeterministic;
+use expr::{ColumnScope, Context};
 use sql::ast::{Expr, TtlAction};
 
 use super::names::{find_subquery, mentions};
@@ -81,7 +81,8 @@ pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
         if find_subquery(time).is_some() {
             return Err(data::not_modelled!("a subquery in a TTL expression").at(time.span));
         }
-        if let Some(bound) = if_modelled(bind_row_expression(time, &mut ColumnScope::new(context, &schema.columns.stored)))?
+        if let Some(bound) =
+            if_modelled(bind_row_expression(time, &mut ColumnScope::new(context, &schema.columns.stored)))?
             && !bound.ty.plain().is_temporal()
         {
             return Err(error!(BAD_TTL_EXPRESSION, "A TTL must give a date or a time, not {}", bound.ty).at(time.span));
