@@ -71,6 +71,7 @@ impl fmt::Debug for Call {
 #[derive(Debug, PartialEq)]
 pub struct Set {
     pub members: Vec<Column>,
+    pub from_subquery: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

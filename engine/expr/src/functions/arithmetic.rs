@@ -40,7 +40,7 @@ pub fn integer(signed: bool, bytes: usize) -> DataType {
 }
 
 /// The error for two operands that are not both numbers.
-pub fn unfit_operands(call: &Signature) -> Error {
+fn unfit_operands(call: &Signature) -> Error {
     use DataType::*;
     let (left, right) = (&call.types[0], &call.types[1]);
     if call.types.iter().any(|ty| matches!(ty, Array(_) | Tuple(_) | Aggregate(_) | Interval(_) | Ipv4 | Ipv6)) {
@@ -52,7 +52,11 @@ pub fn unfit_operands(call: &Signature) -> Error {
 /// Integers and floats, though not a float with an integer of 128 bits.
 pub fn expect_plain_numbers(call: &Signature) -> Result<()> {
     let mixes = call.types.iter().any(DataType::is_float) && call.types.iter().any(|ty| shape(ty).1 == 16);
-    if call.types.iter().all(is_plain_number) && !mixes { Ok(()) } else { Err(unfit_operands(call)) }
+    match call.types.iter().all(is_plain_number) {
+        true if mixes => Err(call.not_modelled()),
+        true => Ok(()),
+        false => Err(unfit_operands(call)),
+    }
 }
 
 /// The same function of the arguments as Float64.
@@ -120,8 +124,8 @@ fn temporal(call: &Signature) -> Result<Option<Kernel>> {
     let shifted = |unit| date_arithmetic::shift(call, side, unit, subtracts);
     let kernel = match (moment, other) {
         (_, Interval(unit)) if moment.is_temporal() || *moment == String => shifted(*unit),
-        (DateTime64(..), _) if is_count => shifted(data::IntervalUnit::Second),
-        (Date | Date32 | DateTime(_), _) if is_count => wrapping(call.name, moment.clone()),
+        (DateTime(_) | DateTime64(..), _) if is_count => shifted(data::IntervalUnit::Second),
+        (Date | Date32, _) if is_count => shifted(data::IntervalUnit::Day),
         (Date, Date) | (DateTime(_), DateTime(_)) if subtracts => wrapping("minus", Int32),
         (DateTime64(..) | DateTime(_), DateTime64(..) | DateTime(_)) if subtracts => call.composed(|moments| {
             let scale = call.types.iter().filter_map(scale_of).max().unwrap_or(0) as u8;

@@ -58,7 +58,11 @@ impl Clock {
     /// Unix time in whole seconds. A date is its midnight.
     pub fn unix(&self, column: &Column) -> Result<Buffer<i64>> {
         if !self.has_time() {
-            return Ok(self.to_unix(&self.local(column)?));
+            let midnights = self.to_unix(&self.local(column)?);
+            if self.ty == DataType::Date {
+                narrowed(midnights.clone(), &DataType::DateTime(Zone::default()))?;
+            }
+            return Ok(midnights);
         }
         let ticks = numbers_as::<i64>(column)?;
         if matches!(self.ty, DataType::DateTime(_)) {

@@ -67,6 +67,9 @@ fn parse_strings(name: &mut &'static str, arguments: &mut [Bound], _: &Context) 
         let Some(value) = text.as_constant().filter(|_| is_text_for(text, other)) else { continue };
         let ty = if text.ty.is_nullable() { other.nullable() } else { other.clone() };
         match convert(&value, &text.ty, &ty)? {
+            Some(value) if matches!(text.ty, DataType::LowCardinality(_)) => {
+                arguments[side] = Bound::constant(DataType::LowCardinality(ty.into()), value);
+            }
             Some(value) => arguments[side] = Bound::constant(ty, value),
             None if is_enum(other) && *name == "notEquals" => {
                 bail!(UNKNOWN_ELEMENT_OF_ENUM, "{text} is not in {other}")
@@ -105,13 +108,21 @@ fn resolve(call: &Signature) -> Result<Kernel> {
         }
         _ if left.is_temporal() && right.is_temporal() => match (left, right) {
             (DateTime64(..), DateTime64(..)) => compare_scaled(operator, left, right),
-            _ => compare_as(operator, call, least_supertype(&call.types)?),
+            // A Date may lie beyond the last DateTime.
+            _ => match least_supertype(&call.types)? {
+                DateTime(zone) => compare_as(operator, call, DateTime64(0, zone)),
+                common => compare_as(operator, call, common),
+            },
         },
         _ if either_way(&|one, other| scale_of(one).is_some() && other.is_float()) => {
             compare_as(operator, call, Float64)
         }
         _ if either_way(&|one, other| scale_of(one).is_some() && other.is_number()) => {
             compare_scaled(operator, left, right)
+        }
+        _ if either_way(&|one, other| scale_of(one).is_some() && other.is_string()) => Err(illegal()),
+        _ if either_way(&|one, other| *one == Ipv4 && is_plain_number(other) && *other != UInt32) => {
+            Err(call.not_modelled())
         }
         (Interval(left), Interval(right)) if left != right => Err(call.not_modelled()),
         _ if either_way(&|one, other| is_count(one) && is_plain_number(other)) || (is_enum(left) && is_enum(right)) => {
@@ -129,7 +140,10 @@ fn resolve(call: &Signature) -> Result<Kernel> {
 fn compare_as(operator: Operator, call: &Signature, common: DataType) -> Result<Kernel> {
     let types = call.types.clone();
     Kernel::new(DataType::UInt8, move |arguments| {
-        let side = |side: usize| cast(&arguments.columns[side], &types[side], &common, Mode::Plain);
+        let side = |side: usize| match (&types[side], &common) {
+            (DataType::DateTime(_), DataType::DateTime64(0, _)) => Ok(arguments.columns[side].clone()),
+            (from, _) => cast(&arguments.columns[side], from, &common, Mode::Plain),
+        };
         let (left, right) = ([side(0)?], [side(1)?]);
         if !matches!(left[0], Column::Strings(_) | Column::Arrays(_) | Column::Tuples { .. }) {
             return compare_numbers(operator, &left[0], &right[0]);
@@ -143,7 +157,8 @@ fn compare_as(operator: Operator, call: &Signature, common: DataType) -> Result<
 /// Decimals and DateTime64, brought to one scale in the wider decimal's own width, where they may overflow.
 fn compare_scaled(operator: Operator, left: &DataType, right: &DataType) -> Result<Kernel> {
     let scales = [left, right].map(|ty| scale_of(ty).unwrap_or(0));
-    let bytes = width(left).max(width(right));
+    // An integer counts towards the width only on the left.
+    let bytes = width(left).max(width(right)).max(left.integer().map_or(0, |(_, bytes)| bytes));
     Kernel::new(DataType::UInt8, move |arguments| {
         let side = |side: usize| rescale(&arguments.columns[side], scales[0].max(scales[1]) - scales[side], bytes);
         compare_numbers(operator, &side(0)?, &side(1)?)

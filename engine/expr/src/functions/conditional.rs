@@ -49,8 +49,18 @@ pub fn blend(mask: &[u8], then: &Column, otherwise: &Column) -> Column {
 }
 
 /// Reads arguments as `ty`.
-pub fn reader(call: &Signature, ty: &DataType) -> impl Fn(&Arguments, usize) -> Result<Column> + use<> {
-    let (types, ty) = (call.types.clone(), ty.clone());
+fn reader(call: &Signature, ty: &DataType) -> impl Fn(&Arguments, usize) -> Result<Column> + use<> {
+    let (mut types, ty) = (call.types.clone(), ty.clone());
+    // Unlike CAST, `if` keeps a FixedString's padding, unless its condition is constant.
+    if call.name == "if"
+        && *ty.base() == DataType::String
+        && call.constant(0).is_none()
+        && types[1..].iter().all(|ty| ty.base().is_string())
+    {
+        for from in types.iter_mut().filter(|from| from.base().is_string()) {
+            *from = if from.is_nullable() { DataType::String.nullable() } else { DataType::String };
+        }
+    }
     move |arguments, position| cast(&arguments.columns[position], &types[position], &ty, Mode::Plain)
 }
 
@@ -63,6 +73,13 @@ fn branches(call: &Signature) -> Result<Kernel> {
         call.expect(position, |ty| matches!(ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing))?;
     }
     let ty = call.common_type((1..last).step_by(2).chain([last]))?;
+    // ClickHouse's `if` fails on some decimals of different scales.
+    if let ("if", [_, DataType::Decimal { scale: then, .. }, DataType::Decimal { scale: otherwise, .. }]) =
+        (call.name, &call.types[..])
+        && then != otherwise
+    {
+        return Err(call.not_modelled());
+    }
     let read = reader(call, &ty);
     let kernel = Kernel::new(ty, move |arguments| {
         (0..last).step_by(2).rev().try_fold(read(arguments, last)?, |otherwise, position| {
@@ -81,9 +98,11 @@ fn case(call: &Signature) -> Result<Kernel> {
     let ty = call.common_type((2..last).step_by(2).chain([last]))?;
     call.composed(|arguments| {
         let (subject, pairs, otherwise) = (&arguments[0], &arguments[1..last], &arguments[last]);
-        if pairs.iter().all(|argument| matches!(argument.node, Node::Constant(_))) {
-            let array = |first: usize| call.call("array", &pairs[first..].iter().step_by(2).collect::<Vec<_>>());
-            return call.call("transform", &[subject, &array(0)?, &array(1)?, otherwise])?.cast(&ty);
+        let array = |first: usize| call.call("array", &pairs[first..].iter().step_by(2).collect::<Vec<_>>());
+        if pairs.iter().all(|argument| matches!(argument.node, Node::Constant(_)))
+            && let (Ok(keys), Ok(values)) = (array(0), array(1))
+        {
+            return call.call("transform", &[subject, &keys, &values, otherwise])?.cast(&ty);
         }
         let mut branches = Vec::new();
         for pair in pairs.chunks(2) {
@@ -116,6 +135,12 @@ fn transform(call: &Signature) -> Result<Kernel> {
     {
         return Err(call.illegal(fallback));
     }
+    let (key, sought) = (key_type.base(), subject.base());
+    let is_parsed = *key == DataType::String && !matches!(sought, DataType::FixedString(_)) && !key_type.is_nullable();
+    let are_numbers = is_plain_number(key) && is_plain_number(sought) && *sought != DataType::Bool;
+    if !(key == sought || is_parsed || are_numbers || [key, sought].contains(&&DataType::Nothing)) {
+        return Err(call.not_modelled());
+    }
     let ty = least_supertype(&[(**value_type).clone(), call.types[fallback].clone()])?;
     let values = cast(&values, value_type, &ty, Mode::Plain)?;
 
@@ -124,14 +149,11 @@ fn transform(call: &Signature) -> Result<Kernel> {
     let mut positions = Vec::new();
     for position in 0..keys.len() {
         let key = keys.slice(position..position + 1);
-        let is_null = null_map(&key)[0] == 1;
-        if (is_null && !subject.is_nullable()) || (!is_null && is_only_null(subject)) {
+        if null_map(&key)[0] == 0 && is_only_null(subject) {
             continue;
         }
         let converted = cast(&key, key_type, subject, Mode::Plain)?;
-        let changed = is_plain_number(key_type.base())
-            && is_plain_number(subject.base())
-            && converted.value(0).compare(&key.value(0)).is_ne();
+        let changed = are_numbers && converted.value(0).compare(&key.value(0)).is_ne();
         if !changed && lookup.assign(&[converted], 1)[0] as usize == positions.len() {
             positions.push(position as u32);
         }
@@ -153,7 +175,19 @@ fn transform(call: &Signature) -> Result<Kernel> {
 fn extreme(call: &Signature) -> Result<Kernel> {
     let least = call.name == "least";
     let pair_of_numbers = call.types.len() == 2 && call.types.iter().all(is_plain_number);
-    let ty = if pair_of_numbers { extreme_type(call, least)? } else { call.common_type(0..call.types.len())? };
+    let ty = match &call.types[..] {
+        _ if pair_of_numbers => extreme_type(call, least)?,
+        [decimal @ DataType::Decimal { .. }, other] | [other, decimal @ DataType::Decimal { .. }]
+            if is_plain_number(other) =>
+        {
+            if other.is_float() {
+                DataType::Float64
+            } else {
+                decimal.clone()
+            }
+        }
+        _ => call.common_type(0..call.types.len())?,
+    };
     let read = reader(call, &ty);
     let mixed = pair_of_numbers && call.types.iter().all(DataType::is_integer);
     Kernel::new(ty, move |arguments| {

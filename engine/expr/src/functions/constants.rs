@@ -35,10 +35,24 @@ pub fn convert(value: &Value, from: &DataType, to: &DataType) -> Result<Option<V
             let elements: Result<Option<_>> = pairs.map(|(element, (from, to))| convert(element, from, to)).collect();
             Ok(elements?.map(Value::Tuple))
         }
+        (_, DateTime64(..), Date | Date32 | DateTime(_)) => bail!(TYPE_MISMATCH, "Expected {to}, but got {from}"),
+        (_, _, Bool) if is_plain_number(from) => Ok(Some(value.compare(&Value::UInt(0)).is_ne().into())),
         _ if from.is_temporal() && to.is_temporal() => cast_value(value, from, to).map(Some),
         _ if (is_plain_number(from) || is_counted(from)) && is_plain_number(to) => exactly(value, &raw_type(from), to),
-        _ if (from.is_integer() || is_enum(from)) && is_counted(to) => exactly(value, &raw_type(from), &raw_type(to)),
-        (_, _, Decimal { .. }) if from.is_number() => exactly(value, from, to),
+        _ if (matches!(from, UInt8 | UInt16 | UInt32 | UInt64) && matches!(to, Date | DateTime(_) | Ipv4))
+            || (from.is_integer() && is_enum(to)) =>
+        {
+            exactly(value, &raw_type(from), &raw_type(to))
+        }
+        (_, _, Decimal { precision, scale }) if from.is_number() => {
+            let limit = 10f64.powi((precision - scale).into());
+            match cast_value(value, from, &Float64)? {
+                Value::Float(size) if size.abs() >= limit || size.is_nan() => {
+                    bail!(ARGUMENT_OUT_OF_BOUND, "{size} has too many digits for {to}")
+                }
+                _ => exactly(value, from, to),
+            }
+        }
         (_, _, DateTime64(..)) if from.is_integer() => cast_value(value, from, to).map(Some),
         (_, _, String) if from.is_integer() => cast_value(value, from, to).map(Some),
         (_, Decimal { .. } | Array(_) | Tuple(_), _) if is_plain_number(to) => {

@@ -1,15 +1,16 @@
 //! CAST and the `toType` functions, all over [`data::cast`].
 
 use data::cast::{Mode, cast};
-use data::time::Zone;
+use data::time::{CALENDAR_DAYS, Zone};
 use data::{Column, DataType, Result, Value, bail};
 
 use super::arithmetic::shape;
-use super::calendar::{rezoned, zone_argument};
+use super::calendar::{DAY, rezoned, zone_argument};
 use super::constants::{is_enum, is_plain_number};
+use super::decimal::scale_of;
 use super::kernel::raw_type;
-use super::resolve::{Stretch, is_only_null};
-use super::{Function, Kernel, Signature, function};
+use super::resolve::Stretch;
+use super::{Function, Kernel, Signature, function, map};
 use crate::types::{self, check_suspicious, pretty_name, resolve_type, simple_type};
 use crate::{Bound, Call, Monotonicity};
 
@@ -43,8 +44,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let (ty, used) = target(call, call.name.trim_end_matches("OrDefault"))?;
         or_default(call, ty, used)
     })
-    .sees_nulls()
-    .drops_low_cardinality(),
+    .sees_nulls(),
     function("toLowCardinality", 1..=1, |call| Kernel::relabel(types::low_cardinality(call.types[0].plain().clone())?))
         .sees_types(),
     function("toTypeName", 1..=1, |call| {
@@ -54,11 +54,39 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Kernel::constant(DataType::String, name.into())
     })
     .sees_types(),
-    function("defaultValueOfTypeName", 1..=1, |call| Ok(Kernel::default_of(type_argument(call, 0)?))).sees_types(),
-    function("defaultValueOfArgumentType", 1..=1, |call| Ok(Kernel::default_of(call.types[0].clone()))).sees_types(),
+    function("defaultValueOfTypeName", 1..=1, |call| default(type_argument(call, 0)?)).sees_types(),
+    function("defaultValueOfArgumentType", 1..=1, |call| default(call.types[0].clone())).sees_types(),
 ];
 
+/// The default of Date32 as a type is its first day, though a column of it defaults to 1970.
+fn type_default(ty: &DataType) -> Column {
+    match ty {
+        DataType::Date32 => vec![CALENDAR_DAYS.start as i32].into(),
+        _ => Column::defaults(ty, 1),
+    }
+}
+
+fn default(ty: DataType) -> Result<Kernel> {
+    let value = type_default(&ty).value(0);
+    Kernel::constant(ty, value)
+}
+
+/// Conversions that ClickHouse allows or refuses by no rule that is worth modelling.
+fn is_erratic(from: &DataType, to: &DataType) -> bool {
+    let is_composite = to.is_temporal() || scale_of(to).is_some();
+    match from {
+        DataType::Int128 | DataType::UInt128 => to.is_temporal(),
+        DataType::Interval(_) | DataType::Uuid => is_composite,
+        DataType::Ipv4 => is_composite || (to.is_number() && *to != DataType::UInt32 && *to != DataType::UInt64),
+        _ if is_enum(from) => scale_of(to).is_some(),
+        _ => scale_of(from).is_some() && matches!(to, DataType::Interval(_)),
+    }
+}
+
 fn converting(from: &DataType, to: DataType, mode: Mode) -> Result<Kernel> {
+    if is_erratic(from.base(), to.base()) {
+        return Err(data::not_modelled!("converting {from} to {to}"));
+    }
     cast(&Column::defaults(from, 0), from, &to, mode)?;
     let from = from.clone();
     Kernel::new(to.clone(), move |arguments| cast(&arguments.columns[0], &from, &to, mode))
@@ -111,7 +139,7 @@ fn or_default(call: &Signature, ty: DataType, default: usize) -> Result<Kernel> 
     let attempt = converting(&call.types[0], nullable_target(call, &ty)?, Mode::AccurateOrNull)?;
     Kernel::new(ty.clone(), move |arguments| {
         let attempt = (attempt.run)(arguments)?;
-        let default = arguments.columns.get(default).cloned().unwrap_or_else(|| Column::defaults(&ty, 1));
+        let default = arguments.columns.get(default).cloned().unwrap_or_else(|| type_default(&ty));
         Ok(super::conditional::blend(&crate::evaluate::null_map(&attempt), &default, attempt.split_nulls().0))
     })
 }
@@ -159,8 +187,23 @@ fn to_type(call: &Signature) -> Result<Kernel> {
     if name == "toFixedString" && !from.is_string() {
         bail!(NOT_IMPLEMENTED, "toFixedString needs a string, not {from}");
     }
-    if name == "toUnixTimestamp" && (from.is_string() || matches!(from, DataType::Date | DataType::Date32)) {
-        return call.composed(|arguments| Bound::call("toDateTime", arguments.to_vec(), call.context)?.cast(&to));
+
+    // Since the result is Nullable anyway, ClickHouse gives NULL for a Nullable string that it cannot parse.
+    let forgives = call.arguments[0].ty.is_nullable()
+        && from.is_string()
+        && !matches!(to, DataType::String | DataType::FixedString(_) | DataType::Bool | DataType::DateTime64(..));
+    let mode = if mode == Mode::Plain && forgives { Mode::OrNull } else { mode };
+    let wrapped = |ty: DataType| if mode == Mode::OrNull { ty.nullable() } else { ty };
+    match (name, &from) {
+        ("toUnixTimestamp", DataType::Date | DataType::Date32) => {
+            let seconds = |day: u32| day.wrapping_mul(DAY as u32);
+            return Kernel::new(to, move |arguments| Ok(map(&arguments.numbers(0)?, seconds)));
+        }
+        ("toUnixTimestamp", _) if from.is_string() => {
+            let parse = converting(&from, wrapped(DataType::DateTime(zone_argument(call, 1, 0)?)), mode)?;
+            return Ok(Kernel { ty: wrapped(to), ..parse });
+        }
+        _ => {}
     }
     if call.types.len() > used {
         match (name, &from) {
@@ -179,13 +222,7 @@ fn to_type(call: &Signature) -> Result<Kernel> {
             _ => bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "Too many arguments for {} of {from}", call.name),
         }
     }
-    // Since the result is Nullable anyway, ClickHouse gives NULL for a Nullable string that it cannot parse.
-    let forgives = call.arguments[0].ty.is_nullable() && from.is_string() && !to.is_string() && to != DataType::Bool;
-    match mode {
-        Mode::OrNull => converting(&from, to.nullable(), mode),
-        Mode::Plain if forgives && !is_only_null(&from) => converting(&from, to.nullable(), Mode::OrNull),
-        _ => converting(&from, to, mode),
-    }
+    converting(&from, wrapped(to), mode)
 }
 
 /// `toDate(number, zone)`: a small number counts days, a large one seconds.
@@ -238,7 +275,7 @@ fn integer_monotonicity(stretch: &Stretch, low: Option<i128>, high: Option<i128>
         let fits = |end: Option<&Value>| matches!(end, Some(Value::Float(value)) if range.contains(value));
         return (fits(stretch.low) && fits(stretch.high)).then_some(Monotonicity::HERE);
     }
-    if super::decimal::scale_of(stretch.argument).is_some() && (stretch.low.is_some() || stretch.high.is_some()) {
+    if scale_of(stretch.argument).is_some() && (stretch.low.is_some() || stretch.high.is_some()) {
         return None;
     }
     let (from_signed, from_bytes) = shape(&raw_type(stretch.argument));

@@ -1,13 +1,14 @@
 //! Moving dates and times by intervals, the distance between them, and Unix timestamps.
 
 use data::cast::{Mode, cast};
-use data::{Column, DataType, IntervalUnit, Result, bail};
+use data::{Buffer, Column, DataType, IntervalUnit, Result, bail};
 
 use super::calendar::*;
 use super::date_parts::period_numbers;
 use super::decimal::scale_of;
 use super::kernel::in_layout_of;
 use super::{Function, Kernel, Signature, function, map, numbers_as, zip};
+use crate::Bound;
 use crate::evaluate::is_condition;
 
 const SHIFTS: &str = "addNanoseconds addMicroseconds addMilliseconds addSeconds addMinutes addHours addDays addWeeks \
@@ -68,18 +69,27 @@ pub fn shift(call: &Signature, side: usize, unit: IntervalUnit, backwards: bool)
     if call.types.len() > 2 && zone_of(&from).is_none() {
         return Err(call.not_modelled());
     }
+    if from == String {
+        return call.composed(|arguments| {
+            let scale =
+                Bound::constant(UInt8, (if let Length::Fraction(places) = length(unit) { places } else { 3 }).into());
+            let moment = call.call("parseDateTime64BestEffort", &[&arguments[side], &scale])?;
+            let interval = arguments[1 - side].clone().cast(&Interval(unit))?;
+            call.call(if backwards { "minus" } else { "plus" }, &[&moment, &interval])
+        });
+    }
     let zone = zone_argument(call, 2, side)?;
     let ty = match (&from, length(unit)) {
         (Date | Date32, Length::Fraction(_)) => return Err(call.illegal(side)),
         (_, Length::Fraction(places)) => DateTime64(scale_of(&from).unwrap_or(0).max(places) as u8, zone.clone()),
         (Date, Length::Seconds(_)) => DateTime(zone.clone()),
-        (Date32, Length::Seconds(_)) | (String, _) => DateTime64(3, zone.clone()),
+        (Date32, Length::Seconds(_)) => DateTime64(3, zone.clone()),
         _ => rezoned(&from, zone.clone()),
     };
     let (clock, ticks) = (Clock { ty: ty.clone(), zone }, ticks_per_second(&ty));
     Kernel::new(ty.clone(), move |arguments| {
         let moments = cast(&arguments.columns[side], &from, &ty, Mode::Plain)?;
-        let counts = arguments.numbers::<i64>(1 - side)?;
+        let counts = whole_counts(&arguments.columns[1 - side])?;
         let raw = numbers_as::<i64>(&moments)?;
         let sign = if backwards { -1 } else { 1 };
         let by = |step: i64| zip(&raw, &counts, |moment, count| moment.wrapping_add(count.wrapping_mul(sign * step)));
@@ -109,8 +119,24 @@ pub fn shift(call: &Signature, side: usize, unit: IntervalUnit, backwards: bool)
                 return narrowed(moved.numbers().clone(), &ty);
             }
         };
+        if ty == Date32 {
+            within_calendar(moved.numbers(), 1)?;
+        }
         in_layout_of(&moved, &ty)
     })
+}
+
+fn whole_counts(column: &Column) -> Result<Buffer<i64>> {
+    let is_vast = match column {
+        Column::U64(counts) => counts.iter().any(|count| count >> 63 != 0),
+        Column::F32(_) | Column::F64(_) => !numbers_as::<f64>(column)?.iter().all(|count| count.abs() < 9e18),
+        _ => false,
+    };
+    if is_vast {
+        Err(data::not_modelled!("moving a date by a number that Int64 cannot hold"))
+    } else {
+        numbers_as(column)
+    }
 }
 
 /// A day that the new month lacks becomes its last.

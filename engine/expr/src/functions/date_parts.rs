@@ -21,9 +21,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("toDayOfWeek", 1..=3, day_of_week).monotonic(within_cycle),
     function(STARTS, 1..=2, named_start).monotonic(always),
     function("toStartOfWeek", 1..=3, |call| {
+        let clock = week_clock(call)?;
         // Even modes start the week on Sunday.
         let first_day = if call.types.len() > 1 { call.constant_integer(1)? as i64 & 1 } else { 0 };
-        of_days(Clock::of(call, 0, 2)?, DataType::Date, move |day| day - weekday(day + 1 - first_day))
+        of_days(clock, DataType::Date, move |day| day - weekday(day + 1 - first_day))
     })
     .monotonic(always),
     function("toStartOfSecond", 1..=2, |call| {
@@ -103,16 +104,13 @@ pub fn period_numbers(clock: &Clock, column: &Column, unit: IntervalUnit) -> Res
         Length::Months(months) => for_each_day(&clock.days(column)?, &|day| month_number(day) / months),
         Length::Days(1) => clock.days(column)?,
         Length::Days(_) => for_each_day(&clock.days(column)?, &|day| (day + 7 - weekday(day)) / 7),
-        Length::Seconds(1) => clock.unix(column)?,
-        Length::Seconds(seconds) => {
-            let (unix, local) = (clock.unix(column)?, clock.local(column)?);
-            if unix.iter().zip(local.iter()).any(|(&unix, local)| unix < 0 || (local - unix) % seconds != 0) {
-                return Err(data::not_modelled!(
-                    "counting hours or minutes before 1970, or in a zone with an uneven offset"
-                ));
-            }
-            floor_divide(&unix, seconds)
+
+        Length::Seconds(3600) => {
+            // ClickHouse lines hours up by the zone's offset in 1970, which it subtracts.
+            let offset = clock.zone.converter().offset(0);
+            floor_divide(&clock.unix(column)?.iter().map(|unix| unix - offset).collect::<Vec<_>>(), 3600)
         }
+        Length::Seconds(seconds) => floor_divide(&clock.unix(column)?, seconds),
         Length::Fraction(places) => match scale_of(&clock.ty) {
             Some(scale) if scale > places => {
                 numbers_as::<i64>(column)?.iter().map(|ticks| ticks / 10i64.pow(scale - places)).collect()
@@ -129,9 +127,20 @@ fn part(call: &Signature) -> Result<Kernel> {
     use DataType::{UInt8, UInt16, UInt32, UInt64};
     let clock = Clock::of(call, 0, 1)?;
     if let Some(unit) = call.name.strip_prefix("toRelative").and_then(|rest| unit_named(rest.trim_end_matches("Num"))) {
-        let ty = if unit >= IntervalUnit::Day { UInt16 } else { UInt32 };
+        let ty = if unit == IntervalUnit::Year { UInt16 } else { UInt32 };
+        let (first, mask) =
+            (i64::from(unit == IntervalUnit::Month), if unit >= IntervalUnit::Day { 0xFFFF } else { -1 });
         return Kernel::new(ty.clone(), move |arguments| {
-            in_layout_of(&Column::I64(period_numbers(&clock, &arguments.columns[0], unit)?), &ty)
+            let column = &arguments.columns[0];
+            if matches!(unit, IntervalUnit::Hour | IntervalUnit::Minute) {
+                let uneven = |(&unix, local): (&i64, &i64)| unix < 0 || (local - unix) % 3600 != 0;
+                if clock.unix(column)?.iter().zip(clock.local(column)?.iter()).any(uneven) {
+                    return Err(data::not_modelled!("numbering hours or minutes before 1970, or at an uneven offset"));
+                }
+                let periods = floor_divide(&clock.unix(column)?, if unit == IntervalUnit::Hour { 3600 } else { 60 });
+                return in_layout_of(&Column::I64(periods), &ty);
+            }
+            in_layout_of(&map(&period_numbers(&clock, column, unit)?, |number| (number + first) & mask), &ty)
         });
     }
     let (ty, of_day): (DataType, fn(i64) -> i64) = match call.name {
@@ -170,15 +179,20 @@ fn part(call: &Signature) -> Result<Kernel> {
     of_days(clock, ty, of_day)
 }
 
+fn week_clock(call: &Signature) -> Result<Clock> {
+    if call.types[0].is_string() { Err(call.not_modelled()) } else { Clock::of(call, 0, 2) }
+}
+
 fn day_of_week(call: &Signature) -> Result<Kernel> {
     // Modes 0 and 1 start on Monday, 2 and 3 on Sunday; 0 and 3 count from 1.
     let mode = if call.types.len() > 1 { call.constant_integer(1)? as i64 & 3 } else { 0 };
-    of_days(Clock::of(call, 0, 2)?, DataType::UInt8, move |day| weekday(day + mode / 2) + i64::from(mode % 3 == 0))
+    of_days(week_clock(call)?, DataType::UInt8, move |day| weekday(day + mode / 2) + i64::from(mode % 3 == 0))
 }
 
 fn named_start(call: &Signature) -> Result<Kernel> {
     let clock = Clock::of(call, 0, 1)?;
     let (unit, count) = match call.name.trim_start_matches("toStartOf") {
+        "toLastDayOfMonth" if !clock.has_time() && call.types.len() > 1 => return Err(call.illegal(1)),
         "toLastDayOfMonth" => return of_days(clock, DataType::Date, |day| first_of_month(month_number(day) + 1) - 1),
         "toMonday" => (IntervalUnit::Week, 1),
         "FifteenMinutes" => (IntervalUnit::Minute, 15),
@@ -186,9 +200,7 @@ fn named_start(call: &Signature) -> Result<Kernel> {
         "FiveMinutes" => (IntervalUnit::Minute, 5),
         unit => (unit_named(unit).expect("each function names a unit"), 1),
     };
-    if unit > IntervalUnit::Day && !clock.has_time() && call.types.len() > 1 {
-        return Err(call.illegal(1));
-    }
+
     start(call, clock, unit, count)
 }
 
@@ -216,6 +228,9 @@ fn truncate(call: &Signature) -> Result<Kernel> {
 
 /// The start of the period of `count` units.
 fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Result<Kernel> {
+    if unit > IntervalUnit::Day && !clock.has_time() && call.types.last().is_some_and(DataType::is_string) {
+        return Err(call.not_modelled());
+    }
     let floor = |value: i64, step: i64| value - value.rem_euclid(step);
     let step = match length(unit) {
         Length::Months(12) => {
@@ -228,12 +243,22 @@ fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Resu
                 first_of_month(first + floor(month_number(day) - first, months * count))
             });
         }
-        Length::Days(7) if call.name == "toMonday" || count == 1 => {
+        Length::Days(7) if count == 1 => {
             return of_days(clock, DataType::Date, |day| day - weekday(day));
         }
-        Length::Days(7) => return of_days(clock, DataType::Date, move |day| 4 + (day - 4) / (7 * count) * (7 * count)),
+        Length::Days(7) => {
+            return of_days(
+                clock,
+                DataType::Date,
+                move |day| if day < 4 { i64::MAX } else { 4 + floor(day - 4, 7 * count) },
+            );
+        }
         Length::Days(_) => DAY * count,
         _ if !clock.has_time() => return Err(call.illegal(0)),
+        // ClickHouse counts uneven seconds from midnight in some zones and from 1970 in others.
+        Length::Seconds(1) if 60 % count != 0 && count % 60 != 0 && !clock.zone.is_utc() => {
+            return Err(call.not_modelled());
+        }
         Length::Seconds(seconds) => seconds * count,
         Length::Fraction(places) => {
             let Some(scale) = scale_of(&clock.ty) else { return Err(call.illegal(0)) };

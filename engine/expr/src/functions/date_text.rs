@@ -6,7 +6,7 @@ use data::time::CivilDate;
 use data::{Column, DataType, Result, bail, not_modelled};
 
 use super::calendar::*;
-use super::decimal::scale_of;
+
 use super::{Function, Kernel, Signature, function};
 use crate::types::date_time64;
 
@@ -50,15 +50,16 @@ const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Frid
 struct Moment {
     local: i64,
     offset: i64,
-    /// The fraction of the second, and its digits.
-    fraction: (i64, usize),
+    microseconds: i64,
 }
 
 fn format(call: &Signature) -> Result<Kernel> {
     let (clock, pattern) = (Clock::of(call, 0, 2)?, call.constant_bytes(1)?);
-    write_moment(&mut Vec::new(), &pattern, &Moment { local: 0, offset: 0, fraction: (0, 0) })?;
-    let (ticks, digits) =
-        (ticks_per_second(&clock.ty), scale_of(&clock.ty).filter(|&scale| scale > 0).unwrap_or(6) as usize);
+    write_moment(&mut Vec::new(), &pattern, &Moment { local: 0, offset: 0, microseconds: 0 })?;
+    if !clock.has_time() && pattern.windows(2).any(|pair| pair == b"%z") {
+        return Err(call.not_modelled());
+    }
+    let ticks = ticks_per_second(&clock.ty);
     Kernel::new(DataType::String, move |arguments| {
         let column = &arguments.columns[0];
         let (local, unix, raw) = (clock.local(column)?, clock.unix(column)?, arguments.numbers::<i64>(0)?);
@@ -66,7 +67,7 @@ fn format(call: &Signature) -> Result<Kernel> {
             let moment = Moment {
                 local: local[row],
                 offset: local[row] - unix[row],
-                fraction: (raw[row].rem_euclid(ticks), digits),
+                microseconds: raw[row].rem_euclid(ticks) * 1_000_000 / ticks,
             };
             write_moment(out, &pattern, &moment)
         })
@@ -103,8 +104,8 @@ fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()
             b'h' | b'I' | b'l' => number((hour + 11) % 12 + 1, 2),
             b'i' => number(time / 60 % 60, 2),
             b'S' | b's' => number(time % 60, 2),
-            b'f' => number(moment.fraction.0, moment.fraction.1),
-            b'e' => out.extend(format!("{:2}", date.day).bytes()),
+            b'f' => number(moment.microseconds, 6),
+            b'e' => number(date.day.into(), 1),
             b'z' => {
                 let (sign, minutes) = (if moment.offset < 0 { '-' } else { '+' }, moment.offset.abs() / 60);
                 out.extend(format!("{sign}{:02}{:02}", minutes / 60, minutes % 60).bytes());

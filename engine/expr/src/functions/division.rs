@@ -12,12 +12,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("intDivOrZero", 2..=2, quotient),
     function("modulo moduloOrZero", 2..=2, remainder),
     function("positiveModulo", 2..=2, |call| {
-        if !call.types.iter().all(|ty| ty.integer().is_some_and(|(_, bytes)| bytes <= 8)) {
+        if !call.types.iter().all(|ty| ty.integer().is_some_and(|(_, bytes)| bytes <= 8)) || shape(&call.types[1]).0 {
             return Err(call.not_modelled());
         }
         call.composed(|operands| {
             let remainder = call.call("modulo", &[&operands[0], &operands[1]])?;
-            let raised = call.call("plus", &[&remainder, &call.call("abs", &[&operands[1]])?])?;
+            let raised = call.call("plus", &[&remainder, &operands[1]])?;
             let ty = integer(false, shape(&call.types[1]).1);
             let negative = call.call("less", &[&remainder, &crate::Bound::constant(DataType::UInt8, 0u8.into())])?;
             call.call("if", &[&negative, &raised.cast(&ty)?, &remainder.clone().cast(&ty)?])
@@ -58,7 +58,9 @@ fn float_quotient(call: &Signature, ty: DataType) -> Result<Kernel> {
     }
     let limit = 2f64.powi(8 * shape(&ty).1 as i32 - 1);
     Kernel::new(ty.clone(), move |arguments| {
-        let quotients = zip(&arguments.numbers::<f64>(0)?, &arguments.numbers::<f64>(1)?, |left, right| left / right);
+        let quotients = zip(&arguments.numbers::<f64>(0)?, &arguments.numbers::<f64>(1)?, |left, right| {
+            if right.is_finite() { left / right } else { f64::NAN }
+        });
         if !quotients.numbers::<f64>().iter().all(|&quotient| quotient > -limit && quotient < limit - 1.0) {
             return Err(error!(ILLEGAL_DIVISION, "The quotient is not a number that {ty} can hold"));
         }
@@ -71,11 +73,11 @@ fn remainder(call: &Signature) -> Result<Kernel> {
     let has_float = operands.iter().any(DataType::is_float);
     match &operands {
         [DataType::Date | DataType::DateTime(_) | DataType::Ipv4, right]
-            if right.is_integer() && call.name == "modulo" =>
+            if right.is_integer() && shape(right).1 <= 8 && call.name == "modulo" =>
         {
             operands[0] = raw_type(&operands[0]);
         }
-        _ if operands.iter().any(is_decimal) && has_float => return as_floats(call),
+        _ if operands.iter().any(is_decimal) && has_float && call.name == "modulo" => return as_floats(call),
         [DataType::Date | DataType::DateTime(_), _] => return Err(call.not_modelled()),
         _ if operands.iter().any(is_decimal) => return Err(call.not_modelled()),
         _ => expect_plain_numbers(call)?,
@@ -87,7 +89,11 @@ fn remainder(call: &Signature) -> Result<Kernel> {
         });
     }
     let [left, right] = [shape(&operands[0]), shape(&operands[1])];
-    let ty = integer(left.0, if left.0 { widened(right.1) } else { right.1 });
+    let ty = if call.types[0].is_temporal() {
+        integer(right.0, right.1)
+    } else {
+        integer(left.0, if left.0 { widened(right.1) } else { right.1 })
+    };
     // C++ promotes both to int at least, then to the wider; of two equally wide, to the unsigned.
     let promoted = |(signed, bytes): (bool, usize)| if bytes < 4 { (4, false) } else { (bytes, !signed) };
     let (bytes, unsigned) = promoted(left).max(promoted(right));
@@ -105,6 +111,9 @@ struct Division {
 impl Division {
     fn kernel(self, call: &Signature, ty: DataType) -> Result<Kernel> {
         let or_zero = call.name.ends_with("OrZero");
+        if or_zero && !self.remainder && !shape(&call.types[0]).0 && shape(&call.types[1]).0 {
+            return Err(call.not_modelled());
+        }
         let by_constant = call.constant(0).is_none() && call.constant(1).is_some();
         let checks_least = call.types.iter().all(|ty| shape(ty).0) || !self.remainder;
         // ClickHouse's own fast path for a constant divisor lets the least number through.

@@ -1,6 +1,6 @@
 //! AND, OR, NOT and XOR, in three-valued logic.
 
-use data::{Buffer, Column, DataType, Result};
+use data::{Buffer, Column, DataType, Result, Value};
 
 use super::{Function, Kernel, MANY, Signature, function, map, zip};
 use crate::evaluate::{Laziness, either, is_condition, with_nulls};
@@ -22,6 +22,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn truth_type(call: &Signature) -> Result<DataType> {
     call.expect_all(is_condition)?;
+    // ClickHouse cannot read a constant float as a truth value, except sometimes.
+    if call.name != "not"
+        && (0..call.types.len()).any(|position| matches!(call.constant(position), Some(Value::Float(_))))
+    {
+        return Err(call.not_modelled());
+    }
     Ok(if call.types.contains(&DataType::Bool) { DataType::Bool } else { DataType::UInt8 })
 }
 

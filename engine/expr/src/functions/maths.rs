@@ -5,9 +5,9 @@ use std::f64::consts;
 use data::cast::{Mode, cast};
 use data::{Buffer, Column, DataType, Result, Value, bail};
 
-use super::constants::is_plain_number;
+use super::arithmetic::shape;
 use super::decimal::scale_of;
-use super::kernel::in_layout_of;
+use super::kernel::{in_layout_of, raw_type};
 use super::{Arguments, Function, Kernel, Signature, function, map, zip};
 use crate::{Bound, Monotonicity};
 
@@ -107,23 +107,33 @@ fn round(call: &Signature) -> Result<Kernel> {
     };
     let ty = call.types[0].clone();
     let dropped = scale_of(&ty).unwrap_or(0) as i32 - places;
-    if !ty.is_float() && dropped <= 0 {
-        return Kernel::relabel(ty);
-    }
-    if is_plain_number(&ty) && super::arithmetic::shape(&ty).1 == 16 {
+    if ty.is_integer() && (places.abs() > 19 || shape(&ty).1 == 16) {
         return Err(call.not_modelled());
     }
-    Kernel::new(ty.clone(), move |arguments| match &arguments.columns[0] {
-        Column::F32(_) | Column::F64(_) => Ok(round_floats(&arguments.columns[0], places, rounding)),
-        _ => {
-            let largest = i128::MAX >> (128 - 8 * super::arithmetic::shape(&super::kernel::raw_type(&ty)).1)
-                << u32::from(ty.integer().is_some_and(|(signed, _)| !signed));
-            let unit = 10i128.checked_pow(dropped as u32).filter(|&unit| unit <= largest);
-            let rounded = map(&arguments.numbers::<i128>(0)?, |value| {
-                unit.map_or(0, |unit| round_integer(value, unit, rounding))
-            });
-            in_layout_of(&rounded, &ty)
+    if ty.is_float() {
+        return Kernel::new(ty, move |arguments| Ok(round_floats(&arguments.columns[0], places, rounding)));
+    }
+    if dropped <= 0 {
+        return Kernel::relabel(ty);
+    }
+    let (signed, bytes) = shape(&raw_type(&ty));
+    let largest = i128::MAX >> (128 - 8 * bytes) << u32::from(!signed) | 1;
+    let Some(unit) = 10i128.checked_pow(dropped as u32).filter(|&unit| unit <= largest) else {
+        return Ok(Kernel::default_of(ty));
+    };
+    // Near the ends of the type ClickHouse overflows.
+    let safe = match rounding {
+        Rounding::TowardsZero => i128::MAX,
+        Rounding::HalfAway if bytes == 1 && !signed => i128::MAX,
+        Rounding::Down if !signed => i128::MAX,
+        _ => largest - unit,
+    };
+    Kernel::new(ty.clone(), move |arguments| {
+        let values = arguments.numbers::<i128>(0)?;
+        if values.iter().any(|value| value.saturating_abs() > safe) {
+            return Err(data::not_modelled!("rounding at the very end of the range of {ty}"));
         }
+        in_layout_of(&map(&values, |value| round_integer(value, unit, rounding)), &ty)
     })
 }
 

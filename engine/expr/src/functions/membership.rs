@@ -7,7 +7,8 @@ use data::group::Grouper;
 use data::{Block, Column, DataType, Result, Value, bail, not_modelled};
 
 use super::comparison::{Operator, compare_numbers};
-use super::constants::{convert, is_enum, is_plain_number};
+use super::constants::{convert, is_plain_number};
+use super::kernel::in_layout_of;
 use super::resolve::{is_only_null, without_low_cardinality};
 use super::{Function, Kernel, Signature, function, map};
 use crate::evaluate::{either, with_nulls};
@@ -85,7 +86,7 @@ fn set_of_constant(left: &DataType, right: &Bound, keeps_nulls: bool) -> Result<
         members.extend(convert(value, ty, left)?);
     }
     let members = Column::from_values(left, &members);
-    Ok(distinct_set(left, split_keys(&members), keeps_nulls))
+    Ok(distinct_set(left, split_keys(&members), keeps_nulls, false))
 }
 
 fn split_keys(column: &Column) -> Vec<Column> {
@@ -114,7 +115,7 @@ pub fn set_of_rows(name: &str, left: &DataType, rows: &Block, context: &Context)
     let members = columns.iter().zip(types.iter().zip(&wanted));
     let members: Vec<Column> =
         members.map(|(column, (from, to))| convert_members(column, from, to, &mut fits)).collect::<Result<_>>()?;
-    Ok(distinct_set(left, keep_rows(members, &fits), matches_null(name, context)))
+    Ok(distinct_set(left, keep_rows(members, &fits), matches_null(name, context), true))
 }
 
 /// ClickHouse converts the left side to the set's type. Converting the set the other way, and keeping the members
@@ -130,6 +131,12 @@ fn convert_members(column: &Column, from: &DataType, to: &DataType, fits: &mut [
     } else if *set == DataType::Nothing || *left == DataType::Nothing {
         fits.iter_mut().for_each(|fits| *fits &= u8::from(*set == DataType::Nothing));
         Column::defaults(left, column.len())
+    } else if let (Some(names), DataType::String) = (left.enum_type(), set) {
+        let codes: Vec<Option<i16>> = values.strings().iter().map(|name| names.code(name)).collect();
+        fits.iter_mut().zip(&codes).enumerate().for_each(|(row, (fits, code))| {
+            *fits &= u8::from(code.is_some() || nulls.is_some_and(|nulls| nulls[row] == 1));
+        });
+        in_layout_of(&map(&codes, |code| code.unwrap_or(names.0[0].1)), left)?
     } else if stays_distinct(left, set) {
         let mode = if left.can_be_nullable() { Mode::AccurateOrNull } else { Mode::Plain };
         let converted = cast(values, set, &left.nullable(), mode)?;
@@ -151,13 +158,14 @@ fn convert_members(column: &Column, from: &DataType, to: &DataType, fits: &mut [
 fn stays_distinct(left: &DataType, set: &DataType) -> bool {
     use DataType::*;
     match (left, set) {
+        (_, Bool) => false,
         (Array(left), Array(set)) => left.is_integer() && set.is_integer(),
         (Decimal { scale: left, .. }, Decimal { scale: set, .. }) | (DateTime64(left, _), DateTime64(set, _)) => {
             left <= set
         }
         (Date | Date32, _) if set.is_temporal() => true,
         (DateTime(_), DateTime(_) | DateTime64(..)) | (FixedString(_), String) => true,
-        (_, String) => left.is_integer() || is_enum(left) || matches!(left, Date | Uuid),
+        (_, String) => left.is_integer() || matches!(left, Date | Uuid),
         (_, Decimal { .. }) => left.is_integer(),
         _ => is_plain_number(left) && is_plain_number(set),
     }
@@ -171,7 +179,7 @@ fn keep_rows(columns: Vec<Column>, mask: &[u8]) -> Vec<Column> {
     columns.iter().map(|column| column.take(&rows)).collect()
 }
 
-fn distinct_set(left: &DataType, mut members: Vec<Column>, keeps_nulls: bool) -> Bound {
+fn distinct_set(left: &DataType, mut members: Vec<Column>, keeps_nulls: bool, from_subquery: bool) -> Bound {
     let nulls =
         members.iter().filter_map(|column| column.split_nulls().1.cloned()).reduce(|all, more| either(&all, &more));
     if let Some(nulls) = nulls.filter(|_| !keeps_nulls) {
@@ -179,7 +187,7 @@ fn distinct_set(left: &DataType, mut members: Vec<Column>, keeps_nulls: bool) ->
     }
     let mut distinct = Grouper::new(&key_types(left));
     distinct.assign(&members, members[0].len());
-    Bound { ty: DataType::UInt8, node: Node::Set(Arc::new(Set { members: distinct.keys() })) }
+    Bound { ty: DataType::UInt8, node: Node::Set(Arc::new(Set { members: distinct.keys(), from_subquery })) }
 }
 
 fn resolve(call: &Signature) -> Result<Kernel> {

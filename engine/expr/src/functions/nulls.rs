@@ -1,13 +1,13 @@
 //! Testing for NULL, and replacing it.
 
 use data::cast::{Mode, cast};
-use data::supertype::least_supertype;
+
 use data::{Column, DataType, Result, bail};
 
 use super::conditional::blend;
 use super::resolve::is_only_null;
 use super::{Function, Kernel, MANY, Signature, function, map};
-use crate::evaluate::{null_map, with_nulls};
+use crate::evaluate::{is_condition, null_map, with_nulls};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("isNull isNotNull", 1..=1, |call| {
@@ -19,7 +19,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("isNullable", 1..=1, |call| Kernel::constant(DataType::UInt8, call.types[0].is_nullable().into()))
         .sees_types(),
     function("isZeroOrNull", 1..=1, |call| {
-        call.expect(0, |ty| super::constants::is_plain_number(ty.base()) || is_only_null(ty))?;
+        if !is_condition(&call.types[0]) {
+            return Err(call.not_modelled());
+        }
         Kernel::new(DataType::UInt8, |arguments| Ok(map(&arguments.columns[0].truth(), |truth| truth ^ 1)))
     })
     .sees_nulls(),
@@ -63,7 +65,7 @@ fn coalesce(call: &Signature) -> Result<Kernel> {
         return Ok(Kernel::default_of(DataType::Nothing.nullable()));
     }
     let types: Vec<DataType> = used.iter().map(|&position| call.types[position].base().clone()).collect();
-    let common = least_supertype(&types)?;
+    let common = call.common_type(used.iter().copied())?.base().clone();
     Kernel::new(if certain.is_some() { common.clone() } else { common.nullable() }, move |arguments| {
         let mut result: Option<Column> = None;
         for (&position, ty) in used.iter().zip(&types).rev() {

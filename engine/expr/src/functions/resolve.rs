@@ -194,7 +194,10 @@ pub fn without_low_cardinality(ty: &DataType) -> DataType {
 /// Whether some argument is LowCardinality and no other varies.
 fn runs_on_dictionary(arguments: &[Bound]) -> bool {
     let has_dictionary = |argument: &Bound| matches!(argument.ty, DataType::LowCardinality(_)) && !argument.is_lambda();
-    let mut varying = arguments.iter().filter(|argument| !matches!(argument.node, Node::Constant(_) | Node::Set(_)));
+    let mut varying = arguments.iter().filter(|argument| match &argument.node {
+        Node::Set(set) => set.from_subquery,
+        node => !matches!(node, Node::Constant(_)),
+    });
     arguments.iter().any(has_dictionary) && varying.next().is_none_or(has_dictionary) && varying.next().is_none()
 }
 
