@@ -2,7 +2,7 @@
 
 use data::cast::{Mode, cast};
 use data::text::{InputRows, read_literal};
-use data::{Block, ColumnBuilder, DataType, Error, Field, Result, Span, Value, bail, error};
+use data::{Block, Column, ColumnBuilder, DataType, Error, Field, Result, Span, Value, bail, error};
 use sql::scan::{item_length, skip_blanks};
 
 use crate::{Scope, bind};
@@ -40,6 +40,9 @@ pub fn read_values(
         }
         rows += 1;
         reader.eat(b',');
+    }
+    if rows == 0 {
+        bail!(NO_DATA_TO_INSERT, "No data to insert");
     }
     omitted.iter_mut().flatten().for_each(|flags| flags.resize(rows, 0));
     let columns = builders.into_iter().map(ColumnBuilder::finish).collect();
@@ -116,35 +119,44 @@ impl Reader<'_> {
         }
         let bound = bind(&sql::parse_expr(text, &self.options)?, self.scope)?;
         let column = bound.evaluate(&Block::of_rows(1))?;
-        let mut value = column.value(0);
+        let value = column.value(0);
         if value == Value::Null && !ty.is_nullable() {
             if !null_is_default {
                 bail!(TYPE_MISMATCH, "Cannot insert NULL into a column of type {ty}");
             }
             return Ok(None);
         }
-        let column = match self.null_as_default && replace_nulls(&mut value, &bound.ty, ty) {
-            true => data::Column::from_values(&bound.ty, &[value]),
-            false => column,
-        };
-        Ok(Some(cast(&column, &bound.ty, ty, Mode::Plain)?.value(0)))
+        let convert = |to: &DataType| Ok(cast(&column, &bound.ty, to, Mode::Plain)?.value(0));
+        if self.null_as_default && has_null(&value) {
+            return convert(&nullable_inside(ty)).map(|value| Some(without_nulls(value, ty)));
+        }
+        convert(ty).map(Some)
     }
 }
 
-/// Puts a default in place of each NULL inside `value` that the type `to` cannot hold. True if there was one.
-fn replace_nulls(value: &mut Value, from: &DataType, to: &DataType) -> bool {
-    match (&mut *value, from.base(), to.base()) {
-        (Value::Null, from, _) if !to.is_nullable() && *from != DataType::Nothing => {
-            *value = data::Column::defaults(from, 1).value(0);
-            true
+fn has_null(value: &Value) -> bool {
+    match value {
+        Value::Array(items) | Value::Tuple(items) => items.iter().any(has_null),
+        other => *other == Value::Null,
+    }
+}
+
+fn nullable_inside(ty: &DataType) -> DataType {
+    match ty.plain() {
+        DataType::Array(item) => DataType::array(nullable_inside(item)),
+        DataType::Tuple(tuple) => DataType::tuple(tuple.elements.iter().map(nullable_inside).collect()),
+        other => other.nullable(),
+    }
+}
+
+/// Each NULL inside an array or tuple becomes the default of its type.
+fn without_nulls(value: Value, ty: &DataType) -> Value {
+    match (value, ty.plain()) {
+        (Value::Null, _) => Column::defaults(ty, 1).value(0),
+        (Value::Array(items), DataType::Array(ty)) => items.into_iter().map(|item| without_nulls(item, ty)).collect(),
+        (Value::Tuple(items), DataType::Tuple(tuple)) => {
+            Value::Tuple(items.into_iter().zip(&tuple.elements).map(|(item, ty)| without_nulls(item, ty)).collect())
         }
-        (Value::Array(items), DataType::Array(from), DataType::Array(to)) => {
-            items.iter_mut().fold(false, |found, item| found | replace_nulls(item, from, to))
-        }
-        (Value::Tuple(items), DataType::Tuple(from), DataType::Tuple(to)) => {
-            let types = from.elements.iter().zip(&to.elements);
-            items.iter_mut().zip(types).fold(false, |found, (item, (from, to))| found | replace_nulls(item, from, to))
-        }
-        _ => false,
+        (value, _) => value,
     }
 }

@@ -33,13 +33,26 @@ impl Kind {
 
 /// ClickHouse's own spelling, through aliases and case-insensitive names: `SUBSTR` gives `substring`.
 pub fn canonical(kind: Kind, name: &str) -> Option<&'static str> {
+    find(kind, name).map(|(own, _)| own)
+}
+
+/// A function's name as ClickHouse stores it: only a name that takes any case is replaced.
+pub(crate) fn normalized(name: &str) -> &str {
+    match find(Kind::Function, name).or_else(|| find(Kind::AggregateFunction, name)) {
+        Some((own, true)) => own,
+        _ => name,
+    }
+}
+
+/// ClickHouse's own spelling, and whether `name` may be written in any case.
+fn find(kind: Kind, name: &str) -> Option<(&'static str, bool)> {
     let tag = kind.describe().0;
     table::lines_from(NAMES, &[tag, name].join("\t"))
         .map(table::fields)
         .take_while(|[found_tag, found, _, _]| *found_tag == tag && found.eq_ignore_ascii_case(name))
         .filter(|[_, found, any_case, _]| *found == name || *any_case == "1")
         .min_by_key(|[_, found, _, _]| *found != name)
-        .map(|[_, found, _, alias_of]| if alias_of.is_empty() { found } else { alias_of })
+        .map(|[_, found, any_case, alias_of]| (if alias_of.is_empty() { found } else { alias_of }, any_case == "1"))
 }
 
 /// For a name that the model lacks: NOT_MODELLED if ClickHouse has it, otherwise ClickHouse's error.

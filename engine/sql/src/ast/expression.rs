@@ -45,7 +45,7 @@ pub enum Literal {
     String(Vec<u8>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Call {
     /// As typed, in any case.
     pub name: String,
@@ -53,8 +53,17 @@ pub struct Call {
     pub parameters: Vec<Expr>,
     /// None for `count(*)`.
     pub arguments: Vec<Expr>,
+    /// Written as `count(*)`, which matters only when it is printed.
+    pub starred: bool,
     pub distinct: bool,
     pub over: Option<Window>,
+}
+
+impl PartialEq for Call {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.parameters, &self.arguments, self.distinct, &self.over)
+            == (&other.name, &other.parameters, &other.arguments, other.distinct, &other.over)
+    }
 }
 
 /// The parser has already replaced a named window by its definition.

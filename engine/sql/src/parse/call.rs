@@ -7,6 +7,7 @@ use super::expression::COMPARISON;
 use super::literal::{number, string};
 use super::tokens::Kind;
 use crate::ast::*;
+use crate::names;
 
 /// Each unit of time: its other spellings, and the function that EXTRACT uses for it.
 const UNITS: &[(&str, &str, &str)] = &[
@@ -173,21 +174,18 @@ impl Parser<'_, '_> {
 
     /// The arguments of `dateAdd(DAY, 1, d)` or `dateAdd(d, INTERVAL 1 DAY)`.
     fn shift(&mut self, has_unit: bool, start: usize) -> Result<Vec<Expr>> {
-        if has_unit
-            && let Some(arguments) = self.attempt(|parser| {
-                let unit = parser.time_unit()?;
-                let count = parser.expect(",").and_then(|()| parser.aliased())?;
-                let time = parser.expect(",").and_then(|()| parser.aliased())?;
-                Ok(vec![time, parser.call(&format!("toInterval{unit}"), vec![count], start)?])
-            })?
-        {
-            return Ok(arguments);
+        if !has_unit {
+            return self.list(Self::aliased);
         }
-        self.list(Self::aliased)
+        let unit = self.time_unit()?;
+        let count = self.expect(",").and_then(|()| self.aliased())?;
+        let time = self.expect(",").and_then(|()| self.aliased())?;
+        Ok(vec![time, self.call(&format!("toInterval{unit}"), vec![count], start)?])
     }
 
     fn plain_call(&mut self, name: &str, start: usize) -> Result<Expr> {
-        let name = if name.eq_ignore_ascii_case("not") { "not" } else { name };
+        let is_operator = ["not", "isNull"].iter().any(|operator| name.eq_ignore_ascii_case(operator));
+        let name = if is_operator || self.state.is_stored.get() { names::normalized(name) } else { name };
         let mut call = Box::new(Call { name: name.into(), ..Call::default() });
         self.arguments(&mut call)?;
         if self.eat("(") {
@@ -197,11 +195,13 @@ impl Parser<'_, '_> {
         let is_plain_asterisk =
             |argument: &Expr| matches!(&argument.kind, ExprKind::Asterisk(all) if **all == Asterisk::default());
         if name.to_ascii_lowercase().starts_with("count") && !call.distinct {
-            call.arguments.retain(|argument| !is_plain_asterisk(argument));
+            call.starred = call.arguments.first().is_some_and(is_plain_asterisk);
+            call.arguments.drain(..usize::from(call.starred));
         }
         if self.eat("FILTER (") {
             self.expect("WHERE")?;
             call.name.push_str("If");
+            call.starred = false;
             call.arguments.push(self.aliased()?);
             self.expect(")")?;
         }
@@ -212,10 +212,6 @@ impl Parser<'_, '_> {
     }
 
     fn arguments(&mut self, call: &mut Call) -> Result<()> {
-        if self.is_query_at(0) {
-            call.arguments.push(self.subquery(None, self.start())?);
-            return Ok(());
-        }
         if !self.is_any_at(1, ",|)") {
             call.distinct |= self.eat_any("DISTINCT|ALL") == Some("DISTINCT");
         }

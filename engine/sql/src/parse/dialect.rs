@@ -29,6 +29,8 @@ pub struct State {
     pub aliases: RefCell<Vec<String>>,
     pub in_expression: Cell<bool>,
     pub in_view: Cell<bool>,
+    /// In CREATE, ALTER and DELETE, where ClickHouse puts function names in their own case before it stores them.
+    pub is_stored: Cell<bool>,
     pub nesting: Cell<usize>,
     pub select_depth: Cell<u64>,
     /// Of the tallest expression in the operand that is being read.

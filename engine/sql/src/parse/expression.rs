@@ -9,6 +9,7 @@ use super::tokens::Kind;
 use crate::ast::*;
 
 const TERNARY: u8 = 2;
+const OR: u8 = 3;
 const NOT: u8 = 5;
 const BETWEEN: u8 = 7;
 pub const COMPARISON: u8 = 9;
@@ -27,7 +28,7 @@ const OPERATORS: &[Operator] = {
     &[
         entry("->", "lambda", 1),
         entry("?", "if", TERNARY),
-        entry("OR", "or", 3),
+        entry("OR", "or", OR),
         entry("AND", "and", 4),
         entry("IS NULL", "isNull", 6),
         entry("IS NOT NULL", "isNotNull", 6),
@@ -154,6 +155,7 @@ impl Parser<'_, '_> {
         let (function, precedence) = match self.literal()? {
             Some(literal) => return self.postfixed(self.node(ExprKind::Literal(literal), start), start),
             None if self.eat("-") => ("negate", NEGATE),
+            None if self.eat("+") => return self.tighter_than(NEGATE),
             // With a bracket after it, NOT is an ordinary function: `NOT (a) = b` is `not(a) = b`.
             None if !self.is("NOT (") && self.eat("NOT") => ("not", NOT),
             None => return self.primary().and_then(|expr| self.postfixed(expr, start)),
@@ -236,6 +238,8 @@ impl Parser<'_, '_> {
                 ExprKind::Subquery(first) if items.is_empty() && self.is_any("UNION|EXCEPT|INTERSECT") => {
                     return self.subquery(Some(*first), start);
                 }
+                // To ClickHouse `((1, 2))` is a tuple of one tuple, so that `IN ((1, 2))` is a set of one.
+                _ if items.is_empty() && self.is(")") && self.is_tuple_literal(&item) => items.push(item),
                 _ if items.is_empty() && self.eat(")") => return Ok(item),
                 _ if self.eat(",") || self.is(")") => items.push(item),
                 _ => return Err(self.expected("',' or ')'")),
@@ -244,8 +248,15 @@ impl Parser<'_, '_> {
         self.call("tuple", items, start)
     }
 
+    /// Round brackets around two or more literals, or such tuples.
+    fn is_tuple_literal(&self, expr: &Expr) -> bool {
+        let is_element = |item: &Expr| matches!(item.kind, ExprKind::Literal(_)) || self.is_tuple_literal(item);
+        matches!(expr.arguments_of("tuple"), Some(items @ [_, _, ..]) if items.iter().all(is_element))
+            && self.state.text[expr.span.start..].starts_with('(')
+    }
+
     /// The rest of a subquery, and its closing bracket.
-    pub(super) fn subquery(&mut self, first: Option<Query>, start: usize) -> Result<Expr> {
+    fn subquery(&mut self, first: Option<Query>, start: usize) -> Result<Expr> {
         let query = match first {
             Some(first) => self.combined(first)?,
             None => self.query()?,
@@ -308,7 +319,11 @@ impl Parser<'_, '_> {
             "if" => {
                 let then = self.tighter_than(TERNARY)?;
                 self.expect(":")?;
-                vec![left, then, self.tighter_than(TERNARY - 1)?]
+                let otherwise = self.tighter_than(OR)?;
+                if self.is_any("?|OR") {
+                    return Err(self.expected("brackets around what follows ':'"));
+                }
+                vec![left, then, otherwise]
             }
             "in" | "notIn" | "globalIn" | "globalNotIn" => vec![left, self.set()?],
             _ if operator.precedence == COMPARISON && self.is_any("ANY (|ALL (") && self.is_query_at(2) => {
@@ -355,17 +370,13 @@ impl Parser<'_, '_> {
 
     /// The right side of IN.
     fn set(&mut self) -> Result<Expr> {
-        let (start, second, is_bare) = (self.start(), self.span(1).start, !self.is("("));
+        let (start, is_bare) = (self.start(), !self.is("("));
         let set = self.tighter_than(COMPARISON)?;
         match &set.kind {
             ExprKind::Name(path) if is_bare && path.len() <= 2 && !self.state.aliases.borrow().contains(&path[0]) => {
                 let database = (path.len() == 2).then(|| path[0].clone());
                 let table = TableName { database, table: path[path.len() - 1].clone(), span: set.span };
                 Ok(self.node(ExprKind::Subquery(Query::all_from(SourceKind::Table(table)).into()), start))
-            }
-            // `IN ((1, 2))` is a set of one tuple.
-            _ if set.span.start == second && set.arguments_of("tuple").is_some() && set.is_literal() => {
-                self.call("tuple", vec![set], start)
             }
             _ => Ok(set),
         }
@@ -379,7 +390,7 @@ fn is_read_as_text(expr: &Expr, text: &str) -> bool {
         || lexemes(text).all(|(_, class, word)| class != Class::Word || word.starts_with(char::is_numeric));
     match &expr.kind {
         ExprKind::Literal(Literal::String(_)) => false,
-        ExprKind::Literal(_) => !text.starts_with(['(', '+']) && has_no_words(),
-        _ => expr.is_literal() && has_no_words(),
+        ExprKind::Literal(_) => !text.starts_with('+') && has_no_words(),
+        _ => expr.is_literal() && !text.ends_with(",)") && has_no_words(),
     }
 }

@@ -15,6 +15,10 @@ pub fn too_deep() -> Error {
     error!(TOO_DEEP_RECURSION, "Maximum parse depth ({MAX_DEPTH}) exceeded")
 }
 
+pub fn too_tall() -> Error {
+    error!(TOO_DEEP_AST, "AST is too deep. Maximum: {MAX_DEPTH}")
+}
+
 impl Parser<'_, '_> {
     /// Every recursive rule goes through here.
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -31,7 +35,7 @@ impl Parser<'_, '_> {
     /// Notes one more level above the expressions just parsed.
     pub(super) fn grow(&self) -> Result<()> {
         self.state.height.update(|height| height + 1);
-        if self.state.height.get() > MAX_DEPTH { Err(too_deep().at(self.span(0))) } else { Ok(()) }
+        if self.state.height.get() > MAX_DEPTH { Err(too_tall().at(self.span(0))) } else { Ok(()) }
     }
 
     pub(super) fn count_backtrack(&self) -> Result<()> {
@@ -51,7 +55,7 @@ impl Parser<'_, '_> {
             return Err(error!(TOO_BIG_AST, "AST is too big. Maximum: {limit}").at(expr.span));
         }
         if depth > MAX_DEPTH {
-            return Err(error!(TOO_DEEP_AST, "AST is too deep. Maximum: {MAX_DEPTH}").at(expr.span));
+            return Err(too_tall().at(expr.span));
         }
         Ok(())
     }

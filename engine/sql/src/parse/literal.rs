@@ -24,7 +24,7 @@ pub fn number(text: &str, negative: bool) -> Option<Literal> {
     let float = match u64::from_str_radix(digits, radix) {
         Ok(value) if !negative || value == 0 => return Some(Literal::UInt(value)),
         Ok(value) if let Some(value) = 0_i64.checked_sub_unsigned(value) => return Some(Literal::Int(value)),
-        _ if radix == 10 => digits.parse().ok()?,
+        _ if radix == 10 => digits.parse().ok().filter(|_| !digits.starts_with(char::is_alphabetic))?,
         _ => {
             let (whole, power) = digits.split_once(['p', 'P']).unwrap_or((digits, "0"));
             u128::from_str_radix(whole, radix).ok()? as f64 * 2_f64.powi(power.parse().ok()?)
@@ -57,7 +57,9 @@ impl Parser<'_, '_> {
         let text = self.text(signs);
         let is = |word: &str| text.eq_ignore_ascii_case(word);
         let literal = match self.kind(signs) {
-            Kind::Number => number(text, negative).ok_or_else(|| self.expected("a number"))?,
+            Kind::Number => number(text, negative)
+                .filter(|value| !matches!(value, Literal::Float(value) if value.is_infinite()))
+                .ok_or_else(|| self.expected("a number that Float64 can hold"))?,
             Kind::Word if is("inf") || is("infinity") => {
                 Literal::Float(f64::INFINITY * if negative { -1.0 } else { 1.0 })
             }

@@ -271,5 +271,5 @@ fn combine(left: &mut Query, operator: SetOperator, distinct: bool, right: Query
             *depth += 1;
         }
     }
-    if *depth > limits::MAX_DEPTH / 4 { Err(limits::too_deep()) } else { Ok(()) }
+    if *depth > limits::MAX_DEPTH / 4 { Err(limits::too_tall()) } else { Ok(()) }
 }

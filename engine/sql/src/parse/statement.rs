@@ -54,6 +54,7 @@ impl Parser<'_, '_> {
         if verb != "DROP" && verb != "CREATE" && self.is_name_at(1) {
             self.refuse(&format!("{verb} "), "DATABASE|DICTIONARIES")?;
         }
+        self.state.is_stored.set(matches!(verb, "CREATE" | "ALTER" | "DELETE"));
         Ok(match verb {
             "EXPLAIN" => Explain(self.explain()?),
             "INSERT" => Insert(self.insert(settings)?),

@@ -29,7 +29,9 @@ impl Parser<'_, '_> {
             }
         }
         // MySQL's display width means nothing: `INT(11) UNSIGNED`.
-        if names::canonical(names::Kind::Type, &name).is_some_and(|own| own != name && own.contains("Int")) && name.to_ascii_uppercase().contains("INT") {
+        if names::canonical(names::Kind::Type, &name).is_some_and(|own| own != name && own.contains("Int"))
+            && name.to_ascii_uppercase().contains("INT")
+        {
             arguments.clear();
             if let Some(sign) = self.eat_any("SIGNED|UNSIGNED") {
                 name = format!("{} {sign}", name.to_ascii_uppercase());

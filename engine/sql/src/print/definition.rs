@@ -61,7 +61,7 @@ impl Printer {
 
     fn storage(&mut self, definition: &Definition) {
         if let Some(Engine { name, arguments }) = &definition.engine {
-            self.line().text("ENGINE = ").text(name);
+            self.line().text("ENGINE = ").name(name);
             if !arguments.is_empty() {
                 self.text("(").list(arguments, Self::expr).text(")");
             }

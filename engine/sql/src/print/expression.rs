@@ -1,5 +1,6 @@
 //! Expressions, literals and types, and the names of result columns.
 
+use data::Span;
 use data::text::{float, quote};
 
 use super::Printer;
@@ -31,6 +32,14 @@ fn binary_operator(function: &str) -> Option<&'static str> {
         "or" => " OR ",
         _ => return None,
     })
+}
+
+/// The table of `IN table`. The subquery that the parser makes of it covers no more text than the name.
+fn bare_table(set: &Expr) -> Option<&TableName> {
+    let ExprKind::Subquery(query) = &set.kind else { return None };
+    let Query::Select(select) = &**query else { return None };
+    let SourceKind::Table(table) = &select.from.as_ref()?.kind else { return None };
+    (table.span == set.span && table.span != Span::default()).then_some(table)
 }
 
 impl Printer {
@@ -92,9 +101,10 @@ impl Printer {
         };
         match (call.name.as_str(), call.arguments.as_slice()) {
             _ if !is_plain => self.function(call, Self::expr),
-            ("negate", [value]) if value.is_literal() && value.alias.is_none() => {
-                self.text("-(").expr(value);
-                self.text(")");
+            ("negate", [value @ Expr { kind: ExprKind::Literal(_), alias: None, .. }]) => {
+                let is_bracketed = is_operand && self.out.ends_with('-');
+                self.text_if(is_bracketed, "(").text("-(").expr(value);
+                self.text(")").text_if(is_bracketed, ")");
             }
             (name @ ("negate" | "not"), [value]) => {
                 self.text_if(is_operand, "(").text(if name == "not" { "NOT " } else { "-" }).operand(value);
@@ -129,16 +139,23 @@ impl Printer {
 
     fn operation(&mut self, operator: &str, operands: &[Expr], is_operand: bool) {
         let is_in = operator.ends_with(" IN ");
-        let bracketed = is_operand || is_in && self.among_arguments;
-        self.text_if(bracketed, "(");
+        self.text_if(is_operand, "(");
         for (at, operand) in operands.iter().enumerate() {
             self.text_if(at > 0, operator);
+            if is_in
+                && at > 0
+                && let Some(table) = bare_table(operand)
+            {
+                self.text("(").table_name(table);
+                self.text(")");
+                continue;
+            }
             let is_single = matches!(operand.kind, ExprKind::Literal(_) | ExprKind::Name(_)) && operand.alias.is_none();
             let is_set_of_one = is_in && at > 0 && is_single;
             self.text_if(is_set_of_one, "(").operand(operand);
             self.text_if(is_set_of_one, ")");
         }
-        self.text_if(bracketed, ")");
+        self.text_if(is_operand, ")");
     }
 
     fn function(&mut self, call: &Call, argument: fn(&mut Self, &Expr)) {
@@ -146,9 +163,9 @@ impl Printer {
         if !call.parameters.is_empty() {
             self.text("(").list(&call.parameters, argument).text(")");
         }
-        let outer = std::mem::replace(&mut self.among_arguments, call.arguments.len() > 1);
-        self.text("(").list(&call.arguments, argument).text(")");
-        self.among_arguments = outer;
+        let star = if call.arguments.is_empty() { "*" } else { "*, " };
+        let has_star = call.starred && !self.is_naming;
+        self.text("(").text_if(has_star, star).list(&call.arguments, argument).text(")");
         let Some(Window { partition_by, order_by, rows }) = &call.over else { return };
         self.text(" OVER (").text_if(!partition_by.is_empty(), "PARTITION BY ").list(partition_by, argument);
         if !order_by.is_empty() {
@@ -244,7 +261,7 @@ impl Printer {
 impl Expr {
     /// The name of a result column with no alias: `plus(a, 1)`.
     pub fn column_name(&self) -> String {
-        let mut printer = Printer::default();
+        let mut printer = Printer { is_naming: true, ..Printer::default() };
         printer.column_name(self);
         printer.out
     }

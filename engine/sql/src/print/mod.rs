@@ -17,8 +17,8 @@ struct Printer {
     multiline: bool,
     /// In steps of four spaces.
     indent: usize,
-    /// Inside the arguments of a function that has several.
-    among_arguments: bool,
+    /// For the name of a result column, not for SQL.
+    is_naming: bool,
 }
 
 macro_rules! display {

@@ -21,16 +21,16 @@ impl Printer {
                 self.line().text(operator.keyword()).text(mode).line();
             }
             match operand {
+                _ if operator == SetOperator::Except => self.subquery(operand),
                 Query::Select(select) => self.select(select),
+                Query::Combined { operator: inner, .. } if at == 0 && *inner == operator => self.query(operand),
                 combined => self.subquery(combined),
             }
         }
     }
 
     pub(super) fn subquery(&mut self, query: &Query) {
-        let outer = std::mem::take(&mut self.among_arguments);
         self.text("(").indented(|printer| printer.line_or("").query(query)).line_or("").text(")");
-        self.among_arguments = outer;
     }
 
     /// The items of a clause: one stays on the keyword's line, and several have a line each.
