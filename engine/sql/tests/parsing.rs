@@ -90,6 +90,7 @@ fn long_lists_parse_and_deep_trees_are_refused() {
             (nested("(", 50_000), Some(Code::TOO_DEEP_RECURSION)),
             (nested("* FROM (SELECT ", 102), Some(Code::TOO_DEEP_SUBQUERIES)),
             (nested("1+f(", 900), Some(Code::NOT_MODELLED)),
+            (repeated("SELECT ", "x -> ", 900, "1"), Some(Code::NOT_MODELLED)),
             (nested("CASE WHEN (", 900), Some(Code::NOT_MODELLED)),
             (repeated("SELECT ", "NOT ", 50_000, "1"), Some(Code::NOT_MODELLED)),
             (repeated("SELECT 1", " ", 262_144, ""), Some(Code::SYNTAX_ERROR)),

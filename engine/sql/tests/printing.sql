@@ -16,5 +16,5 @@ WITH 1 AS x, c AS (SELECT 1) SELECT DISTINCT a, (SELECT 1) s FROM db.t q FINAL J
 FROM t SELECT DISTINCT ON (a) TOP 3 b;
 SELECT 1 UNION ALL SELECT 2 UNION DISTINCT (SELECT 3 UNION ALL SELECT 4);
 SELECT 1 EXCEPT SELECT 2;
-CREATE TABLE t (a Tuple(x Int8, y Array(String)), n Nested(a Int8), index Int8 DEFAULT 1 COMMENT 'x' CODEC(Delta, ZSTD(1)) TTL d + 1, f Int8 EPHEMERAL, INDEX i (a, b) TYPE set(10), CONSTRAINT c CHECK a > 0, PROJECTION p (SELECT a, count(*) GROUP BY a), PRIMARY KEY a,) ENGINE = ReplacingMergeTree(v) ORDER BY (a ASC, b) PARTITION BY (a) TTL d DELETE WHERE a, d TO DISK 'x', d GROUP BY a SET c = max(c) SETTINGS index_granularity = 1 COMMENT 'c';
+CREATE TABLE t (a Tuple(x Int8, y Array(String)), n Nested(a Int8), key Int8 DEFAULT 1 COMMENT 'x' CODEC(Delta, ZSTD(1)) TTL d + 1, f Int8 EPHEMERAL, INDEX i (a, b) TYPE set(10), CONSTRAINT c CHECK a > 0, PROJECTION p (SELECT a, count(*) GROUP BY a), PRIMARY KEY a,) ENGINE = ReplacingMergeTree(v) ORDER BY (a ASC, b) PARTITION BY (a) TTL d DELETE WHERE a, d TO DISK 'x', d GROUP BY a SET c = max(c) SETTINGS index_granularity = 1 COMMENT 'c';
 CREATE MATERIALIZED VIEW v TO db.t (a Int8) AS (SELECT a, b FROM s) COMMENT 'c';

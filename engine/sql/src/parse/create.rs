@@ -171,11 +171,11 @@ impl Parser<'_, '_> {
             self.refuse("", "FOREIGN KEY")?;
             if self.eat("PRIMARY KEY") {
                 self.primary_key(definition)?;
-            } else if let Some(index) = self.element("INDEX", Self::index)? {
+            } else if let Some(index) = self.after("INDEX", Self::index)? {
                 definition.indexes.push(index);
-            } else if let Some(constraint) = self.element("CONSTRAINT", Self::constraint)? {
+            } else if let Some(constraint) = self.after("CONSTRAINT", Self::constraint)? {
                 definition.constraints.push(constraint);
-            } else if let Some(projection) = self.element("PROJECTION", Self::projection)? {
+            } else if let Some(projection) = self.after("PROJECTION", Self::projection)? {
                 definition.projections.push(projection);
             } else {
                 let column = self.typed_column()?;
@@ -192,15 +192,6 @@ impl Parser<'_, '_> {
             return Err(error!(BAD_ARGUMENTS, "Multiple primary keys are not allowed"));
         }
         Ok(())
-    }
-
-    /// An element that starts with `keyword`, unless that is the name of a column: `index UInt64`.
-    fn element<T>(&mut self, keyword: &str, rule: fn(&mut Self) -> Result<T>) -> Result<Option<T>> {
-        let has_type = || crate::names::canonical(crate::names::Kind::Type, self.text(1)).is_some();
-        if self.is(keyword) && (has_type() || self.is_any_at(1, COLUMN_OPTIONS)) {
-            return Ok(self.attempt(|parser| parser.after(keyword, rule))?.flatten());
-        }
-        self.after(keyword, rule)
     }
 
     fn primary_key(&mut self, definition: &mut Definition) -> Result<()> {

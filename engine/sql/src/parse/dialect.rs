@@ -56,9 +56,14 @@ impl State {
         Self { text: text.into(), options: options.clone(), max_elements, ..Self::default() }
     }
 
-    fn hook(&self, cursor: &mut parser::Parser, rule: fn(&mut Parser) -> Result<Operand>) -> Hooked<foreign::Expr> {
+    fn hook(
+        &self,
+        cursor: &mut parser::Parser,
+        levels: usize,
+        rule: fn(&mut Parser) -> Result<Operand>,
+    ) -> Hooked<foreign::Expr> {
         let tallest_sibling = self.height.replace(0);
-        let result = Parser { cursor, state: self }.nested(rule);
+        let result = Parser { cursor, state: self }.nested_by(levels, rule);
         self.height.update(|height| height.max(tallest_sibling));
         Some(match result {
             Ok(operand) => {
@@ -83,11 +88,11 @@ impl Dialect for State {
     }
 
     fn parse_prefix(&self, cursor: &mut parser::Parser) -> Hooked<foreign::Expr> {
-        self.hook(cursor, |parser| parser.operand())
+        self.hook(cursor, 1, |parser| parser.operand())
     }
 
     fn parse_infix(&self, cursor: &mut parser::Parser, _: &foreign::Expr, _: u8) -> Hooked<foreign::Expr> {
-        self.hook(cursor, |parser| {
+        self.hook(cursor, super::limits::OPERATOR_LEVELS, |parser| {
             let left = parser.pop_operand()?;
             parser.operation(left)
         })
