@@ -3,7 +3,7 @@
 mod numbers;
 
 use crate::text::{Reader, Source, to_strings};
-use crate::{Arrays, Column, ColumnBuilder, DataType, Result, Strings, TupleType, bail, error, not_modelled};
+use crate::{Arrays, Column, ColumnBuilder, DataType, Result, Strings, TupleType, bail, error};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -45,19 +45,23 @@ pub fn cast(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Resu
         {
             Ok(column.clone())
         }
-        (Aggregate(_), _) | (String, Aggregate(_)) | (_, Nothing) => Err(not_modelled!("converting {from} to {to}")),
+        (Aggregate(_), _) | (String, Aggregate(_)) | (_, Nothing) => Err(numbers::refusal(from, to)),
         (_, Aggregate(_)) => bail!(CANNOT_CONVERT_TYPE, "Conversion from {from} to {to} is not supported"),
         (FixedString(_), String) => Ok(Column::Strings(without_padding(column.strings()))),
         (_, String) => to_strings(column, from),
-        (Enum8(_) | Enum16(_), FixedString(_)) => cast(&to_strings(column, from)?, &String, to, mode),
+        (Bool | Enum8(_) | Enum16(_), FixedString(_)) => cast(&to_strings(column, from)?, &String, to, mode),
         (FixedString(16), Ipv6) => Ok(column
             .strings()
             .iter()
             .map(|bytes| bytes.iter().fold(0, |all, &byte| all << 8 | u128::from(byte)))
             .collect()),
+        (String, Map(..)) | (FixedString(_), Array(_) | Tuple(_) | Map(..)) => to_nested(column, from, to, mode),
         (String | FixedString(_), _) => Ok(parse(column, from, to, mode)?.0),
         (_, FixedString(_)) => bail!(NOT_IMPLEMENTED, "Only strings can be converted to {to}, not {from}"),
         (_, Array(_) | Map(..) | Tuple(_)) => to_nested(column, from, to, mode),
+        (Array(_) | Map(..) | Tuple(_), Decimal { .. } | DateTime64(..) | Enum8(_) | Enum16(_)) => {
+            bail!(CANNOT_CONVERT_TYPE, "Cannot convert {from} to {to}")
+        }
         (Array(_) | Map(..) | Tuple(_), _) => bail!(ILLEGAL_TYPE_OF_ARGUMENT, "Cannot convert {from} to {to}"),
         _ => {
             let converted = numbers::convert(column, from, to)?;

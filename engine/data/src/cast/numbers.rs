@@ -17,10 +17,17 @@ pub fn convert(column: &Column, from: &DataType, to: &DataType) -> Result<Column
         (Ipv6, Ipv4) if column.numbers::<u128>().iter().any(|&address| address >> 32 != 0xffff && address != 0) => {
             bail!(CANNOT_CONVERT_TYPE, "An IPv6 address outside ::ffff:0:0/96 cannot be converted to IPv4")
         }
-        (Ipv6, Ipv4 | UInt128) | (UInt128, Ipv6) | (UInt8 | UInt16 | UInt32 | UInt64, Ipv4) => column.clone(),
-        (Ipv4, _) if to.is_integer() && *to != Bool => column.clone(),
-        (UInt128, Uuid) | (Ipv4 | Ipv6, _) | (_, Ipv6) | (Interval(_), Interval(_)) => {
-            return Err(not_modelled!("converting {from} to {to}"));
+        (Ipv6, Ipv4 | UInt128) | (UInt128, Ipv6) | (Bool | UInt8 | UInt16 | UInt32 | UInt64, Ipv4) => column.clone(),
+        (Ipv4, UInt32 | UInt64 | UInt128) => column.clone(),
+        (UInt128, Uuid) | (Uuid, Bool) | (Ipv4 | Ipv6, _) | (_, Ipv6) | (Interval(_), Interval(_)) => {
+            return Err(refusal(from, to));
+        }
+        (Enum8(_) | Enum16(_) | Interval(_) | Uuid, Decimal { .. } | DateTime64(..))
+        | (
+            Int128 | UInt128 | Decimal { .. } | Date | Date32 | DateTime(_) | DateTime64(..) | Interval(_),
+            Enum8(_) | Enum16(_),
+        ) => {
+            bail!(CANNOT_CONVERT_TYPE, "Conversion from {from} to {to} is not supported")
         }
         (Uuid, _) | (_, Uuid | Ipv4) => bail!(NOT_IMPLEMENTED, "Conversion from {from} to {to} is not supported"),
         (_, Bool) => Column::U8(column.truth()),
@@ -32,11 +39,14 @@ pub fn convert(column: &Column, from: &DataType, to: &DataType) -> Result<Column
             }
             column.clone()
         }
-        (Enum8(_) | Enum16(_), Decimal { .. }) => {
-            bail!(CANNOT_CONVERT_TYPE, "Conversion from {from} to {to} is not supported")
-        }
         (Decimal { .. }, Date | Date32 | DateTime(_)) | (Date | Date32 | DateTime(_), Decimal { .. }) => {
-            return Err(not_modelled!("converting {from} to {to}"));
+            return Err(refusal(from, to));
+        }
+        (Int128 | UInt128 | Enum8(_) | Enum16(_), _) if to.is_temporal() => return Err(refusal(from, to)),
+        (UInt64 | Float32 | Float64, Date | Date32) | (UInt64, DateTime64(..)) | (Float32 | Float64, DateTime(_))
+            if !relayout(column, &Float64).numbers::<f64>().iter().all(|number| number.abs() < i64::MAX as f64) =>
+        {
+            return Err(not_modelled!("converting a number beyond Int64 to {to}"));
         }
         (Decimal { .. } | DateTime64(..), Float32 | Float64) => {
             let divisor = power_of_ten(scale(from)) as f64;
@@ -58,15 +68,23 @@ pub fn convert(column: &Column, from: &DataType, to: &DataType) -> Result<Column
     Ok(relayout(&converted, to))
 }
 
+pub fn refusal(from: &DataType, to: &DataType) -> crate::Error {
+    not_modelled!("converting {from} to {to}")
+}
+
 /// The values, and 1 for each that does not fit.
 pub fn convert_or_null(column: &Column, from: &DataType, to: &DataType) -> Result<(Column, Vec<u8>)> {
     convert(&column.slice(0..0), from, to)?;
-    if let Ok(converted) = convert(column, from, to) {
-        let failed = inexact(column, from, &converted, to);
-        return Ok((converted, failed));
-    }
-    if column.len() == 1 {
-        return Ok((Column::defaults(to, 1), vec![1]));
+    match convert(column, from, to) {
+        Ok(converted) => {
+            let failed = inexact(column, from, &converted, to);
+            return Ok((converted, failed));
+        }
+        Err(error) if error.is_not_modelled() || from.is_number() && scale(from) > 0 && to.is_integer() => {
+            return Err(error);
+        }
+        Err(_) if column.len() == 1 => return Ok((Column::defaults(to, 1), vec![1])),
+        Err(_) => {}
     }
     let middle = column.len() / 2;
     let (first, second) = (
@@ -172,7 +190,15 @@ fn float_to_decimal(column: &Column, to: &DataType) -> Result<Column> {
     if !scaled.numbers::<f64>().iter().all(|&number| least < number && number < greatest) {
         bail!(DECIMAL_OVERFLOW, "A floating-point value does not fit in {to}");
     }
-    Ok(relayout(&scaled, to))
+    Ok(if no_numbers(to).number_width() == Some(16) { map(&scaled, widen) } else { relayout(&scaled, to) })
+}
+
+/// ClickHouse builds a 128-bit integer from a float in 80-bit arithmetic, which disturbs the last digits.
+fn widen(number: f64) -> i128 {
+    let magnitude = number.abs() as u128;
+    let high = magnitude >> 64;
+    let disturbed = magnitude + if high == 0 { 0 } else { high.next_power_of_two() - high };
+    if number < 0.0 { disturbed.wrapping_neg() as i128 } else { disturbed as i128 }
 }
 
 /// Out of range, ClickHouse gives what x86 does: the least 32-bit or 64-bit integer, which then wraps.
@@ -184,11 +210,11 @@ fn float_to_integer(column: &Column, to: &DataType) -> Result<Column> {
     let to_i64 = |number: f64| if number < i64::MAX as f64 { number as i64 } else { i64::MIN };
     Ok(match no_numbers(to) {
         Column::I128(_) | Column::U128(_)
-            if floats.numbers::<f64>().iter().any(|number| number.abs() >= u64::MAX as f64) =>
+            if floats.numbers::<f64>().iter().any(|number| number.abs() >= i128::MAX as f64) =>
         {
-            return Err(not_modelled!("converting a float beyond 64 bits to {to}"));
+            return Err(not_modelled!("converting a float beyond Int128 to {to}"));
         }
-        Column::I128(_) | Column::U128(_) => relayout(&floats, &DataType::Int128),
+        Column::I128(_) | Column::U128(_) => map(&floats, widen),
         Column::U64(_) => {
             map(
                 &floats,
@@ -210,7 +236,7 @@ fn saturate(column: &Column, range: RangeInclusive<i64>) -> Column {
     let (least, greatest) = range.into_inner();
     match column {
         Column::U64(_) => map(column, |number: u64| number.min(greatest as u64) as i64),
-        Column::U128(_) | Column::I128(_) => saturate(&relayout(column, &DataType::Float64), least..=greatest),
+
         _ => map(&relayout(column, &DataType::Int64), |number: i64| number.clamp(least, greatest)),
     }
 }
@@ -241,7 +267,10 @@ fn to_date_or_time(column: &Column, from: &DataType, to: &DataType) -> Column {
         (DateTime64(scale, zone), _) => {
             let (mut converter, ticks) = (zone.converter(), power_of_ten(*scale) as i64);
             let is_time = matches!(to, DateTime(_));
-            map(column, |time: i64| if is_time { time / ticks } else { day(converter.local(time.div_euclid(ticks))) })
+            map(
+                column,
+                |time: i64| if is_time { time.div_euclid(ticks) } else { day(converter.local(time.div_euclid(ticks))) },
+            )
         }
         (_, DateTime(_)) => saturate(column, 0..=u32::MAX.into()),
         // A number too large for a day counts seconds.
@@ -257,8 +286,7 @@ fn to_date_or_time(column: &Column, from: &DataType, to: &DataType) -> Column {
             )
         }
         _ => map(&saturate(column, CALENDAR_SECONDS), |number: i64| match number {
-            _ if number < CALENDAR_DAYS.start => CALENDAR_DAYS.end - 1,
-            _ if number < CALENDAR_DAYS.end => number,
+            _ if number < CALENDAR_DAYS.end => number.max(CALENDAR_DAYS.start),
             _ => day(number),
         }),
     }

@@ -104,12 +104,12 @@ impl<'a> Reader<'a> {
         let start = self.rest;
         let whole = self.digits();
         let (kept, dropped) = whole.split_at(whole.len().min(MOST_DIGITS));
-        let mut number = round(shift_by_tens(small_number(kept), 0, dropped.len() as i32));
+        let mut number = round(shift_by_tens(small_number(kept), dropped.len() as i32));
         if self.eat(b'.') {
             let fraction = self.digits();
             let zeros = fraction.iter().take_while(|&&digit| digit == b'0').count();
             let end = fraction.len().min(zeros + MOST_DIGITS);
-            number = round(number + shift_by_tens(small_number(&fraction[zeros..end]), 0, -(end as i32)));
+            number = round(number + round(shift_by_tens(small_number(&fraction[zeros..end]), -(end as i32))));
         }
         if self.eat_word("e") {
             if self.rest.is_empty() {
@@ -117,10 +117,8 @@ impl<'a> Reader<'a> {
             }
             let (negative, digits) = (self.is_negative(), self.digits());
             let exponent = small_number(&digits[..digits.len().min(4)]) as i32;
-            if number.is_normal() {
-                let (mantissa, twos) =
-                    (number.to_bits() & ((1 << 52) - 1) | 1 << 52, (number.to_bits() >> 52) as i32 - 1075);
-                number = round(shift_by_tens(mantissa, twos, if negative { -exponent } else { exponent }));
+            if number != 0.0 {
+                number = round(number * round(shift_by_tens(1, if negative { -exponent } else { exponent })));
             }
         }
         Ok(sign
@@ -188,7 +186,7 @@ impl<'a> Reader<'a> {
         let start = self.rest;
         let negative = has_fraction && self.eat(b'-');
         let digits = self.digits();
-        if negative || digits.len() != 4 || matches!(self.rest, [] | [b'.', ..]) && start.get(7) != Some(&b'.') {
+        if negative || digits.len() != 4 || self.rest.is_empty() {
             let is_number =
                 digits.len() > 4 || has_fraction && (negative || start.is_empty() || self.rest.starts_with(b"."));
             let seconds = small_number(digits) as i64;
@@ -216,8 +214,10 @@ impl<'a> Reader<'a> {
     }
 
     fn ticks(&mut self, scale: u8, zone: &Zone) -> Parsed<i64> {
-        let negative = self.rest.starts_with(b"-");
+        let is_signed = self.rest.starts_with(b"-");
         let seconds = self.seconds(zone, true)?;
+        // ClickHouse loses the sign of -0.5.
+        let negative = is_signed && seconds != 0;
         let mut fraction = 0;
         if self.eat(b'.') {
             let digits = self.digits();
@@ -240,9 +240,6 @@ impl<'a> Reader<'a> {
             text.iter().enumerate().filter(|(position, _)| !(has_dashes && [8, 13, 18, 23].contains(position)));
         let mut bytes = [0u8; 16];
         for (position, (_, &digit)) in digits.enumerate() {
-            if !digit.is_ascii_hexdigit() && self.source == Source::CheckedCast {
-                return Err(Code::CANNOT_PARSE_UUID);
-            }
             bytes[position / 2] = (bytes[position / 2] << 4).wrapping_add(hex_digit(digit));
         }
         // ClickHouse sorts by the second half first.
@@ -262,17 +259,18 @@ fn calendar_day(year: u64, month: u64, day: u64) -> i64 {
     i64::from(CivilDate { year: year as i32, month: month as u8, day: day as u8 }.days()).min(CALENDAR_DAYS.end - 1)
 }
 
-/// `mantissa × 2^twos × 10^tens`, rounded as ClickHouse's 80-bit arithmetic rounds it.
-fn shift_by_tens(mantissa: u64, mut twos: i32, tens: i32) -> f64 {
+/// `mantissa × 10^tens`, rounded as ClickHouse's 80-bit arithmetic rounds it.
+fn shift_by_tens(mantissa: u64, tens: i32) -> f64 {
     match tens {
         _ if mantissa == 0 => return 0.0,
-        0 if twos == 0 => return mantissa as f64,
+        0 => return mantissa as f64,
         ..-323 => return 0.0,
         309.. => return f64::INFINITY,
         _ => {}
     }
-    let mut to_64_bits = |number: u128| {
-        let excess = 64u32.saturating_sub(number.leading_zeros());
+    let mut twos = 0;
+    let mut keep_bits = |number: u128, bits: u32| {
+        let excess = (u128::BITS - bits).saturating_sub(number.leading_zeros());
         twos += excess as i32;
         let nearest_even =
             |excess: u32| (number - 1 + (number >> excess & 1)).saturating_add(1 << (excess - 1)) >> excess;
@@ -285,8 +283,9 @@ fn shift_by_tens(mantissa: u64, mut twos: i32, tens: i32) -> f64 {
         power = if drift > 0 { power >> drift } else { power << -drift };
         power_twos += drift;
     }
-    let power = to_64_bits(power);
-    let product = to_64_bits(power * u128::from(mantissa)) as f64;
+    // Two of the powers in its table have only the precision of a Float64.
+    let power = keep_bits(power, if matches!(tens, -10 | -30) { 53 } else { 64 });
+    let product = keep_bits(power * u128::from(mantissa), 64) as f64;
     let twos = twos + power_twos;
     product * 2f64.powi(twos / 2) * 2f64.powi(twos - twos / 2)
 }

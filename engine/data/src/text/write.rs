@@ -268,7 +268,7 @@ fn write_float(out: &mut Vec<u8>, number: f64, is_float32: bool) {
     if !number.is_finite() {
         return out.extend(if number.is_nan() { b"nan" } else { b"inf" });
     }
-    if number.fract() == 0.0 && number < if is_float32 { 2_147_483_648.0 } else { 1e15 } {
+    if number.fract() == 0.0 && number < if is_float32 { 16_777_216.0 } else { 1e15 } {
         return write_digits(out, number as u64, 1);
     }
     let mut buffer = ryu::Buffer::new();

@@ -49,7 +49,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         )
     }),
     function("intHash32 intHash64", 1..=1, |call| {
-        call.expect(0, |ty| ty.number_layout().is_some())?;
+        call.expect(0, |ty| ty.is_number() || ty.is_temporal() || *ty == DataType::Ipv4)?;
         if call.types[0].number_layout().and_then(|layout| layout.integer()).is_none_or(|(_, bytes)| bytes > 8)
             || is_hashed_as_bytes(&call.types[0])
         {
@@ -89,7 +89,7 @@ fn int_hash32(number: u64) -> u32 {
 
 /// SipHash-2-4 with a key of zeros. ClickHouse's 128-bit form is the same state folded once less, which is not
 /// the standard one that libraries give.
-fn sip_hash(bytes: &[u8]) -> u128 {
+pub fn sip_hash(bytes: &[u8]) -> u128 {
     let mut state = [*b"somepseu", *b"dorandom", *b"lygenera", *b"tedbytes"].map(u64::from_be_bytes);
     let rounds = |state: &mut [u64; 4], count: usize| {
         for _ in 0..count {
@@ -187,6 +187,7 @@ impl Hash {
                     .zip(&tuple.elements)
                     .try_for_each(|(element, ty)| self.add(element, ty, hashes));
             }
+            (Column::Arrays(_), _) if self.width == 16 => return Err(not_modelled!("a 128-bit hash of an array")),
             (Column::Strings(strings), _) => strings.iter().map(self.bytes).collect(),
             (Column::Arrays(arrays), _) => {
                 (0..column.len()).map(|row| self.of_number(arrays.range(row).len() as u64)).collect()

@@ -45,8 +45,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("JSONExtractFloat", 1..=MANY, |call| extract(call, DataType::Float64, number)),
     function("JSONExtractBool", 1..=MANY, |call| {
-        extract(call, DataType::UInt8, |json| {
-            number(json).filter(|_| !matches!(json, Json::String(_)))?.as_i128().map(|number| (number != 0).into())
+        extract(call, DataType::UInt8, |json| match json {
+            Json::Bool(truth) => Some((*truth).into()),
+            Json::Number(_) => number(json)?.as_i128().map(|number| (number != 0).into()),
+            _ => None,
         })
     }),
     function("simpleJSONHas", 2..=2, |call| scan(call, DataType::UInt8, |_| Some(true.into()))),
@@ -88,7 +90,6 @@ fn parse(text: &[u8]) -> Option<Json<'_>> {
 
 fn number(json: &Json) -> Option<Value> {
     match json {
-        Json::Bool(truth) => Some((*truth).into()),
         Json::Number(text) if text.contains(['.', 'e', 'E']) => {
             text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
         }

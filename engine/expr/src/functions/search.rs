@@ -1,6 +1,6 @@
 //! Searching in strings and replacing what is found.
 
-use data::{Column, DataType, Result, Value, bail};
+use data::{Code, Column, DataType, Error, Result, Value, bail};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
@@ -85,18 +85,20 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("replaceRegexpOne replaceRegexpAll", 3..=3, |call| {
         let only_first = call.name == "replaceRegexpOne";
-        with_pattern(
-            call,
-            DataType::String,
-            |pattern| compile_regex(pattern, ""),
-            move |regex, arguments| replace_matches(regex, arguments, only_first),
-        )
+        with_pattern(call, DataType::String, replacing_regex, move |regex, arguments| {
+            replace_matches(regex, arguments, only_first)
+        })
     }),
 ];
 
 /// Except when replacing, ClickHouse lets `.` match a line break.
 pub(super) fn search_regex(pattern: &[u8]) -> Result<Regex> {
     compile_regex(pattern, "(?s)")
+}
+
+fn replacing_regex(pattern: &[u8]) -> Result<Regex> {
+    compile_regex(pattern, "")
+        .map_err(|error| if error.is_not_modelled() { error } else { Error { code: Code::BAD_ARGUMENTS, ..error } })
 }
 
 /// A function whose second argument is compiled: once if it is constant, otherwise for each row.
@@ -244,29 +246,42 @@ fn has_token(call: &Signature) -> Result<Kernel> {
     })
 }
 
+enum Piece {
+    Byte(u8),
+    Group(usize),
+}
+
+/// `\1` names a group; a backslash before anything else is dropped.
+fn parse_replacement(replacement: &[u8], groups: usize, pieces: &mut Vec<Piece>) -> Result<()> {
+    pieces.clear();
+    let mut bytes = replacement.iter().copied();
+    while let Some(byte) = bytes.next() {
+        pieces.push(match if byte == b'\\' { bytes.next() } else { None } {
+            Some(digit @ b'0'..=b'9') => match usize::from(digit - b'0') {
+                group if group < groups => Piece::Group(group),
+                group => bail!(BAD_ARGUMENTS, "The regular expression has no group {group}"),
+            },
+            escaped => Piece::Byte(escaped.unwrap_or(byte)),
+        });
+    }
+    Ok(())
+}
+
 fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Result<Column> {
-    let mut groups = regex.capture_locations();
-    let is_group = |digit: &u8| digit.is_ascii_digit().then(|| usize::from(digit - b'0'));
+    let (mut groups, mut pieces) = (regex.capture_locations(), Vec::new());
     arguments.build_strings(|row, out| {
         let (text, replacement) = (arguments.string(0, row), arguments.string(2, row));
+        parse_replacement(replacement, groups.len(), &mut pieces)?;
         let (mut copied, mut start) = (0, 0);
         while start <= text.len() && !regex.as_str().is_empty() {
             let Some(found) = regex.captures_read_at(&mut groups, text, start) else { break };
             out.extend_from_slice(&text[copied..found.start()]);
-            let mut bytes = replacement.iter();
-            while let Some(&byte) = bytes.next() {
-                let escaped = bytes.as_slice().first().filter(|_| byte == b'\\');
-                match escaped.and_then(is_group) {
-                    Some(group) if group >= groups.len() => {
-                        bail!(BAD_ARGUMENTS, "The regular expression has no group {group}")
-                    }
-                    Some(group) => {
+            for piece in &pieces {
+                match *piece {
+                    Piece::Byte(byte) => out.push(byte),
+                    Piece::Group(group) => {
                         out.extend_from_slice(groups.get(group).map_or(&[], |(start, end)| &text[start..end]))
                     }
-                    None => out.push(byte),
-                }
-                if escaped.is_some_and(|&next| next == b'\\' || next.is_ascii_digit()) {
-                    bytes.next();
                 }
             }
             check_size(out.len() as u64)?;
