@@ -4,7 +4,6 @@
 
 use data::{Block, Buffer, Column, DataType, Result, bail, error};
 
-use crate::functions::logic::maybe_true;
 use crate::functions::{Arguments, at, zip};
 use crate::{Bound, Call, Node};
 
@@ -92,7 +91,8 @@ impl Call {
             return self.invoke(&[], block);
         }
         let columns = match self.kernel.laziness {
-            Some(laziness) => self.lazy_arguments(laziness, block, manner)?,
+            Some(Laziness::Branches) => self.run_branches(block, manner)?,
+            Some(laziness) => return self.run_connective(laziness, block, manner),
             None => self.arguments.iter().map(|argument| argument.run(block, manner)).collect::<Result<_>>()?,
         };
         if self.propagates_nulls { self.invoke_around_nulls(ty, &columns, block) } else { self.invoke(&columns, block) }
@@ -106,13 +106,13 @@ impl Call {
     fn invoke_around_nulls(&self, ty: &DataType, columns: &[Column], block: &Block) -> Result<Column> {
         let maps = columns.iter().filter_map(|column| column.split_nulls().1.cloned());
         let nulls = maps.reduce(|left, right| either(&left, &right)).unwrap_or_else(|| vec![0].into());
-        if !nulls.contains(&0) {
+        if nulls.iter().all(|&null| null != 0) {
             return Ok(Column::defaults(ty, 1));
         }
         let values: Vec<Column> = columns.iter().map(|column| column.split_nulls().0.clone()).collect();
         let result = match self.invoke(&values, block) {
             Err(_) if nulls.contains(&1) && !self.arguments[0].is_lambda() => {
-                let present: Vec<u8> = nulls.iter().map(|null| null ^ 1).collect();
+                let present = negated(&nulls);
                 let rows = Column::selected_rows(&present);
                 let values: Vec<Column> = values.iter().map(|column| take(column, &rows)).collect();
                 expand(&self.invoke(&values, &Block::of_rows(rows.len()))?, &present)
@@ -122,27 +122,28 @@ impl Call {
         Ok(with_nulls(&result, &nulls))
     }
 
-    fn lazy_arguments(&self, laziness: Laziness, block: &Block, manner: Manner) -> Result<Vec<Column>> {
+    /// AND or OR, an operand at a time, so that a chain of thousands holds one column and can stop early.
+    fn run_connective(&self, laziness: Laziness, block: &Block, manner: Manner) -> Result<Column> {
+        let mut so_far = self.arguments[0].run(block, manner)?;
+        for argument in &self.arguments[1..] {
+            let undecided = if laziness == Laziness::And { maybe_true(&so_far) } else { negated(&so_far.truth()) };
+            let next = argument.run_where(block, &undecided, manner)?;
+            so_far = self.invoke(&[so_far, next], block)?;
+        }
+        Ok(so_far)
+    }
+
+    fn run_branches(&self, block: &Block, manner: Manner) -> Result<Vec<Column>> {
         let mut undecided: Buffer<u8> = vec![1].into();
-        let mut columns: Vec<Column> = Vec::with_capacity(self.arguments.len());
-        for (position, argument) in self.arguments.iter().enumerate() {
-            let Some(previous) = columns.last() else {
-                columns.push(argument.run(block, manner)?);
-                continue;
-            };
-            let narrowed =
-                |keep: u8, truth: &[u8]| zip(&undecided, truth, |open, truth| open & u8::from(truth == keep));
-            let (needed, rest) = match laziness {
-                Laziness::And => (None, narrowed(1, &maybe_true(previous))),
-                Laziness::Or => (None, narrowed(0, &previous.truth())),
-                Laziness::Branches if position % 2 == 1 => {
-                    let truth = previous.truth();
-                    (Some(narrowed(1, &truth)), narrowed(0, &truth))
-                }
-                Laziness::Branches => (None, Column::U8(undecided.clone())),
-            };
-            columns.push(argument.run_where(block, needed.as_ref().unwrap_or(&rest).numbers::<u8>(), manner)?);
-            undecided = rest.numbers().clone();
+        let mut columns = Vec::with_capacity(self.arguments.len());
+        for pair in self.arguments.chunks(2) {
+            let condition = pair[0].run_where(block, &undecided, manner)?;
+            columns.push(condition.clone());
+            if let Some(branch) = pair.get(1) {
+                let holds = condition.truth();
+                columns.push(branch.run_where(block, &both(&undecided, &holds), manner)?);
+                undecided = both(&undecided, &negated(&holds));
+            }
         }
         Ok(columns)
     }
@@ -175,6 +176,19 @@ fn expand(column: &Column, mask: &[u8]) -> Column {
 
 pub fn either(left: &[u8], right: &[u8]) -> Buffer<u8> {
     zip(left, right, |left, right| left | right).numbers().clone()
+}
+
+pub fn both(left: &[u8], right: &[u8]) -> Buffer<u8> {
+    zip(left, right, |left, right| left & right).numbers().clone()
+}
+
+pub fn negated(mask: &[u8]) -> Buffer<u8> {
+    mask.iter().map(|set| set ^ 1).collect()
+}
+
+/// 1 where a number is not zero, or is NULL.
+pub fn maybe_true(column: &Column) -> Buffer<u8> {
+    column.split_nulls().1.map_or_else(|| column.truth(), |nulls| either(&column.truth(), nulls))
 }
 
 pub fn null_map(column: &Column) -> Buffer<u8> {

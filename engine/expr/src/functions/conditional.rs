@@ -73,12 +73,13 @@ fn branches(call: &Signature) -> Result<Kernel> {
         call.expect(position, |ty| matches!(ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing))?;
     }
     let ty = call.common_type((1..last).step_by(2).chain([last]))?;
-    // ClickHouse's `if` fails on some decimals of different scales.
+
     if let ("if", [_, DataType::Decimal { scale: then, .. }, DataType::Decimal { scale: otherwise, .. }]) =
         (call.name, &call.types[..])
         && then != otherwise
+        && call.constant(0).is_none()
     {
-        return Err(call.not_modelled());
+        bail!(NOT_IMPLEMENTED, "ClickHouse's if needs decimals of one scale, not {then} and {otherwise}");
     }
     let read = reader(call, &ty);
     let kernel = Kernel::new(ty, move |arguments| {

@@ -13,7 +13,7 @@ const GROWING_PARTS: &str = "toYear toISOYear toYYYYMM toYYYYMMDD toYYYYMMDDhhmm
     toRelativeMonthNum toRelativeWeekNum toRelativeDayNum toRelativeHourNum toRelativeMinuteNum toRelativeSecondNum";
 const CYCLIC_PARTS: &str = "toQuarter toMonth toISOWeek toDayOfYear toDayOfMonth toHour toMinute toSecond";
 const STARTS: &str = "toStartOfYear toStartOfQuarter toStartOfMonth toMonday toStartOfDay toStartOfHour \
-    toStartOfFifteenMinutes toStartOfTenMinutes toStartOfFiveMinutes toStartOfMinute toLastDayOfMonth";
+    toStartOfFifteenMinutes toStartOfTenMinutes toStartOfFiveMinutes toStartOfMinute timeSlot toLastDayOfMonth";
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function(GROWING_PARTS, 1..=2, part).monotonic(always),
@@ -195,6 +195,8 @@ fn named_start(call: &Signature) -> Result<Kernel> {
         "toLastDayOfMonth" if !clock.has_time() && call.types.len() > 1 => return Err(call.illegal(1)),
         "toLastDayOfMonth" => return of_days(clock, DataType::Date, |day| first_of_month(month_number(day) + 1) - 1),
         "toMonday" => (IntervalUnit::Week, 1),
+        "timeSlot" if clock.zone.is_utc() => (IntervalUnit::Minute, 30),
+        "timeSlot" => return Err(call.not_modelled()),
         "FifteenMinutes" => (IntervalUnit::Minute, 15),
         "TenMinutes" => (IntervalUnit::Minute, 10),
         "FiveMinutes" => (IntervalUnit::Minute, 5),

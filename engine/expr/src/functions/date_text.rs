@@ -166,8 +166,11 @@ fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
     if matches!(text.len(), 9 | 10) && text.iter().all(u8::is_ascii_digit) {
         return Some((reader.digits(text.len())?, Some(0), 0));
     }
+    let is_compact = matches!(text.len(), 8 | 14) && text.iter().all(u8::is_ascii_digit);
+    let field =
+        |reader: &mut Reader, separators: &[u8]| if is_compact { reader.digits(2) } else { reader.after(separators) };
     let year = reader.digits(4).filter(|year| (1970..2262).contains(year))?;
-    let [month, day] = [(); 2].map(|()| reader.after(b"-/"));
+    let [month, day] = [(); 2].map(|()| field(&mut reader, b"-/"));
     let (month, day) = (month.filter(|month| (1..=12).contains(month))?, day?);
     let days = i64::from(CivilDate { year: year as i32, month: month as u8, day: day as u8 }.days());
     if i64::from(civil(days).day) != day {
@@ -176,8 +179,8 @@ fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
     if reader.0.is_empty() {
         return Some((days * DAY, None, 0));
     }
-    let (hour, minute) = (reader.after(b" T")?, reader.after(b":")?);
-    let second = reader.after(b":").unwrap_or(0);
+    let (hour, minute) = (field(&mut reader, b" T")?, field(&mut reader, b":")?);
+    let second = field(&mut reader, b":").unwrap_or(0);
     let mut nanoseconds = 0;
     if reader.skip(b".").is_some() {
         let digits = reader.0.iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -186,9 +189,10 @@ fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
     let offset = match reader.skip(b"Z+-") {
         None => None,
         Some(b'Z') => Some(0),
-        Some(sign) => {
-            Some((reader.digits(2)? * 3600 + reader.after(b":").unwrap_or(0) * 60) * if sign == b'-' { -1 } else { 1 })
-        }
+        Some(sign) => Some(
+            (reader.digits(2)? * 3600 + reader.after(b":").or_else(|| reader.digits(2)).unwrap_or(0) * 60)
+                * if sign == b'-' { -1 } else { 1 },
+        ),
     };
     let is_valid = reader.0.is_empty() && hour < 24 && minute < 60 && second < 60;
     is_valid.then_some((days * DAY + hour * 3600 + minute * 60 + second, offset, nanoseconds))
@@ -210,10 +214,10 @@ impl Reader<'_> {
         str::from_utf8(digits).ok()?.parse().ok()
     }
 
-    /// Two digits, perhaps after a separator.
+    /// Two digits after a separator.
     fn after(&mut self, separators: &[u8]) -> Option<i64> {
         let mut ahead = Reader(self.0);
-        ahead.skip(separators);
+        ahead.skip(separators)?;
         let value = ahead.digits(2)?;
         *self = ahead;
         Some(value)

@@ -10,7 +10,7 @@ use super::{Arguments, Function, Kernel, Signature, function, map, numbers_as, z
 pub(super) const FUNCTIONS: &[Function] = &[
     function("intDiv", 2..=2, quotient).monotonic(division_monotonicity),
     function("intDivOrZero", 2..=2, quotient),
-    function("modulo moduloOrZero", 2..=2, remainder),
+    function("modulo moduloOrZero moduloLegacy", 2..=2, remainder),
     function("positiveModulo", 2..=2, |call| {
         if !call.types.iter().all(|ty| ty.integer().is_some_and(|(_, bytes)| bytes <= 8)) || shape(&call.types[1]).0 {
             return Err(call.not_modelled());
@@ -89,8 +89,8 @@ fn remainder(call: &Signature) -> Result<Kernel> {
         });
     }
     let [left, right] = [shape(&operands[0]), shape(&operands[1])];
-    let ty = if call.types[0].is_temporal() {
-        integer(right.0, right.1)
+    let ty = if call.types[0].is_temporal() || call.name == "moduloLegacy" {
+        integer(left.0 || right.0, right.1)
     } else {
         integer(left.0, if left.0 { widened(right.1) } else { right.1 })
     };

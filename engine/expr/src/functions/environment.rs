@@ -6,10 +6,12 @@ use data::{Column, DataType, Result, Value, bail, error, not_modelled};
 use sql::ast::Literal;
 
 use super::calendar::{zone_argument, zone_of};
-use super::{Function, Kernel, MANY, Signature, function};
+use super::{Function, Kernel, MANY, Signature, at, function};
 use crate::evaluate::is_condition;
 use crate::types::date_time64;
 use crate::{Bound, Monotonicity};
+
+const RANDOM_BYTES_LIMIT: usize = 1 << 28;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("now", 0..=1, |call| {
@@ -45,6 +47,22 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .sees_types(),
     function("getSetting", 1..=1, setting).nondeterministic(),
     function("rand rand64 randCanonical generateUUIDv4", 0..=1, random).sees_types().volatile().nondeterministic(),
+    function("randomString randomPrintableASCII", 1..=2, |call| {
+        call.expect(0, DataType::is_integer)?;
+        let (context, range) = (call.context.clone(), if call.name == "randomString" { 0..=255 } else { b' '..=b'~' });
+        Kernel::new(DataType::String, move |arguments| {
+            let (lengths, mut rng) = (arguments.numbers::<u64>(0)?, context.rng());
+            arguments.build_strings(|row, bytes| {
+                if at(&lengths, row) > (RANDOM_BYTES_LIMIT - bytes.len()) as u64 {
+                    return Err(not_modelled!("more than {RANDOM_BYTES_LIMIT} bytes of random strings in one block"));
+                }
+                bytes.extend((0..at(&lengths, row)).map(|_| rng.u8(range.clone())));
+                Ok(())
+            })
+        })
+    })
+    .volatile()
+    .nondeterministic(),
     function("randConstant", 0..=1, |call| Kernel::constant(DataType::UInt32, call.context.rng().u32(..).into()))
         .sees_types()
         .nondeterministic(),

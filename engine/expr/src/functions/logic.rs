@@ -2,8 +2,8 @@
 
 use data::{Buffer, Column, DataType, Result, Value};
 
-use super::{Function, Kernel, MANY, Signature, function, map, zip};
-use crate::evaluate::{Laziness, either, is_condition, with_nulls};
+use super::{Function, Kernel, MANY, Signature, function, zip};
+use crate::evaluate::{Laziness, both, either, is_condition, maybe_true, negated, with_nulls};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("and or", 2..=MANY, connective).sees_nulls().drops_low_cardinality(),
@@ -16,7 +16,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .drops_low_cardinality(),
     function("not", 1..=1, |call| {
-        Kernel::new(truth_type(call)?, |arguments| Ok(map(&arguments.columns[0].truth(), |truth| truth ^ 1)))
+        Kernel::new(truth_type(call)?, |arguments| Ok(Column::U8(negated(&arguments.columns[0].truth()))))
     }),
 ];
 
@@ -36,10 +36,7 @@ fn connective(call: &Signature) -> Result<Kernel> {
     let ty = if nullable { truth_type(call)?.nullable() } else { truth_type(call)? };
     let is_and = call.name == "and";
     let kernel = Kernel::new(ty, move |arguments| {
-        let combine = |all: Buffer<u8>, more: Buffer<u8>| match is_and {
-            true => zip(&all, &more, |all, more| all & more).numbers().clone(),
-            false => either(&all, &more),
-        };
+        let combine = |all: Buffer<u8>, more: Buffer<u8>| if is_and { both(&all, &more) } else { either(&all, &more) };
         let fold =
             |truth: fn(&Column) -> Buffer<u8>| arguments.columns.iter().map(truth).reduce(combine).unwrap_or_default();
         let surely = fold(Column::truth);
@@ -51,8 +48,4 @@ fn connective(call: &Signature) -> Result<Kernel> {
         Ok(with_nulls(&Column::U8(surely), nulls.numbers()))
     })?;
     Ok(kernel.lazy(if is_and { Laziness::And } else { Laziness::Or }, call.context))
-}
-
-pub fn maybe_true(column: &Column) -> Buffer<u8> {
-    column.split_nulls().1.map_or_else(|| column.truth(), |nulls| either(&column.truth(), nulls))
 }

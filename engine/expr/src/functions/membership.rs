@@ -11,7 +11,7 @@ use super::constants::{convert, is_plain_number};
 use super::kernel::in_layout_of;
 use super::resolve::{is_only_null, without_low_cardinality};
 use super::{Function, Kernel, Signature, function, map};
-use crate::evaluate::{either, with_nulls};
+use crate::evaluate::{either, negated, with_nulls};
 use crate::{Bound, Context, Node, Set};
 
 const NAMES: &str = "in notIn globalIn globalNotIn nullIn notNullIn globalNullIn globalNotNullIn";
@@ -183,7 +183,7 @@ fn distinct_set(left: &DataType, mut members: Vec<Column>, keeps_nulls: bool, fr
     let nulls =
         members.iter().filter_map(|column| column.split_nulls().1.cloned()).reduce(|all, more| either(&all, &more));
     if let Some(nulls) = nulls.filter(|_| !keeps_nulls) {
-        members = keep_rows(members, &nulls.iter().map(|null| null ^ 1).collect::<Vec<_>>());
+        members = keep_rows(members, &negated(&nulls));
     }
     let mut distinct = Grouper::new(&key_types(left));
     distinct.assign(&members, members[0].len());

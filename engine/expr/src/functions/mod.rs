@@ -24,7 +24,7 @@ mod hashes;
 mod higher_order;
 mod json;
 pub(crate) mod kernel;
-pub(crate) mod logic;
+mod logic;
 mod maths;
 pub(crate) mod membership;
 mod nulls;

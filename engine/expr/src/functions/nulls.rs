@@ -7,7 +7,7 @@ use data::{Column, DataType, Result, bail};
 use super::conditional::blend;
 use super::resolve::is_only_null;
 use super::{Function, Kernel, MANY, Signature, function, map};
-use crate::evaluate::{is_condition, null_map, with_nulls};
+use crate::evaluate::{is_condition, negated, null_map, with_nulls};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("isNull isNotNull", 1..=1, |call| {
@@ -22,7 +22,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         if !is_condition(&call.types[0]) {
             return Err(call.not_modelled());
         }
-        Kernel::new(DataType::UInt8, |arguments| Ok(map(&arguments.columns[0].truth(), |truth| truth ^ 1)))
+        Kernel::new(DataType::UInt8, |arguments| Ok(Column::U8(negated(&arguments.columns[0].truth()))))
     })
     .sees_nulls(),
     function("ifNull", 2..=2, coalesce).sees_nulls(),
@@ -48,8 +48,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let ty = call.types[0].base().clone();
         Kernel::new(ty.clone(), move |arguments| {
             let column = &arguments.columns[0];
-            let zero =
-                if super::constants::is_enum(&ty) { column.split_nulls().0.clone() } else { Column::defaults(&ty, 1) };
+            let zero = if ty.enum_type().is_some() { column.split_nulls().0.clone() } else { Column::defaults(&ty, 1) };
             Ok(blend(&null_map(column), &zero, column.split_nulls().0))
         })
     })
