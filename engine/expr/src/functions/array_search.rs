@@ -73,15 +73,13 @@ fn search(call: &Signature) -> Result<Kernel> {
         _ => return Err(call.illegal(0)),
     };
     let matcher = Matcher::new(item, call.types[1].clone())?;
-    // In a constant array ClickHouse compares the raw values, so that a day never equals its midnight.
-    let (item, needle) = (matcher.item.base(), matcher.needle.base());
-    let is_coded =
-        |ty: &DataType| ty.is_temporal() || ty.enum_type().is_some() || matches!(ty, DataType::FixedString(_));
-    if call.constant(0).is_some() && item.family() != needle.family() && (is_coded(item) || is_coded(needle)) {
-        let compares_codes = [item, needle].iter().any(|ty| ty.is_integer() || **ty == DataType::Nothing);
-        if !compares_codes {
-            return Err(call.not_modelled());
-        }
+    // ClickHouse compares raw values here, so a day never equals its midnight, nor a constant enum its name.
+    let sides = [matcher.item.base(), matcher.needle.base()];
+    let is_coded = |ty: &&DataType| ty.enum_type().is_some() || matches!(ty, DataType::FixedString(_));
+    let compares_raw = sides.iter().all(|ty| ty.is_temporal())
+        || call.constant(0).is_some() && sides.iter().any(is_coded) && sides.iter().any(|ty| ty.is_string());
+    if compares_raw && sides[0].family() != sides[1].family() {
+        return Err(call.not_modelled());
     }
     let is_count = matches!(name, "indexOf" | "countEqual");
     Kernel::new(if is_count { DataType::UInt64 } else { DataType::UInt8 }, move |arguments| {

@@ -348,7 +348,15 @@ fn element(call: &Signature) -> Result<Kernel> {
         return super::array_search::map_element(call);
     }
     let item = item_type(call, 0)?;
+    if item == DataType::Nothing {
+        return Err(call.not_modelled());
+    }
     call.expect(1, is_integer_or_null)?;
+    if call.constant(0).is_none() && call.constant(1).and_then(|index| index.as_i128()) == Some(0) {
+        bail!(ZERO_ARRAY_OR_TUPLE_INDEX, "Array indexes start at 1");
+    }
+    // Past the end of an array of enums lies code 0, not the first name.
+    let filler = item.number_layout().unwrap_or_else(|| item.clone());
     let is_unsigned = call.types[1].base().integer().is_some_and(|(signed, _)| !signed);
     Kernel::new(item.clone(), move |arguments| {
         let (arrays, index) = (arguments.columns[0].arrays().trimmed(), optional_integers(arguments, 1)?);
@@ -361,6 +369,6 @@ fn element(call: &Signature) -> Result<Kernel> {
             };
             (0..items.len() as i64).contains(&index).then(|| items.start as u32 + index as u32)
         };
-        Ok(take_or_default(&arrays.items, &item, (0..arguments.rows).map(position)))
+        Ok(take_or_default(&arrays.items, &filler, (0..arguments.rows).map(position)))
     })
 }

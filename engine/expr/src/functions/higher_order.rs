@@ -2,7 +2,7 @@
 
 use data::cast::{Mode, cast};
 use data::sort::Direction;
-use data::{Arrays, Column, DataType, Native, Result, bail};
+use data::{Arrays, Column, DataType, Native, Result, bail, not_modelled};
 
 use super::arrays::{aligned_arguments, filter_items, item_type, item_types};
 use super::resolve::{is_only_null, without_low_cardinality};
@@ -29,11 +29,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let count = |row: &[u8]| row.iter().map(|&passes| u32::from(passes)).sum::<u32>();
         testing(call, DataType::UInt32, move |arrays, passes| per_array(arrays, passes, count))
     }),
-    with_lambda("arrayFirstIndex arrayLastIndex", 1, |call| {
+    with_lambda("arrayFirstIndex arrayLastIndex", 2, |call| {
         let index = index_finder(call);
         testing(call, DataType::UInt32, move |arrays, passes| per_array(arrays, passes, index))
     }),
-    with_lambda("arrayFirst arrayLast arrayFirstOrNull arrayLastOrNull", 1, first_or_last),
+    with_lambda("arrayFirst arrayLast arrayFirstOrNull arrayLastOrNull", 2, first_or_last),
     with_lambda("arraySort arrayReverseSort", 1, |call| {
         let direction = Direction { descending: call.name == "arrayReverseSort", nulls_first: false };
         mapping(call, DataType::array(subject_type(call)?), move |arrays, keys| {
@@ -148,14 +148,19 @@ fn first_or_last(call: &Signature) -> Result<Kernel> {
 fn aggregate(call: &Signature) -> Result<Kernel> {
     let value = value_type(call)?;
     let name = match call.name {
+        _ if value == DataType::Nothing => return Err(call.illegal(0)),
         "arrayMin" => "min",
         "arrayMax" => "max",
         _ if !value.is_number() => return Err(call.illegal(0)),
         "arraySum" => "sum",
         _ => "avgOrDefault",
     };
+    let compares_floats = value.base().is_float() && matches!(name, "min" | "max");
     let function = Aggregate::resolve(name, &[], &[value])?;
     mapping(call, function.result.clone(), move |arrays, values| {
+        if compares_floats && numbers_as::<f64>(values.split_nulls().0)?.iter().any(|value| value.is_nan()) {
+            return Err(not_modelled!("the {name} of an array that holds NaN"));
+        }
         function.apply(Groups::Many { ids: &item_rows(arrays), count: arrays.offsets.len() - 1 }, &[values])
     })
 }
