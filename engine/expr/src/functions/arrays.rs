@@ -130,7 +130,7 @@ fn is_integer_or_null(ty: &DataType) -> bool {
 }
 
 fn array(call: &Signature) -> Result<Kernel> {
-    let (types, item) = (call.types.clone(), least_supertype(&call.types)?);
+    let (types, item) = (call.types.clone(), call.common_type(0..call.types.len())?);
     if types.is_empty() {
         return Ok(Kernel::default_of(DataType::array(item)));
     }
