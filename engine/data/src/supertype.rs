@@ -50,6 +50,9 @@ pub fn least_supertype(types: &[DataType]) -> Result<DataType> {
             Err(not_modelled!("a common type for intervals of different units"))
         }
         _ if any(|ty| matches!(ty, Decimal { .. })) => of_decimals(&types),
+        _ if types.contains(&UInt128) && all(DataType::is_integer) && of_numbers(&types).is_none() => {
+            Err(not_modelled!("Int256"))
+        }
         _ => of_numbers(&types).ok_or_else(|| no_common_type(&types)),
     }
 }
@@ -61,15 +64,13 @@ fn no_common_type(types: &[DataType]) -> Error {
 
 fn of_dates_and_times(types: &[DataType]) -> DataType {
     let scale = |ty: &&DataType| if let DataType::DateTime64(scale, _) = ty { Some(*scale) } else { None };
-    let mut times = types.iter().filter(|ty| matches!(ty, DataType::DateTime(_) | DataType::DateTime64(..)));
-    match times.clone().max_by_key(scale) {
-        None => DataType::Date32,
-        Some(finest @ DataType::DateTime64(..)) => finest.clone(),
-        Some(_) if types.contains(&DataType::Date32) => DataType::DateTime64(0, Zone::default()),
-        Some(last) => match times.next() {
-            Some(first) if first != last => DataType::DateTime(Zone::default()),
-            _ => last.clone(),
-        },
+    let times = types.iter().filter(|ty| matches!(ty, DataType::DateTime(_) | DataType::DateTime64(..)));
+    let Some(finest) = times.max_by_key(scale) else { return DataType::Date32 };
+    match finest {
+        // ClickHouse takes types that differ only in their zones for equal.
+        _ if types.iter().all(|ty| ty.family() == finest.family() && scale(&ty) == scale(&finest)) => types[0].clone(),
+        DataType::DateTime(_) if types.contains(&DataType::Date32) => DataType::DateTime64(0, Zone::default()),
+        _ => finest.clone(),
     }
 }
 

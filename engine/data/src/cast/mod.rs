@@ -84,8 +84,7 @@ fn to_nullable(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> R
             DataType::String | DataType::Enum8(_) | DataType::Enum16(_) | DataType::Ipv6
                 if *from == DataType::FixedString(16) => {}
             _ if from.is_string() && from != to && *to != DataType::String && mode != Mode::OrZero => {
-                let (parsed, failed) =
-                    parse(values, from, to, if mode == Mode::Accurate { mode } else { Mode::OrNull })?;
+                let (parsed, failed) = parse(values, from, to, Mode::OrNull)?;
                 return Ok((parsed, Some(failed)));
             }
             _ if mode == Mode::AccurateOrNull && from.number_layout().is_some() && to.number_layout().is_some() => {

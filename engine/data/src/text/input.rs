@@ -40,6 +40,7 @@ pub fn read_block(text: &str, format: &str, fields: &[Field]) -> Result<InputRow
     if layout == Layout::JsonEachRow {
         rest = rest.trim_ascii_start().strip_prefix(b"[").filter(|_| text.trim_end().ends_with(']')).unwrap_or(rest);
     }
+    let mut has_header = false;
     for line in 0.. {
         if is_json {
             let is_filler = |byte: &&u8| byte.is_ascii_whitespace() || b",;]".contains(byte);
@@ -61,11 +62,15 @@ pub fn read_block(text: &str, format: &str, fields: &[Field]) -> Result<InputRow
                     let position =
                         |cell: &Json| if let Json::String(name) = cell { table.position(name) } else { None };
                     table.targets = cells.iter().map(position).collect();
+                    has_header = true;
                     Ok(())
                 }
                 1 if header_rows > 1 => table.check_types(&cells),
+                1 if has_header && header_rows == 0 && table.check_types(&cells).is_ok() => Ok(()),
                 _ => table.add_row(&cells),
             },
+            // ClickHouse forgives some faults in JSON and has many errors for the others.
+            None if is_json => Err(not_modelled!("a row that is not valid JSON")),
             _ => Err(error!(CANNOT_PARSE_INPUT_ASSERTION_FAILED, "Cannot parse row {} as {format}", line + 1)),
         };
         read.map_err(|error| error.at(Span { start, end: text.len() - rest.len() }))?;
@@ -110,12 +115,13 @@ impl Table<'_> {
 
     fn add_row(&mut self, cells: &[Json]) -> Result<()> {
         let (row, expected) = (self.rows + 1, self.targets.len());
-        if cells.len() != expected {
+        // A line of CSV may end in a comma.
+        if cells.len() != expected && cells.get(expected..) != Some(&[EMPTY_CSV_FIELD]) {
             let is_long_csv = self.layout == Layout::Csv && cells.len() > expected;
             let code = if is_long_csv { Code::INCORRECT_DATA } else { Code::CANNOT_PARSE_INPUT_ASSERTION_FAILED };
             return Err(Error::new(code, format_args!("Row {row} has {} values, not {expected}", cells.len())));
         }
-        for (cell, target) in cells.iter().zip(&self.targets) {
+        for (position, (cell, target)) in cells.iter().zip(&self.targets).enumerate() {
             let Some(builder) = target.map(|target| &mut self.builders[target]) else { continue };
             if builder.rows() == row {
                 bail!(INCORRECT_DATA, "Row {row} names a column twice");
@@ -125,7 +131,16 @@ impl Table<'_> {
                 _ => *cell == EMPTY_CSV_FIELD,
             };
             if !is_omitted {
-                read_cell(cell, builder).map_err(|code| Reader::error(code, &cell_text(cell), builder.ty()))?;
+                let ends_csv_line =
+                    self.layout == Layout::Csv && position + 1 == expected && builder.ty().base().is_number();
+                read_cell(cell, builder).map_err(|code| {
+                    let is_left_over = ends_csv_line && code == Code::CANNOT_PARSE_INPUT_ASSERTION_FAILED;
+                    Reader::error(
+                        if is_left_over { Code::INCORRECT_DATA } else { code },
+                        &cell_text(cell),
+                        builder.ty(),
+                    )
+                })?;
             }
         }
         for (builder, omitted) in self.builders.iter_mut().zip(&mut self.omitted) {

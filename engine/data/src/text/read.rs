@@ -115,6 +115,10 @@ impl<'a> Reader<'a> {
             (_, DataType::DateTime(_)) if self.rest.first().is_some_and(u8::is_ascii_digit) => {
                 builder.push_bits(self.integer(false, 4)?);
             }
+            // A bare whole number counts ticks, not seconds.
+            (_, DataType::DateTime64(..)) if matches!(self.rest.first(), Some(b'0'..=b'9' | b'-')) => {
+                builder.push_bits(self.integer(true, 8)?)
+            }
             (_, ty) if ty.is_number() => {
                 let before = self.rest.len();
                 let bits = self.scalar(ty)?;
