@@ -84,9 +84,10 @@ pub(crate) struct InlineData<'a> {
 pub(crate) fn inline_data(text: &str) -> Option<InlineData<'_>> {
     let mut lexemes = scan::lexemes(text);
     let mut previous = lexemes.next().filter(|(_, _, first)| first.eq_ignore_ascii_case("INSERT"))?.2;
-    let mut depth = 0_usize;
+    let (mut depth, mut is_after_keyword) = (0_usize, false);
     while let Some((at, _, lexeme)) = lexemes.next() {
-        let names_table = ["INTO", "TABLE", "."].iter().any(|word| previous.eq_ignore_ascii_case(word));
+        let names_table = previous == "." || previous.eq_ignore_ascii_case("INTO") || is_after_keyword;
+        is_after_keyword = previous.eq_ignore_ascii_case("INTO") && lexeme.eq_ignore_ascii_case("TABLE");
         let is = |keyword: &str| depth == 0 && !names_table && lexeme.eq_ignore_ascii_case(keyword);
         if lexeme == ";" || is("SELECT") || is("WITH") {
             break;

@@ -180,8 +180,7 @@ impl Parser<'_, '_> {
         }
         let is_parameter = self.is("{");
         let value = self.expr()?;
-        let is_cast_tuple = matches!(value.arguments_of("CAST"), Some([inner, _]) if inner.is_literal() || inner.arguments_of("tuple").is_some());
-        if is_parameter || is_cast_tuple || value.is_literal() || value.arguments_of("tuple").is_some() {
+        if is_parameter || value.is_literal() || value.arguments_of("tuple").is_some() {
             return Ok(Partition::Value(value));
         }
         Err(error!(SYNTAX_ERROR, "Syntax error: a partition is a literal, a tuple, ID '…' or ALL").at(value.span))

@@ -115,7 +115,7 @@ impl Parser<'_, '_> {
                 _ => return Err(self.expected("SECOND, MINUTE, HOUR, DAY, MONTH, QUARTER or YEAR")),
             },
             "substring" => {
-                let mut arguments = vec![self.aliased()?];
+                let mut arguments = vec![self.loosely_aliased()?];
                 while self.eat_any(if arguments.len() == 1 { ",|FROM" } else { ",|FOR" }).is_some() {
                     arguments.push(self.aliased()?);
                 }

@@ -78,6 +78,8 @@ impl Parser<'_, '_> {
         if self.is_query_at(0) || self.is("(") {
             create.query = Some(self.query()?);
             return Ok(());
+        } else if !create.definition.columns.is_empty() && !self.is_at(1, "(") {
+            return Err(self.expected("SELECT"));
         } else if self.is_at(1, "(") {
             return Err(self.unsupported("CREATE TABLE … AS a table function"));
         }
@@ -98,6 +100,7 @@ impl Parser<'_, '_> {
         if let CreateKind::MaterializedView { to } = &create.kind {
             let place = self.span(0);
             self.storage(&mut create.definition)?;
+            self.refuse("a materialized view with ", "EMPTY")?;
             create.populate = self.eat("POPULATE");
             if to.is_some() && (create.populate || create.definition.engine.is_some()) {
                 return Err(

@@ -174,9 +174,10 @@ impl Parser<'_, '_> {
             } else if self.eat(".") {
                 self.refuse("the expansion of a tuple by .", "*")?;
                 self.refuse("the JSON subcolumn syntax .", ":|^")?;
-                let element = match self.literal()? {
-                    Some(literal) => literal.into(),
-                    None => string(&self.name()?),
+                let element = if self.is_name_at(0) {
+                    string(&self.name()?)
+                } else {
+                    self.literal()?.ok_or_else(|| self.expected("a name or a number"))?.into()
                 };
                 ("tupleElement", element)
             } else if self.eat("::") {

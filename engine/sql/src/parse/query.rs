@@ -89,6 +89,7 @@ impl Parser<'_, '_> {
             select.with = self.list(Self::with)?;
         }
         self.from(select)?;
+        self.refuse("WITH before ", "INSERT")?;
         if !self.eat("SELECT") && needs_keyword {
             return Err(self.expected("SELECT"));
         }

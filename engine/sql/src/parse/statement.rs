@@ -139,9 +139,7 @@ impl Parser<'_, '_> {
 
     fn insert(&mut self, settings: &mut Vec<Setting>) -> Result<Insert> {
         self.expect("INTO")?;
-        if self.is_name_at(1) && !self.is_any_at(1, "VALUES|FORMAT|SELECT") {
-            self.eat("TABLE");
-        }
+        self.eat("TABLE");
         if self.is_at(2, "(") && !self.is_at(1, "VALUES") {
             self.refuse("INSERT INTO ", "FUNCTION")?;
         }

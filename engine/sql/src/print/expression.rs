@@ -54,7 +54,7 @@ impl Printer {
 
     fn aliased(&mut self, expr: &Expr, is_operand: bool) {
         let Some(alias) = &expr.alias else { return self.bare(expr, is_operand) };
-        self.text_if(is_operand, "(").bare(expr, is_operand);
+        self.text_if(is_operand, "(").bare(expr, is_operand || matches!(expr.kind, ExprKind::Lambda { .. }));
         self.text(" AS ").name(alias).text_if(is_operand, ")");
     }
 
