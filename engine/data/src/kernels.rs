@@ -137,13 +137,22 @@ impl Column {
             }
             (_, DataType::LowCardinality(inner)) => {
                 let mut dictionary = crate::group::Grouper::new(std::slice::from_ref(inner));
-                dictionary.assign(std::slice::from_ref(self), self.len());
-                let index_width = [0x100, 0x1_0000].iter().position(|&most| dictionary.groups() < most).unwrap_or(2);
+                // A dictionary always holds the default value, and has a slot for NULL if the type allows it.
+                let default = Column::defaults(inner.base(), 1);
+                let default = if inner.is_nullable() {
+                    Column::Nullable { nulls: vec![0].into(), values: default.into() }
+                } else {
+                    default
+                };
+                for column in [Column::defaults(inner, 1), default, self.clone()] {
+                    dictionary.assign(std::slice::from_ref(&column), column.len());
+                }
+                let index_width = [0x100, 0x1_0000].iter().position(|&most| dictionary.groups() <= most).unwrap_or(2);
                 (rows << index_width) + dictionary.keys()[0].split_nulls().0.byte_size(inner.base())
             }
             (_, DataType::FixedString(length)) => rows * *length as u64,
-            // Each string has an offset of eight bytes and a closing zero.
-            (Column::Strings(strings), _) => strings.byte_range().len() as u64 + 9 * rows,
+            // Each row has an offset of eight bytes.
+            (Column::Strings(strings), _) => strings.byte_range().len() as u64 + 8 * rows,
             (Column::Nullable { values, .. }, _) => rows + values.byte_size(ty.base()),
             (Column::Arrays(arrays), _) => {
                 8 * rows + ty.item().map_or(0, |item| arrays.trimmed().items.byte_size(&item))

@@ -64,12 +64,13 @@ fn no_common_type(types: &[DataType]) -> Error {
 
 fn of_dates_and_times(types: &[DataType]) -> DataType {
     let scale = |ty: &&DataType| if let DataType::DateTime64(scale, _) = ty { Some(*scale) } else { None };
-    let times = types.iter().filter(|ty| matches!(ty, DataType::DateTime(_) | DataType::DateTime64(..)));
-    let Some(finest) = times.max_by_key(scale) else { return DataType::Date32 };
+    let mut times = types.iter().filter(|ty| matches!(ty, DataType::DateTime(_) | DataType::DateTime64(..)));
+    let Some(finest) = times.clone().max_by_key(scale) else { return DataType::Date32 };
     match finest {
         // ClickHouse takes types that differ only in their zones for equal.
         _ if types.iter().all(|ty| ty.family() == finest.family() && scale(&ty) == scale(&finest)) => types[0].clone(),
         DataType::DateTime(_) if types.contains(&DataType::Date32) => DataType::DateTime64(0, Zone::default()),
+        DataType::DateTime(_) => times.next().unwrap_or(finest).clone(),
         _ => finest.clone(),
     }
 }
