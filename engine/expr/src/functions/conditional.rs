@@ -6,12 +6,14 @@ use data::sort::compare_rows;
 use data::supertype::least_supertype;
 use data::{Buffer, Column, DataType, Native, Result, bail, match_numbers};
 
-use super::arithmetic::{expect_plain_numbers, shape};
+use super::arithmetic::{as_floats, expect_plain_numbers, shape};
 use super::comparison::{Operator, compare_numbers};
 use super::constants::is_plain_number;
+use super::decimal::{most_digits, scale_of, width};
 use super::resolve::is_only_null;
 use super::{Arguments, Function, Kernel, MANY, Signature, at, function, zip};
 use crate::evaluate::{Laziness, null_map, spread};
+use crate::types::decimal;
 use crate::{Bound, Node};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -100,10 +102,8 @@ fn case(call: &Signature) -> Result<Kernel> {
     call.composed(|arguments| {
         let (subject, pairs, otherwise) = (&arguments[0], &arguments[1..last], &arguments[last]);
         let array = |first: usize| call.call("array", &pairs[first..].iter().step_by(2).collect::<Vec<_>>());
-        if pairs.iter().all(|argument| matches!(argument.node, Node::Constant(_)))
-            && let (Ok(keys), Ok(values)) = (array(0), array(1))
-        {
-            return call.call("transform", &[subject, &keys, &values, otherwise])?.cast(&ty);
+        if pairs.iter().all(|argument| matches!(argument.node, Node::Constant(_))) {
+            return call.call("transform", &[subject, &array(0)?, &array(1)?, otherwise])?.cast(&ty);
         }
         let mut branches = Vec::new();
         for pair in pairs.chunks(2) {
@@ -182,10 +182,13 @@ fn extreme(call: &Signature) -> Result<Kernel> {
             if is_plain_number(other) =>
         {
             if other.is_float() {
-                DataType::Float64
-            } else {
-                decimal.clone()
+                return as_floats(call);
             }
+            decimal.clone()
+        }
+        [DataType::Decimal { .. }, DataType::Decimal { .. }] => {
+            let common = call.common_type(0..2)?;
+            decimal(most_digits(width(&common)).into(), scale_of(&common).unwrap_or(0).into())?
         }
         _ => call.common_type(0..call.types.len())?,
     };

@@ -25,6 +25,7 @@ pub fn convert(value: &Value, from: &DataType, to: &DataType) -> Result<Option<V
     match (value, from, to) {
         _ if from == to => Ok(Some(value.clone())),
         (_, _, Nothing) => Ok(None),
+        (Value::Float(_), _, Bool) => Err(not_modelled!("matching a float against Bool")),
         (Value::String(text), _, _) => parse(text, to),
         (Value::Array(items), Array(from), Array(to)) => {
             let items: Result<Option<_>> = items.iter().map(|item| convert(item, from, to)).collect();
@@ -36,7 +37,9 @@ pub fn convert(value: &Value, from: &DataType, to: &DataType) -> Result<Option<V
             Ok(elements?.map(Value::Tuple))
         }
         (_, DateTime64(..), Date | Date32 | DateTime(_)) => bail!(TYPE_MISMATCH, "Expected {to}, but got {from}"),
-        (_, _, Bool) if is_plain_number(from) => Ok(Some(value.compare(&Value::UInt(0)).is_ne().into())),
+        (_, _, Bool) if from.integer().is_some_and(|(_, bytes)| bytes <= 8) => {
+            Ok(Some(value.compare(&Value::UInt(0)).is_ne().into()))
+        }
         _ if from.is_temporal() && to.is_temporal() => cast_value(value, from, to).map(Some),
         _ if (is_plain_number(from) || is_counted(from)) && is_plain_number(to) => exactly(value, &raw_type(from), to),
         _ if (matches!(from, UInt8 | UInt16 | UInt32 | UInt64) && matches!(to, Date | DateTime(_) | Ipv4))

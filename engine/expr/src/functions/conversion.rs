@@ -75,7 +75,8 @@ fn default(ty: DataType) -> Result<Kernel> {
 fn is_erratic(from: &DataType, to: &DataType) -> bool {
     let is_composite = to.is_temporal() || scale_of(to).is_some();
     match from {
-        DataType::Int128 | DataType::UInt128 => to.is_temporal(),
+        DataType::Int128 | DataType::UInt128 => is_composite,
+        DataType::Array(_) | DataType::Map(..) | DataType::Tuple(_) => scale_of(to).is_some(),
         DataType::Interval(_) | DataType::Uuid => is_composite,
         DataType::Ipv4 => is_composite || (to.is_number() && *to != DataType::UInt32 && *to != DataType::UInt64),
         _ if is_enum(from) => scale_of(to).is_some(),

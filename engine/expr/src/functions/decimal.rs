@@ -22,6 +22,14 @@ pub fn width(ty: &DataType) -> usize {
     scale_of(ty).and_then(|_| raw_type(ty).integer()).map_or(0, |(_, bytes)| bytes)
 }
 
+pub fn most_digits(bytes: usize) -> u32 {
+    match bytes {
+        4 => 9,
+        8 => 18,
+        _ => 38,
+    }
+}
+
 fn overflow(bytes: usize) -> Error {
     match bytes {
         16 => not_modelled!("the overflow of a Decimal128"),
@@ -69,11 +77,7 @@ pub fn arithmetic(call: &Signature) -> Result<Kernel> {
     let (name, left, right) = (call.name, &call.types[0], &call.types[1]);
     let [left_scale, right_scale] = [left, right].map(|ty| scale_of(ty).unwrap_or(0));
     let bytes = width(left).max(width(right));
-    let most_digits = match bytes {
-        4 => 9,
-        8 => 18,
-        _ => 38,
-    };
+    let most_digits = most_digits(bytes);
     let larger = left_scale.max(right_scale);
     let (scale, places) = match name {
         "multiply" => (left_scale + right_scale, [0, 0]),

@@ -117,7 +117,10 @@ impl Division {
         let by_constant = call.constant(0).is_none() && call.constant(1).is_some();
         let checks_least = call.types.iter().all(|ty| shape(ty).0) || !self.remainder;
         // ClickHouse's own fast path for a constant divisor lets the least number through.
-        let wraps = by_constant && !or_zero && matches!(call.types[0], DataType::Int32 | DataType::Int64);
+        let wraps = by_constant
+            && !or_zero
+            && matches!(call.types[0], DataType::Int32 | DataType::Int64)
+            && shape(&call.types[1]).0;
         Kernel::new(ty.clone(), move |arguments| {
             let (result, undefined) = self.divide(arguments, checks_least && !wraps)?;
             if undefined && !or_zero { Err(illegal_division()) } else { in_layout_of(&result, &ty) }

@@ -60,7 +60,7 @@ fn real(call: &Signature) -> Result<Kernel> {
         "cbrt" => f64::cbrt,
         "exp" => f64::exp,
         "exp2" => f64::exp2,
-        "exp10" => |exponent| 10f64.powf(exponent),
+        "exp10" => power_of_ten,
         "log" => f64::ln,
         "log2" => f64::log2,
         "log10" => f64::log10,
@@ -73,6 +73,14 @@ fn real(call: &Signature) -> Result<Kernel> {
         _ => f64::atan,
     };
     Kernel::new(DataType::Float64, move |arguments| Ok(map(&read(arguments, 0)?, apply)))
+}
+
+/// ClickHouse takes the whole part from a table, and the fraction through `exp2`.
+fn power_of_ten(exponent: f64) -> f64 {
+    if exponent.abs() >= 16.0 {
+        return 10f64.powf(exponent);
+    }
+    10f64.powf(exponent.trunc()) * (consts::LOG2_10 * exponent.fract()).exp2()
 }
 
 #[derive(Clone, Copy)]

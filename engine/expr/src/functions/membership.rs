@@ -163,10 +163,11 @@ fn stays_distinct(left: &DataType, set: &DataType) -> bool {
         (Decimal { scale: left, .. }, Decimal { scale: set, .. }) | (DateTime64(left, _), DateTime64(set, _)) => {
             left <= set
         }
-        (Date | Date32, _) if set.is_temporal() => true,
+        (Date, _) if set.is_temporal() => true,
+        (Date32, DateTime64(..)) => true,
         (DateTime(_), DateTime(_) | DateTime64(..)) | (FixedString(_), String) => true,
         (_, String) => left.is_integer() || matches!(left, Date | Uuid),
-        (_, Decimal { .. }) => left.is_integer(),
+
         _ => is_plain_number(left) && is_plain_number(set),
     }
 }

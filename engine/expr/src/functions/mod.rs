@@ -39,7 +39,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use hashes::sip_hash;
-pub(crate) use kernel::{Arguments, Kernel, Number, at, map, numbers_as, zip};
+pub(crate) use kernel::{Arguments, Kernel, at, map, numbers_as, zip};
 pub(crate) use resolve::{Function, MANY, Signature, function};
 pub use splitting::is_token_byte;
 use sql::ast::{Expr, ExprKind};
