@@ -1,5 +1,4 @@
 //! Expressions: [`bind`] types a syntax tree into a [`Bound`], which evaluates a block at a time.
-#![allow(unused_variables)]
 
 pub mod aggregate;
 mod array_kernels;

@@ -102,6 +102,10 @@ fn digits_of_date(day: i64) -> i64 {
 pub fn period_numbers(clock: &Clock, column: &Column, unit: IntervalUnit) -> Result<Buffer<i64>> {
     Ok(match length(unit) {
         Length::Months(months) => for_each_day(&clock.days(column)?, &|day| month_number(day) / months),
+        // ClickHouse numbers the days of a DateTime in 16 bits.
+        Length::Days(1) if matches!(clock.ty, DataType::DateTime(_)) => {
+            clock.days(column)?.iter().map(|day| day & 0xFFFF).collect()
+        }
         Length::Days(1) => clock.days(column)?,
         Length::Days(_) => for_each_day(&clock.days(column)?, &|day| (day + 7 - weekday(day)) / 7),
 
@@ -287,9 +291,16 @@ fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Resu
                 .map(|(unix, local)| unix - local.rem_euclid(3600))
                 .collect(),
             // Longer periods of hours begin again at each midnight.
-            IntervalUnit::Hour => clock.to_unix(
-                &clock.local(column)?.iter().map(|local| local - local.rem_euclid(DAY) % step).collect::<Vec<_>>(),
-            ),
+            IntervalUnit::Hour => {
+                let mut converter = clock.zone.converter();
+                let start = |local: &i64| {
+                    let start = local - local.rem_euclid(DAY) % step;
+                    let unix = converter.unix(start);
+                    // An hour that the clocks skipped starts when they changed.
+                    unix + (start - converter.local(unix))
+                };
+                clock.local(column)?.iter().map(start).collect()
+            }
             _ => floored(&clock.unix(column)?),
         };
         narrowed(starts, &ty)

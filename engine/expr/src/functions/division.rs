@@ -89,6 +89,9 @@ fn remainder(call: &Signature) -> Result<Kernel> {
         });
     }
     let [left, right] = [shape(&operands[0]), shape(&operands[1])];
+    if left.0 != right.0 && left.1 == 16 && right.1 == 16 {
+        return Err(call.not_modelled());
+    }
     let ty = if call.types[0].is_temporal() || call.name == "moduloLegacy" {
         integer(left.0 || right.0, right.1)
     } else {

@@ -36,7 +36,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .sees_nulls(),
     function("intExp2 intExp10", 1..=1, |call| {
-        if !call.types[0].integer().is_some_and(|(_, bytes)| bytes <= 4) && call.types[0] != DataType::UInt64 {
+        if call.types[0].integer().is_none_or(|(_, bytes)| bytes > 4) && call.types[0] != DataType::UInt64 {
             return Err(call.not_modelled());
         }
         let base: u64 = if call.name == "intExp2" { 2 } else { 10 };
