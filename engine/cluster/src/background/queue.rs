@@ -1,0 +1,336 @@
+//! Working off a queue entry: by merging, mutating or linking the replica's own parts, or by fetching.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use data::{Error, Result, bail, error};
+use query::{Executor, TableId};
+use sql::ast;
+use storage::merge::{MergeOptions, merge_parts};
+use storage::part::write::SortedRows;
+use storage::{Part, PartName, mutation};
+
+use crate::{Change, Entry, Failure, Link, MergeTree, ReplicaId, Task, World};
+
+impl World {
+    /// Why the replica cannot do the entry from its own parts now.
+    pub fn check_execute(&self, table: &MergeTree, replica: ReplicaId, entry: &Entry) -> Result<(), String> {
+        let state = table.replica(replica);
+        self.check_queue_runs(table, replica)?;
+        match &entry.task {
+            Task::Get(part) => Err(format!("{part} can only be fetched")),
+            Task::Replace { links, .. } => {
+                let mut earlier = state.queue.iter().take_while(|other| other.number < entry.number);
+                if let Some(other) = earlier.find(|other| matches!(other.task, Task::Replace { .. })) {
+                    return Err(format!("the entry for {} comes first", other.task.subject()));
+                }
+                let out_of_reach = |link: &&Link| {
+                    self.link_source(table, replica, link).is_none()
+                        && self.donor(table, replica, &link.part).is_none()
+                        && !is_doomed(table, replica, entry, &link.part)
+                };
+                links
+                    .iter()
+                    .find(out_of_reach)
+                    .map_or(Ok(()), |link| Err(format!("no running replica has {}", link.part)))
+            }
+            _ if !state.allows(ast::Work::Merges) => Err("SYSTEM STOP MERGES is in force".into()),
+            task => match task.sources().iter().find(|source| state.find(source).is_none()) {
+                Some(missing) => Err(format!("this replica does not have {missing} yet")),
+                None => Ok(()),
+            },
+        }
+    }
+
+    /// The replica that the entry's part could be fetched from, or why there is none.
+    pub fn check_fetch<'a>(
+        &self,
+        table: &'a MergeTree,
+        replica: ReplicaId,
+        entry: &Entry,
+    ) -> Result<(ReplicaId, &'a Arc<Part>), String> {
+        self.check_queue_runs(table, replica)?;
+        let name = entry.task.subject();
+        match entry.task {
+            Task::Replace { .. } => Err("a partition command is executed, not fetched".into()),
+            _ if !table.replica(replica).allows(ast::Work::Fetches) => Err("SYSTEM STOP FETCHES is in force".into()),
+            _ => self.donor(table, replica, name).ok_or_else(|| format!("no running replica has {name}")),
+        }
+    }
+
+    /// Why the entry can be neither executed nor fetched now, if so.
+    pub fn postpone_reason(&self, table: &MergeTree, replica: ReplicaId, entry: &Entry) -> Option<String> {
+        let (executing, fetching) =
+            (self.check_execute(table, replica, entry).err()?, self.check_fetch(table, replica, entry).err()?);
+        Some(if matches!(entry.task, Task::Get(_)) { fetching } else { executing })
+    }
+
+    fn check_queue_runs(&self, table: &MergeTree, replica: ReplicaId) -> Result<(), String> {
+        if self.is_paused(replica) {
+            Err("the replica is paused".into())
+        } else if table.schema.replicated && !table.replica(replica).allows(ast::Work::ReplicationQueues) {
+            Err("SYSTEM STOP REPLICATION QUEUES is in force".into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Like ClickHouse, takes the largest part that covers the one wanted.
+    fn donor<'a>(
+        &self,
+        table: &'a MergeTree,
+        replica: ReplicaId,
+        name: &PartName,
+    ) -> Option<(ReplicaId, &'a Arc<Part>)> {
+        let peers = table.group(replica).into_iter().skip(1).rev().filter(|&peer| !self.is_paused(peer));
+        let offers = peers.filter_map(|peer| Some((peer, table.replica(peer).covering(name)?)));
+        offers.max_by_key(|(_, part)| (part.name.level, part.name.mutation))
+    }
+
+    fn link_source(&self, table: &MergeTree, replica: ReplicaId, link: &Link) -> Option<Arc<Part>> {
+        match &link.table {
+            Some(id) => self.tables.get(id)?.merge_tree()?.replica(replica).find(&link.source),
+            None => table.replica(replica).detached.iter().find(|part| part.name == link.source),
+        }
+        .cloned()
+    }
+
+    fn entry(&self, id: &TableId, replica: ReplicaId, name: &PartName) -> Result<Arc<Entry>> {
+        let entry = self.merge_tree(id).replica(replica).entry_for(name).cloned();
+        entry.ok_or_else(|| error!(SIM_REFUSED, "The queue of replica {} has no entry for {name}", replica.number()))
+    }
+
+    pub(crate) fn fetch_entry(&mut self, id: &TableId, replica: ReplicaId, name: &PartName) -> Result<()> {
+        let entry = self.entry(id, replica, name)?;
+        match self.check_fetch(self.merge_tree(id), replica, &entry) {
+            Ok((peer, part)) => self.fetch(id, replica, peer, &part.clone()),
+            Err(reason) => bail!(SIM_REFUSED, "Cannot fetch {name}: {reason}"),
+        }
+        Ok(())
+    }
+
+    fn fetch(&mut self, id: &TableId, replica: ReplicaId, from: ReplicaId, part: &Part) {
+        let copy = Arc::new(Part { written_at: self.now, ..part.copied_to(part.disk, &mut self.file_ids) });
+        self.commit(id, replica, copy.clone());
+        self.record(id, replica, Change::Fetched { part: (&copy).into(), from });
+    }
+
+    pub(crate) fn execute_entry(&mut self, id: &TableId, replica: ReplicaId, name: &PartName) -> Result<()> {
+        let (entry, table) = (self.entry(id, replica, name)?, self.merge_tree(id));
+        if let Err(reason) = self.check_execute(table, replica, &entry) {
+            bail!(SIM_REFUSED, "Cannot execute the entry for {name}: {reason}");
+        }
+        let sources: Vec<_> =
+            entry.task.sources().iter().filter_map(|name| table.replica(replica).find(name)).cloned().collect();
+        match &entry.task {
+            Task::Merge { result, options, .. } => self.execute_merge(id, replica, &sources, result, options),
+            Task::Mutate { result, .. } => self.execute_mutation(id, replica, &sources[0], result.clone()),
+            Task::Replace { range, detach, links } => {
+                self.execute_replace(id, replica, &entry, range.as_ref(), *detach, links);
+                Ok(())
+            }
+            Task::Get(_) => unreachable!("check_execute refuses it"),
+        }
+    }
+
+    fn execute_merge(
+        &mut self,
+        id: &TableId,
+        replica: ReplicaId,
+        sources: &[Arc<Part>],
+        result: &PartName,
+        options: &MergeOptions,
+    ) -> Result<()> {
+        let (schema, context) = (self.merge_tree(id).schema.clone(), self.background_context(replica, &id.database));
+        match merge_parts(&schema, sources, result.clone(), options, &mut self.file_ids, &context) {
+            Ok((part, fates)) => {
+                let sources = sources.iter().map(Into::into).collect();
+                self.commit_if_identical(id, replica, part, |part| Change::Merged {
+                    sources,
+                    result: part.into(),
+                    fates,
+                });
+                Ok(())
+            }
+            Err(error) => {
+                if !schema.replicated {
+                    self.merge_tree_mut(id).replica_mut(replica).queue.retain(|entry| entry.task.subject() != result);
+                }
+                self.fail(id, replica, &sources[0].name, error)
+            }
+        }
+    }
+
+    pub(super) fn execute_mutation(
+        &mut self,
+        id: &TableId,
+        replica: ReplicaId,
+        source: &Arc<Part>,
+        result: PartName,
+    ) -> Result<()> {
+        let mut file_ids = self.file_ids.clone();
+        let pending = self.merge_tree(id).ledger(replica).pending(&source.name);
+        let mutations: Vec<_> = pending.filter(|mutation| !mutation.applies_to(&result)).cloned().collect();
+        let commands: Vec<_> = mutations.iter().flat_map(|mutation| mutation.commands.clone()).collect();
+        // Subqueries read this replica's tables as they are now.
+        let context = self.background_context(replica, mutations.first().map_or(&id.database, |first| &first.database));
+        let (schema, catalog) = (&self.merge_tree(id).schema, self.snapshot(replica));
+        match mutation::apply(
+            schema,
+            source,
+            &commands,
+            result,
+            &Executor::new(&catalog, &context),
+            &mut file_ids,
+            &context,
+        ) {
+            Ok((part, effect)) => {
+                self.file_ids = file_ids;
+                let old_files: BTreeSet<_> = source.files.iter().map(|file| file.id).collect();
+                let bytes_linked =
+                    part.files.iter().filter(|file| old_files.contains(&file.id)).map(|file| file.bytes).sum();
+                let (source, bytes_rewritten) = (source.into(), part.bytes_on_disk() - bytes_linked);
+                self.commit_if_identical(id, replica, part, |part| Change::Mutated {
+                    source,
+                    result: part.into(),
+                    mutations,
+                    effect,
+                    bytes_rewritten,
+                    bytes_linked,
+                });
+                Ok(())
+            }
+            Err(error) => self.fail(id, replica, &source.name, error),
+        }
+    }
+
+    /// ClickHouse would try again for ever; the model can only refuse what it does not know.
+    fn fail(&mut self, id: &TableId, replica: ReplicaId, part: &PartName, error: Error) -> Result<()> {
+        let error = error.unplaced();
+        if error.is_not_modelled() {
+            return Err(error);
+        }
+        let failure = Failure { error: error.clone(), at: self.now, statement: self.statements_run() };
+        self.merge_tree_mut(id).replica_mut(replica).failures.insert(part.clone(), failure);
+        self.record(id, replica, Change::Failed { part: part.clone(), error });
+        Ok(())
+    }
+
+    /// A replica checks its result against the checksums of any other that has a part of that name. If they
+    /// differ it throws its own away and fetches, so the first to finish decides the data for all.
+    fn commit_if_identical(
+        &mut self,
+        id: &TableId,
+        replica: ReplicaId,
+        mut part: Part,
+        change: impl FnOnce(&Arc<Part>) -> Change,
+    ) {
+        let table = self.merge_tree(id);
+        let mut peers = table.group(replica).into_iter().skip(1);
+        if let Some((peer, theirs)) =
+            peers.find_map(|peer| Some((peer, table.replica(peer).find_on_disk(&part.name)?.clone())))
+        {
+            if checksum(&theirs) != checksum(&part) {
+                self.record(id, replica, Change::Mismatched { discarded: (&Arc::new(part)).into(), peer });
+                return self.fetch(id, replica, peer, &theirs);
+            }
+            part.data = theirs.data.clone();
+        }
+        let part = Arc::new(part);
+        self.commit(id, replica, part.clone());
+        self.record(id, replica, change(&part));
+    }
+
+    pub(crate) fn commit(&mut self, id: &TableId, replica: ReplicaId, part: Arc<Part>) {
+        let (now, table) = (self.now, self.merge_tree_mut(id));
+        let remove_at = now.saturating_add(table.schema.settings.number("old_parts_lifetime"));
+        table.replica_mut(replica).commit(part, now, remove_at);
+    }
+
+    /// Logs a partition command, and does it on this replica at once.
+    pub(crate) fn replace_range(
+        &mut self,
+        id: &TableId,
+        replica: ReplicaId,
+        range: Option<PartName>,
+        detach: bool,
+        links: Vec<Link>,
+    ) -> Result<()> {
+        if range.is_none() && links.is_empty() {
+            return Ok(());
+        }
+        let (now, table) = (self.now, self.merge_tree_mut(id));
+        if let Some(range) = &range {
+            table.ledger_mut(replica).forget_blocks_within(range);
+        }
+        let entry = table.log(replica, Task::Replace { range: range.clone(), detach, links: links.clone() }, now);
+        self.execute_replace(id, replica, &entry, range.as_ref(), detach, &links);
+        Ok(())
+    }
+
+    fn execute_replace(
+        &mut self,
+        id: &TableId,
+        replica: ReplicaId,
+        entry: &Entry,
+        range: Option<&PartName>,
+        detach: bool,
+        links: &[Link],
+    ) {
+        // A table may replace a partition from itself, so the sources are found before anything is dropped.
+        let sources: Vec<_> = links.iter().map(|link| self.link_source(self.merge_tree(id), replica, link)).collect();
+        let (now, state) = (self.now, self.merge_tree_mut(id).replica_mut(replica));
+        state.queue.retain(|other| other.number != entry.number);
+        let dropped = range.map_or_else(Vec::new, |range| state.retire(range, now, now));
+        if detach {
+            state.detached.extend(dropped.iter().cloned());
+        }
+        if !dropped.is_empty() {
+            self.record(
+                id,
+                replica,
+                Change::Dropped { parts: dropped.iter().map(Into::into).collect(), detached: detach },
+            );
+        }
+        for (link, source) in links.iter().zip(sources) {
+            let table = self.merge_tree(id);
+            if table.replica(replica).covering(&link.part).is_some() {
+                continue;
+            }
+            match (source, self.donor(table, replica, &link.part)) {
+                (Some(source), _) => self.attach(id, replica, link, &source),
+                (None, Some((peer, part))) => self.fetch(id, replica, peer, &part.clone()),
+                (None, None) => {}
+            }
+        }
+    }
+
+    /// Links the files, unless they are on a disk that the table does not have.
+    fn attach(&mut self, id: &TableId, replica: ReplicaId, link: &Link, source: &Part) {
+        let schema = self.merge_tree(id).schema.clone();
+        let mut part = Part { written_at: self.now, ..source.linked_as(link.part.clone(), &schema) };
+        if !schema.disks().contains(&part.disk) {
+            part = part.copied_to(schema.disks()[0], &mut self.file_ids);
+        }
+        if link.table.is_none() {
+            self.merge_tree_mut(id).replica_mut(replica).detached.retain(|part| part.name != link.source);
+        }
+        let part = Arc::new(part);
+        self.commit(id, replica, part.clone());
+        self.record(
+            id,
+            replica,
+            Change::Attached { part: (&part).into(), table: link.table.clone(), source: link.source.clone() },
+        );
+    }
+}
+
+/// Whether a later entry drops the part anyway.
+fn is_doomed(table: &MergeTree, replica: ReplicaId, entry: &Entry, part: &PartName) -> bool {
+    let mut later = table.replica(replica).queue.iter().filter(|other| other.number > entry.number);
+    later.any(|other| matches!(&other.task, Task::Replace { range: Some(range), .. } if range.covers(part)))
+}
+
+fn checksum(part: &Part) -> u128 {
+    SortedRows { partition: part.partition.clone(), data: part.data.clone(), origins: part.origins.clone() }.checksum()
+}

@@ -1,0 +1,124 @@
+//! Which parts may merge, and why the others may not.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use storage::merge::selector::Candidate;
+use storage::{Part, PartName};
+
+use super::{Ledger, MergeTree, ReplicaId, Task};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum MergeRefusal {
+    Stopped,
+    NoParts,
+    /// OPTIMIZE without FINAL leaves a lone part alone.
+    OnePart(PartName),
+    NotActive(PartName),
+    /// A queued merge, mutation or drop has claimed it.
+    Busy(PartName),
+    OtherPartition(PartName, PartName),
+    /// The part that lies between the chosen ones, here or on its way here.
+    Between(PartName),
+    /// The first has mutations to go through that the second has not.
+    PendingMutation(PartName, PartName),
+    OtherProjections(PartName, PartName),
+}
+
+impl fmt::Display for MergeRefusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Stopped => write!(f, "SYSTEM STOP MERGES is in force"),
+            Self::NoParts => write!(f, "there are no parts to merge"),
+            Self::OnePart(part) => write!(f, "{part} is the only part of its partition"),
+            Self::NotActive(part) => write!(f, "{part} is not an active part on this replica"),
+            Self::Busy(part) => write!(f, "{part} is already being merged, mutated or dropped"),
+            Self::OtherPartition(left, right) => write!(f, "{left} and {right} are in different partitions"),
+            Self::Between(part) => write!(f, "only neighbours merge, and {part} lies between them"),
+            Self::PendingMutation(old, new) => write!(f, "{old} waits for a mutation that {new} does not need"),
+            Self::OtherProjections(left, right) => write!(f, "{left} and {right} have different projections"),
+        }
+    }
+}
+
+/// What a replica's queue has spoken for, gathered once.
+pub(crate) struct Claims<'a> {
+    ledger: &'a Ledger,
+    sources: BTreeSet<&'a PartName>,
+    results: BTreeSet<&'a PartName>,
+    dropped: Vec<&'a PartName>,
+}
+
+impl Claims<'_> {
+    pub(crate) fn is_free(&self, part: &PartName) -> bool {
+        !self.sources.contains(part) && !self.dropped.iter().any(|range| range.covers(part))
+    }
+
+    fn check_neighbours(&self, left: &Part, right: &Part) -> Result<(), MergeRefusal> {
+        let refuse = |refusal: fn(_, _) -> _| Err(refusal(left.name.clone(), right.name.clone()));
+        if left.name.partition != right.name.partition {
+            return refuse(MergeRefusal::OtherPartition);
+        }
+        if let Some(busy) = [left, right].into_iter().find(|part| !self.is_free(&part.name)) {
+            return Err(MergeRefusal::Busy(busy.name.clone()));
+        }
+        if let Some(&missing) = self.results.range::<&PartName, _>(&left.name..&right.name).next() {
+            return Err(MergeRefusal::Between(missing.clone()));
+        }
+        match self.ledger.pending(&left.name).count().cmp(&self.ledger.pending(&right.name).count()) {
+            std::cmp::Ordering::Greater => refuse(MergeRefusal::PendingMutation),
+            std::cmp::Ordering::Less => refuse(|left, right| MergeRefusal::PendingMutation(right, left)),
+            _ if !left.projections.keys().eq(right.projections.keys()) => refuse(MergeRefusal::OtherProjections),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl MergeTree {
+    pub(crate) fn claims(&self, replica: ReplicaId) -> Claims<'_> {
+        let tasks = || self.replica(replica).queue.iter().map(|entry| &entry.task);
+        Claims {
+            ledger: self.ledger(replica),
+            sources: tasks().flat_map(Task::sources).collect(),
+            results: tasks().flat_map(Task::results).collect(),
+            dropped: tasks()
+                .filter_map(|task| if let Task::Replace { range, .. } = task { range.as_ref() } else { None })
+                .collect(),
+        }
+    }
+
+    /// The longest runs of two or more parts within which any neighbours may merge.
+    pub fn merge_runs(&self, replica: ReplicaId) -> Vec<&[Arc<Part>]> {
+        let (claims, replica) = (self.claims(replica), self.replica(replica));
+        let runs = replica.active.chunk_by(|left, right| claims.check_neighbours(left, right).is_ok());
+        runs.filter(|run| run.len() > 1 && replica.allows(sql::ast::Work::Merges)).collect()
+    }
+
+    /// Runs of parts as the selector sees them.
+    pub fn candidates(runs: &[&[Arc<Part>]]) -> Vec<Vec<Candidate>> {
+        let candidate = |part: &Arc<Part>| Candidate { bytes: part.bytes_on_disk(), written_at: part.written_at };
+        runs.iter().map(|run| run.iter().map(candidate).collect()).collect()
+    }
+
+    /// Whether exactly these parts, given in order, may merge now. One alone may be rewritten.
+    pub fn check_merge(&self, replica: ReplicaId, names: &[PartName]) -> Result<(), MergeRefusal> {
+        let (claims, replica) = (self.claims(replica), self.replica(replica));
+        if !replica.allows(sql::ast::Work::Merges) {
+            return Err(MergeRefusal::Stopped);
+        }
+        let position = |name: &PartName| replica.position(name).ok_or_else(|| MergeRefusal::NotActive(name.clone()));
+        let positions = names.iter().map(position).collect::<Result<Vec<_>, _>>()?;
+        for pair in positions.windows(2) {
+            claims.check_neighbours(&replica.active[pair[0]], &replica.active[pair[1]])?;
+            if pair[1] != pair[0] + 1 {
+                return Err(MergeRefusal::Between(replica.active[pair[0] + 1].name.clone()));
+            }
+        }
+        match names {
+            [] => Err(MergeRefusal::NoParts),
+            [only] if !claims.is_free(only) => Err(MergeRefusal::Busy(only.clone())),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! ALTER, lightweight DELETE and KILL MUTATION: changing a definition, and queueing and awaiting mutations.
+
+use std::sync::Arc;
+
+use data::{Block, Result, bail, error, not_modelled};
+use expr::{ColumnScope, bind};
+use query::TableId;
+use sql::ast::{self, AlterCommand, Expr, Literal, Partition, TableName};
+use storage::{Schema, mutation};
+
+use super::Run;
+use super::create::{check_plain_engine, column_definition};
+use crate::system::Listing;
+use crate::{Change, Mutation, ReplicaId, TableKind, Work};
+
+impl Run<'_> {
+    /// In ClickHouse's order: mutations, then partition commands, then changes to the definition.
+    pub(super) fn alter(&mut self, name: &TableName, commands: &[AlterCommand]) -> Result<()> {
+        let (mut mutations, mut changes, mut on_partitions) = (Vec::new(), Vec::new(), Vec::new());
+        for command in commands {
+            match command {
+                AlterCommand::Partition(partition, command) => on_partitions.push((partition, command)),
+                AlterCommand::Update { .. }
+                | AlterCommand::Delete { .. }
+                | AlterCommand::Materialize { .. }
+                | AlterCommand::MaterializeTtl { .. }
+                | AlterCommand::ApplyDeletedMask { .. } => mutations.push(command.clone()),
+                _ => changes.push(command.clone()),
+            }
+        }
+        // The one exception: MATERIALIZE must see an index or a column that the same statement adds.
+        let materializes = mutations.iter().any(|command| matches!(command, AlterCommand::Materialize { .. }));
+        if materializes && !changes.is_empty() {
+            self.change_definition(name, &std::mem::take(&mut changes))?;
+        }
+        if !mutations.is_empty() {
+            if self.world.tables[&self.world.storage_of(name)?].engine() == "Memory" {
+                return Err(not_modelled!("mutations of a Memory table"));
+            }
+            self.mutate(&self.world.merge_tree_named(name, "mutations")?, mutations, "mutations_sync")?;
+        }
+        for (partition, command) in on_partitions {
+            self.partition_command(&self.world.merge_tree_named(name, "partitions")?, partition, command)?;
+        }
+        if changes.is_empty() { Ok(()) } else { self.change_definition(name, &changes) }
+    }
+
+    fn change_definition(&mut self, name: &TableName, commands: &[AlterCommand]) -> Result<()> {
+        let id = self.world.existing(name)?;
+        let Some(table) = self.world.tables[&id].merge_tree() else { return self.change_other_engine(&id, commands) };
+        let (here, replicas) = (self.world.connection.replica, table.group(self.world.connection.replica));
+        // A rename is a barrier: the mutations before it still use the old name.
+        if commands.iter().any(|command| matches!(command, AlterCommand::RenameColumn { .. })) {
+            self.world.catch_up(&id, &replicas, Work::is_queued_or_mutation)?;
+        }
+        let table = self.world.merge_tree(&id);
+        let altered = table.schema.alter(commands, &self.context)?;
+        let unfinished = table.mutations(here).filter(|status| !status.parts_to_do.is_empty());
+        mutation::check_against_pending(
+            commands,
+            &unfinished.flat_map(|status| status.mutation.commands.clone()).collect::<Vec<_>>(),
+        )?;
+        mutation::check_against_parts(commands, &table.replica(here).active)?;
+        self.check_views_keep_their_columns(&id, commands)?;
+        self.world.merge_tree_mut(&id).schema = altered.schema.into();
+        if altered.mutation.is_empty() {
+            return Ok(());
+        }
+        // Every replica has its own copy of a plain table, and each must now convert its parts.
+        let table = self.world.merge_tree(&id);
+        let others = ReplicaId::ALL.into_iter().filter(|other| !replicas.contains(other));
+        for other in others.filter(|&other| !table.replica(other).active.is_empty()).collect::<Vec<_>>() {
+            self.submit(&id, other, altered.mutation.clone())?;
+        }
+        let mutation = self.submit(&id, here, altered.mutation)?;
+        self.await_mutation(&id, &mutation, "alter_sync")
+    }
+
+    fn check_views_keep_their_columns(&mut self, id: &TableId, commands: &[AlterCommand]) -> Result<()> {
+        for command in commands {
+            let AlterCommand::Drop { element: ast::Element::Column, name, .. } = command else { continue };
+            for (view, table) in self.world.views_on(id) {
+                let Some(ast::Query::Select(select)) = &table.create.query else { continue };
+                let mut is_used = false;
+                for expr in select.columns.iter().chain(&select.filter) {
+                    expr.walk(&mut |expr| {
+                        is_used |= matches!(&expr.kind, ast::ExprKind::Asterisk(_))
+                            || matches!(&expr.kind, ast::ExprKind::Name(path) if path.last() == Some(name));
+                    });
+                }
+                if is_used {
+                    bail!(
+                        ALTER_OF_COLUMN_IS_FORBIDDEN,
+                        "Cannot drop column {name}: the materialized view {view} reads it"
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn change_other_engine(&mut self, id: &TableId, commands: &[AlterCommand]) -> Result<()> {
+        let mut table = (*self.world.tables[id]).clone();
+        let (engine, mut create) = (table.engine().to_owned(), (*table.create).clone());
+        for command in commands {
+            match (command, &mut table.kind) {
+                (AlterCommand::ModifyComment(_), _) => {}
+                (AlterCommand::ModifyQuery(new), TableKind::MaterializedView { query, source, target, .. }) => {
+                    let mut new = new.clone();
+                    self.qualify(&mut new);
+                    self.check_view_fits(&new, target)?;
+                    let fields = self.query(|executor| executor.describe(&new))?;
+                    create.definition.columns = fields.iter().map(column_definition).collect::<Result<_>>()?;
+                    (*source, *query, create.query) = (self.leftmost_table(&new)?, new.clone().into(), Some(new));
+                    continue;
+                }
+                (_, TableKind::Null { .. }) => {}
+                (_, TableKind::Memory { blocks, .. }) if engine == "Memory" => {
+                    if blocks.iter().any(|blocks| !blocks.is_empty()) {
+                        return Err(not_modelled!("ALTER of a Memory table that holds rows"));
+                    }
+                }
+                _ => bail!(NOT_IMPLEMENTED, "The engine {engine} does not support ALTER … {command}"),
+            }
+            storage::table::edit_definition(&mut create.definition, command)?;
+        }
+        let new_columns = self.columns(&mut create.definition)?;
+        match &mut table.kind {
+            TableKind::View { columns, .. } | TableKind::MaterializedView { columns, .. } => *columns = new_columns,
+            TableKind::Memory { columns, .. } | TableKind::Null { columns } => {
+                create
+                    .definition
+                    .engine
+                    .iter()
+                    .try_for_each(|engine| check_plain_engine(engine, &create.definition))?;
+                *columns = new_columns;
+            }
+            TableKind::MergeTree(_) => unreachable!("change_definition takes it"),
+        }
+        table.create = create.into();
+        self.world.tables.insert(id.clone(), table.into());
+        Ok(())
+    }
+
+    pub(super) fn delete(&mut self, name: &TableName, partition: Option<&Partition>, filter: &Expr) -> Result<()> {
+        let id = self.world.existing(name)?;
+        let Some(table) = self.world.tables[&id].merge_tree() else {
+            return Err(error!(BAD_ARGUMENTS, "DELETE is not supported for table {id}").at(name.span));
+        };
+        let schema = &table.schema;
+        if !schema.definition.projections.is_empty()
+            && schema.settings.text("lightweight_mutation_projection_mode") == "throw"
+        {
+            bail!(
+                SUPPORT_IS_DISABLED,
+                "DELETE is not allowed on {id}, which has projections, while its lightweight_mutation_projection_mode is 'throw'"
+            );
+        }
+        let assignments = vec![("_row_exists".into(), Literal::UInt(0).into())];
+        let command = AlterCommand::Update { assignments, partition: partition.cloned(), filter: filter.clone() };
+        self.mutate(&id, vec![command], "lightweight_deletes_sync")
+    }
+
+    /// The lightweight UPDATE needs two table settings that are not modelled, so it can only fail as without them.
+    pub(super) fn update(&self, name: &TableName) -> Result<()> {
+        let id = self.world.existing(name)?;
+        let settings = self.world.tables[&id].merge_tree().map(|table| &table.schema.settings);
+        if settings.is_some_and(|settings| {
+            settings.flag("enable_block_number_column") && settings.flag("enable_block_offset_column")
+        }) {
+            return Err(not_modelled!("the lightweight UPDATE and its patch parts"));
+        }
+        bail!(NOT_IMPLEMENTED, "Table {id} does not support lightweight updates. A mutation is ALTER TABLE … UPDATE")
+    }
+
+    fn mutate(&mut self, id: &TableId, commands: Vec<AlterCommand>, sync_setting: &str) -> Result<()> {
+        let (schema, context) = (self.world.merge_tree(id).schema.clone(), self.context.clone());
+        self.query(|executor| mutation::validate(&schema, &commands, executor, &context))?;
+        let mutation = self.submit(id, self.world.connection.replica, commands)?;
+        self.await_mutation(id, &mutation, sync_setting)
+    }
+
+    fn submit(&mut self, id: &TableId, replica: ReplicaId, commands: Vec<AlterCommand>) -> Result<Arc<Mutation>> {
+        let (now, table) = (self.world.now, self.world.merge_tree_mut(id));
+        let only = confined_to(&table.schema, &commands, &self.context)?;
+        let mutation = table.ledger_mut(replica).submit(commands, only, &self.context.database, now);
+        self.world.record(id, replica, Change::MutationQueued(mutation.clone()));
+        Ok(mutation)
+    }
+
+    fn await_mutation(&mut self, id: &TableId, mutation: &Arc<Mutation>, sync_setting: &str) -> Result<()> {
+        let replicas = self.awaited(id, sync_setting);
+        self.world.catch_up(id, &replicas, Work::is_queued_or_mutation)?;
+        let table = self.world.merge_tree(id);
+        let statuses = replicas.into_iter().map(|replica| (replica, table.mutation_status(replica, mutation)));
+        let Some((replica, status)) = statuses.into_iter().find(|(_, status)| !status.parts_to_do.is_empty()) else {
+            return Ok(());
+        };
+        if let Some((part, failure)) = status.failure {
+            let error = error!(
+                UNFINISHED,
+                "Mutation {} failed on part {part}: {}. It blocks later mutations and is retried until KILL MUTATION",
+                mutation.id,
+                failure.error
+            );
+            return Err(self.keeping_work(error));
+        }
+        let reason = match replica.number() {
+            number if self.world.is_paused(replica) => format!("replica {number} is paused"),
+            _ if !table.replica(replica).allows(ast::Work::Merges) => "SYSTEM STOP MERGES holds it back".into(),
+            number => format!("replica {number} cannot get {}", status.parts_to_do[0]),
+        };
+        Err(self.waits_for_ever(&format!("{reason}. Set {sync_setting} = 0 not to wait")))
+    }
+
+    pub(super) fn kill_mutations(&mut self, filter: &Expr, test: bool) -> Result<Block> {
+        let replica = self.world.connection.replica;
+        let listed = self.world.snapshot(replica).mutations().block;
+        let predicate = bind(filter, &mut ColumnScope::new(&self.context, &listed.fields))?;
+        let chosen = listed.filter(&predicate.matches(&listed)?);
+        let text = |column: &str, row| {
+            String::from_utf8_lossy(chosen.column(column).expect("in system.mutations").strings().get(row)).into_owned()
+        };
+        let rows: Vec<_> = (0..chosen.rows)
+            .map(|row| ["database", "table", "mutation_id", "command"].map(|column| text(column, row)))
+            .collect();
+        for [database, name, mutation_id, _] in rows.iter().filter(|_| !test) {
+            let id = TableId { database: database.clone(), name: name.clone() };
+            let table = self.world.merge_tree_mut(&id);
+            // A mutation of several commands is listed once for each.
+            let Some(killed) =
+                table.ledger_mut(replica).mutations.extract_if(.., |mutation| mutation.id == *mutation_id).next()
+            else {
+                continue;
+            };
+            table.group(replica).into_iter().for_each(|replica| table.replica_mut(replica).failures.clear());
+            self.world.record(&id, replica, Change::MutationKilled(killed));
+        }
+        let status = if test { "unknown_status" } else { "waiting" };
+        Ok(Listing::of(&rows)
+            .text("kill_status", |_| status.into())
+            .text("database", |row| row[0].clone())
+            .text("table", |row| row[1].clone())
+            .text("mutation_id", |row| row[2].clone())
+            .text("command", |row| row[3].clone())
+            .block)
+    }
+}
+
+/// The partitions of IN PARTITION, if every command has the clause.
+fn confined_to(schema: &Schema, commands: &[AlterCommand], context: &expr::Context) -> Result<Option<Vec<Arc<str>>>> {
+    let mut partitions = Vec::new();
+    for command in commands {
+        match mutation::scope_of(command) {
+            None | Some(Partition::All) => return Ok(None),
+            Some(partition) => partitions.push(schema.partition_id(partition, context)?.into()),
+        }
+    }
+    partitions.sort();
+    partitions.dedup();
+    Ok(Some(partitions))
+}

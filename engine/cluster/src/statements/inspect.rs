@@ -1,0 +1,63 @@
+//! SHOW CREATE, DESCRIBE, EXISTS and CHECK TABLE.
+
+use data::{Block, DataType, Result, Value, error, not_modelled};
+use sql::ast::{self, ColumnDefinition, TableName};
+
+use super::Run;
+use super::create::column_definition;
+use crate::system::{Listing, codecs, default_expression, default_kind};
+
+impl Run<'_> {
+    pub(super) fn show_create(&self, name: &TableName) -> Result<Block> {
+        let id = self.world.id_of(name);
+        self.world.check_database(&id.database)?;
+        let table = self
+            .world
+            .table(&id)
+            .map_err(|missing| error!(CANNOT_GET_CREATE_TABLE_QUERY, "{}", missing.message).at(name.span))?;
+        Ok(single("statement", DataType::String, format!("{:#}", table.statement(&id)).into()))
+    }
+
+    pub(super) fn describe_table(&self, name: &TableName) -> Result<Block> {
+        let id = self.world.existing(name)?;
+        Ok(describe(&self.world.tables[&id].columns().definitions))
+    }
+
+    pub(super) fn describe_query(&mut self, query: &ast::Query) -> Result<Block> {
+        let fields = self.query(|executor| executor.describe(query))?;
+        Ok(describe(&fields.iter().map(column_definition).collect::<Result<Vec<_>>>()?))
+    }
+
+    pub(super) fn exists(&self, name: &TableName) -> Block {
+        let id = self.world.id_of(name);
+        let is_system =
+            id.database == "system" && sql::names::canonical(sql::names::Kind::SystemTable, &id.name).is_some();
+        single("result", DataType::UInt8, (is_system || self.world.tables.contains_key(&id)).into())
+    }
+
+    /// The model's files cannot be damaged, so a table always passes.
+    pub(super) fn check_table(&self, name: &TableName) -> Result<Block> {
+        if self.world.tables[&self.world.storage_of(name)?].merge_tree().is_none()
+            || !self.context.settings.flag("check_query_single_value_result")
+        {
+            return Err(not_modelled!("CHECK TABLE, other than its one-value result for a MergeTree table"));
+        }
+        Ok(single("result", DataType::UInt8, true.into()))
+    }
+}
+
+fn single(name: &str, ty: DataType, value: Value) -> Block {
+    Listing::of(&[value]).column(name, ty, Value::clone).block
+}
+
+fn describe(columns: &[ColumnDefinition]) -> Block {
+    Listing::of(columns)
+        .text("name", |column| column.name.clone())
+        .text("type", |column| column.ty.iter().map(|ty| format!("{ty:#}")).collect())
+        .text("default_type", default_kind)
+        .text("default_expression", default_expression)
+        .text("comment", |column| column.comment.clone().unwrap_or_default())
+        .text("codec_expression", codecs)
+        .text("ttl_expression", |column| column.ttl.iter().map(ToString::to_string).collect())
+        .block
+}

@@ -1,0 +1,193 @@
+//! Running a statement: its settings, what it does, and what is left of it if it fails.
+
+mod alter;
+mod create;
+mod insert;
+mod inspect;
+mod optimize;
+mod partition;
+mod sim;
+mod tables;
+
+use std::sync::atomic::Ordering;
+
+use data::{Block, Error, Result, bail, error, not_modelled};
+use expr::Context;
+use query::{Executor, Rows, TableRead};
+use sql::ast::{self, Literal, Statement, StatementKind};
+
+use crate::background::Merges;
+use crate::{Event, World};
+
+/// What a statement came to.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// `None` for a statement that gives no rows. An error's span is within the statement's text.
+    pub result: Result<Option<Answer>>,
+    pub events: Vec<Event>,
+    pub reads: Vec<TableRead>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub rows: Rows,
+    pub format: String,
+}
+
+impl Answer {
+    pub fn write_to(&self, out: &mut Vec<u8>) -> Result<()> {
+        data::text::write_block(out, &self.format, &self.rows.block, self.rows.totals.as_ref())
+    }
+}
+
+/// One statement in progress.
+struct Run<'a> {
+    world: &'a mut World,
+    text: &'a str,
+    context: Context,
+    reads: Vec<TableRead>,
+    /// What a ClickHouse error leaves, where that is not the world as the statement found it.
+    committed: Option<World>,
+}
+
+impl World {
+    /// Runs one statement, whose text is `text`. If it fails, the world is as it was, except where ClickHouse too
+    /// keeps what was done: a mutation that was queued, or the blocks of a long insert that were written.
+    pub fn execute(&mut self, statement: &Statement, text: &str) -> Outcome {
+        let before = self.clone();
+        let mut run = Run {
+            context: self.context(self.connection.replica),
+            world: self,
+            text,
+            reads: Vec::new(),
+            committed: None,
+        };
+        let result = run.statement(statement);
+        let Run { reads, committed, context, .. } = run;
+        let first_event = before.journal.len();
+        if result.is_err() {
+            *self = committed.unwrap_or(before);
+        }
+        let events = (first_event..self.journal.len()).map(|position| self.journal[position].clone()).collect();
+        let outcome = Outcome { result, events, reads };
+        self.log_query(statement, text, &context, &outcome);
+        outcome
+    }
+}
+
+impl Run<'_> {
+    fn statement(&mut self, statement: &Statement) -> Result<Option<Answer>> {
+        self.check_readonly(statement)?;
+        self.context.settings = self.context.settings.with(&statement.settings)?;
+        let format = statement.format.clone().unwrap_or_else(|| "TabSeparated".into());
+        data::text::write_block(&mut Vec::new(), &format, &Block::default(), None)?;
+        let rows = self.dispatch(&statement.kind)?;
+        // sleep() is how a script waits for a mutation; only SIM WAIT lets the server start merges.
+        match self.context.slept_ms.load(Ordering::Relaxed) {
+            0 => {}
+            slept => self.world.wait(slept.div_ceil(1000), Merges::Hold)?,
+        }
+        Ok(rows.map(|rows| Answer { rows, format }))
+    }
+
+    fn dispatch(&mut self, kind: &StatementKind) -> Result<Option<Rows>> {
+        let block = match kind {
+            StatementKind::Query(query) => return self.query(|executor| executor.select(query)).map(Some),
+            StatementKind::Explain(explain) => self.query(|executor| executor.explain(explain))?,
+            StatementKind::ShowCreate(table) => self.show_create(table)?,
+            StatementKind::Describe(query) => self.describe_query(query)?,
+            StatementKind::DescribeTable(table) => self.describe_table(table)?,
+            StatementKind::Exists(table) => self.exists(table),
+            StatementKind::CheckTable(table) => self.check_table(table)?,
+            StatementKind::KillMutation { filter, test } => self.kill_mutations(filter, *test)?,
+            command => return self.command(command).map(|()| None),
+        };
+        Ok(Some(Rows { block, totals: None }))
+    }
+
+    fn command(&mut self, kind: &StatementKind) -> Result<()> {
+        match kind {
+            StatementKind::Insert(insert) => self.insert(insert),
+            StatementKind::Create(create) => self.create(create),
+            StatementKind::CreateDatabase { name, if_not_exists } => self.create_database(name, *if_not_exists),
+            StatementKind::Drop { tables, if_exists } => {
+                tables.iter().try_for_each(|table| self.drop_table(table, *if_exists))
+            }
+            StatementKind::DropDatabase { name, if_exists } => self.drop_database(name, *if_exists),
+            StatementKind::Truncate { table, if_exists } => self.truncate(table, *if_exists),
+            StatementKind::DetachTable { table, if_exists } => self.detach_table(table, *if_exists),
+            StatementKind::AttachTable { table } => self.attach_table(table),
+            StatementKind::Rename(pairs) => pairs.iter().try_for_each(|(from, to)| self.rename(from, to)),
+            StatementKind::Exchange(left, right) => self.exchange(left, right),
+            StatementKind::Alter { table, commands } => self.alter(table, commands),
+            StatementKind::Delete { table, partition, filter } => self.delete(table, partition.as_ref(), filter),
+            StatementKind::Update { table } => self.update(table),
+            StatementKind::Optimize(optimize) => self.optimize(optimize),
+            StatementKind::System(system) => self.system(system),
+            StatementKind::Set(settings) => self.set(settings),
+            StatementKind::Use(database) => {
+                if !crate::system::is_built_in(database) {
+                    self.world.check_database(database)?;
+                }
+                self.world.connection.database = database.clone();
+                Ok(())
+            }
+            StatementKind::Sim(sim) => self.sim(sim),
+            _ => unreachable!("dispatch takes the statements that give rows"),
+        }
+    }
+
+    /// Runs queries on the connected replica, and notes what they read.
+    fn query<T>(&mut self, run: impl FnOnce(&Executor) -> Result<T>) -> Result<T> {
+        let catalog = self.world.snapshot_for(&self.context.settings);
+        let executor = Executor::new(&catalog, &self.context);
+        let result = run(&executor);
+        self.reads.extend(executor.reads.take());
+        result
+    }
+
+    /// An error after which the work done so far stays.
+    fn keeping_work(&mut self, error: Error) -> Error {
+        self.committed = Some(self.world.clone());
+        error
+    }
+
+    /// ClickHouse would block until someone else removed the obstacle.
+    fn waits_for_ever(&mut self, reason: &str) -> Error {
+        self.keeping_work(not_modelled!("a statement that waits for ever: its work stays queued, but {reason}"))
+    }
+
+    fn set(&mut self, changes: &[ast::Setting]) -> Result<()> {
+        let options = &mut self.world.connection.options;
+        options.settings = options.settings.with(changes)?;
+        for change in changes {
+            if let (Some(name), Some(Literal::String(text))) = (change.name.strip_prefix("param_"), &change.value) {
+                options.parameters.insert(name.into(), String::from_utf8_lossy(text).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn check_readonly(&self, statement: &Statement) -> Result<()> {
+        use StatementKind::*;
+        let settings = &self.context.settings;
+        let level = settings.number("readonly");
+        if level == 0 {
+            return Ok(());
+        }
+        let changes = if let Set(changes) = &statement.kind { changes } else { &statement.settings };
+        for change in changes.iter().filter(|change| !change.name.starts_with("param_")) {
+            let changed = settings.with(std::slice::from_ref(change))?.get(&change.name) != settings.get(&change.name);
+            if changed && (level == 1 || change.name == "readonly") {
+                return Err(
+                    error!(READONLY, "Cannot modify '{}' setting in readonly mode", change.name).at(change.span)
+                );
+            }
+        }
+        match statement.kind {
+            Query(_) | Explain(_) | Set(_) | Use(_) | ShowCreate(_) | Describe(_) | DescribeTable(_) | Exists(_)
+            | Sim(_) => Ok(()),
+            _ => bail!(READONLY, "Cannot execute query in readonly mode"),
+        }
+    }
+}

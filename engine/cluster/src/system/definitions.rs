@@ -1,0 +1,168 @@
+//! The tables that describe definitions: databases, tables, columns, indexes and projections.
+
+use data::DataType;
+use query::TableId;
+use sql::ast::{ColumnDefinition, CreateKind};
+use storage::part::Content;
+use storage::{File, Key, Part, Schema};
+
+use super::parts::of_column;
+use super::{Built, Listing, enumeration, strings};
+use crate::{MergeTree, Snapshot, Table, TableKind};
+
+pub(crate) fn default_kind(column: &ColumnDefinition) -> String {
+    column.default.iter().map(|(kind, _)| kind.keyword()).collect()
+}
+
+pub(crate) fn default_expression(column: &ColumnDefinition) -> String {
+    column.default.iter().map(|(_, expr)| expr.to_string()).collect()
+}
+
+pub(crate) fn codecs(column: &ColumnDefinition) -> String {
+    strings(&column.codecs).join(", ")
+}
+
+fn key_text(key: &Key) -> String {
+    strings(&key.written).join(", ")
+}
+
+impl<'a> Snapshot<'a> {
+    pub(super) fn databases(&self) -> Built {
+        let built_in = ["INFORMATION_SCHEMA", "information_schema", "system"];
+        let mut names: Vec<_> = self.world.databases.iter().map(String::as_str).chain(built_in).collect();
+        names.sort_unstable();
+        Listing::of(&names)
+            .text("name", |name| name.to_string())
+            .text("database", |name| name.to_string())
+            .lacking("engine data_path metadata_path uuid engine_full comment")
+    }
+
+    /// The sum over the table's active parts, if it has parts.
+    fn total(&self, table: &Table, measure: impl Fn(&Part) -> u64) -> Option<u64> {
+        let table = table.owned_target().and_then(|inner| self.world.table(inner).ok()).unwrap_or(table);
+        Some(table.merge_tree()?.replica(self.replica).active.iter().map(|part| measure(part)).sum())
+    }
+
+    fn file_bytes(&self, table: &Table, counts: impl Fn(&Content) -> bool, measure: fn(&File) -> u64) -> u64 {
+        let of_part = |part: &Part| part.files.iter().filter(|file| counts(&file.content)).map(measure).sum();
+        self.total(table, of_part).unwrap_or(0)
+    }
+
+    pub(super) fn tables(&self) -> Built {
+        let rows: Vec<_> = self.world.tables().collect();
+        let of_schema = |table: &Table, text: fn(&Schema) -> String| {
+            table.merge_tree().map_or_else(String::new, |table| text(&table.schema))
+        };
+        let is_temporary = |table: &Table| table.create.kind == CreateKind::Temporary;
+        let maybe_count = || DataType::UInt64.nullable();
+        Listing::of(&rows)
+            .text("database", |(id, table)| if is_temporary(table) { String::new() } else { id.database.clone() })
+            .text("name", |(id, _)| id.name.clone())
+            .text("engine", |(_, table)| table.engine().into())
+            .flag("is_temporary", |(_, table)| is_temporary(table))
+            .texts("dependencies_database", |(id, _)| strings(self.world.views_on(id).map(|(view, _)| &view.database)))
+            .texts("dependencies_table", |(id, _)| strings(self.world.views_on(id).map(|(view, _)| &view.name)))
+            .text("create_table_query", |(id, table)| table.statement(id).to_string())
+            .text("engine_full", |(_, table)| if table.create.query.is_some() { String::new() } else { table.definition().engine_full() })
+            .text("as_select", |(_, table)| strings(&table.create.query).concat())
+            .text("partition_key", |(_, table)| of_schema(table, |schema| strings(&schema.definition.partition_by).concat()))
+            .text("sorting_key", |(_, table)| of_schema(table, |schema| key_text(&schema.sorting_key)))
+            .text("primary_key", |(_, table)| of_schema(table, |schema| key_text(&schema.primary_key)))
+            .text("sampling_key", |(_, table)| of_schema(table, |schema| strings(&schema.definition.sample_by).concat()))
+            .text("storage_policy", |(_, table)| of_schema(table, |schema| schema.settings.text("storage_policy").into()))
+            .column("total_rows", maybe_count(), |(_, table)| match &table.kind {
+                TableKind::Memory { blocks, .. } => blocks[self.replica.index()].iter().map(|block| block.rows).sum::<usize>().into(),
+                TableKind::Null { .. } => 0_u64.into(),
+                _ => self.total(table, |part| part.rows() as u64).into(),
+            })
+            .column("total_bytes", maybe_count(), |(_, table)| self.total(table, Part::bytes_on_disk).into())
+            .column("parts", maybe_count(), |(_, table)| table.merge_tree().map(|table| table.replica(self.replica).parts().count()).into())
+            .column("active_parts", maybe_count(), |(_, table)| self.total(table, |_| 1).into())
+            .column("total_marks", maybe_count(), |(_, table)| self.total(table, |part| part.marks() as u64).into())
+            .text("comment", |(_, table)| table.definition().comment.clone().unwrap_or_default())
+            .text("table", |(id, _)| id.name.clone())
+            .lacking(
+                "uuid data_paths metadata_path metadata_modification_time metadata_version parameterized_view_parameters
+                total_bytes_uncompressed active_on_fly_data_mutations active_on_fly_alter_mutations
+                active_on_fly_metadata_mutations lifetime_rows lifetime_bytes has_own_data loading_dependencies_database
+                loading_dependencies_table loading_dependent_database loading_dependent_table definer",
+            )
+    }
+
+    pub(super) fn columns(&self) -> Built {
+        let of_table = |(id, table): (&'a TableId, &'a Table)| {
+            let columns = table.columns().definitions.iter().zip(&table.columns().all);
+            columns.zip(1_u64..).map(move |((column, field), position)| (id, table, column, field, position))
+        };
+        let rows: Vec<_> = self.world.tables().flat_map(of_table).collect();
+        let is_in = |table: &Table, name: &str, key: fn(&Schema) -> &Key| {
+            table
+                .merge_tree()
+                .is_some_and(|table| key(&table.schema).columns().iter().any(|column| &*column.name == name))
+        };
+        Listing::of(&rows)
+            .table(|row| row.0)
+            .text("name", |row| row.2.name.clone())
+            .text("type", |row| row.3.ty.to_string())
+            .count("position", |row| row.4)
+            .text("default_kind", |row| default_kind(row.2))
+            .text("default_expression", |row| default_expression(row.2))
+            .count("data_compressed_bytes", |row| {
+                self.file_bytes(row.1, of_column(&row.2.name, false), |file| file.bytes)
+            })
+            .count("data_uncompressed_bytes", |row| {
+                self.file_bytes(row.1, of_column(&row.2.name, false), |file| file.uncompressed_bytes)
+            })
+            .count("marks_bytes", |row| self.file_bytes(row.1, of_column(&row.2.name, true), |file| file.bytes))
+            .text("comment", |row| row.2.comment.clone().unwrap_or_default())
+            .flag("is_in_partition_key", |row| is_in(row.1, &row.2.name, |schema| &schema.partition_key))
+            .flag("is_in_sorting_key", |row| is_in(row.1, &row.2.name, |schema| &schema.sorting_key))
+            .flag("is_in_primary_key", |row| is_in(row.1, &row.2.name, |schema| &schema.primary_key))
+            .text("compression_codec", |row| {
+                if row.2.codecs.is_empty() { String::new() } else { format!("CODEC({})", codecs(row.2)) }
+            })
+            .text("column", |row| row.2.name.clone())
+            .lacking(
+                "is_in_sampling_key character_octet_length numeric_precision numeric_precision_radix numeric_scale
+                datetime_precision serialization_hint",
+            )
+    }
+
+    pub(super) fn skip_indexes(&self) -> Built {
+        let of_table =
+            |(id, table): (&'a TableId, &'a MergeTree)| table.schema.skip_indexes.iter().map(move |index| (id, index));
+        let rows: Vec<_> = self.merge_trees().flat_map(of_table).collect();
+        Listing::of(&rows)
+            .table(|row| row.0)
+            .text("name", |(_, index)| index.definition.name.clone())
+            .text("type", |(_, index)| index.definition.kind.name.clone())
+            .text("type_full", |(_, index)| index.definition.kind.to_string())
+            .text("expr", |(_, index)| key_text(&index.key))
+            .count("granularity", |(_, index)| index.definition.granularity)
+            .count("data_compressed_bytes", |(id, index)| {
+                self.file_bytes(
+                    &self.world.tables[*id],
+                    |content| matches!(content, Content::SkipIndex(name) if **name == *index.definition.name),
+                    |file| file.bytes,
+                )
+            })
+            .lacking("data_uncompressed_bytes marks_bytes")
+    }
+
+    pub(super) fn projections(&self) -> Built {
+        let of_table = |(id, table): (&'a TableId, &'a MergeTree)| {
+            table.schema.definition.projections.iter().map(move |projection| (id, projection))
+        };
+        let rows: Vec<_> = self.merge_trees().flat_map(of_table).collect();
+        Listing::of(&rows)
+            .table(|row| row.0)
+            .text("name", |(_, projection)| projection.name.clone())
+            .column("type", enumeration(&[("Normal", 0), ("Aggregate", 1)]), |(_, projection)| {
+                projection.order_by.is_empty().into()
+            })
+            .texts("sorting_key", |(_, projection)| {
+                strings(projection.order_by.iter().map(|item| &item.expr).chain(&projection.group_by))
+            })
+            .lacking("query")
+    }
+}

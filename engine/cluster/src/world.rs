@@ -1,0 +1,150 @@
+//! All the state there is. A clone is a snapshot, and shares every table until one of them changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use data::Result;
+use expr::Context;
+use query::{Executor, Probe, TableId};
+use rpds::VectorSync;
+use sql::ast::{self, Literal};
+use sql::{ParseOptions, Settings};
+use storage::{FileId, FileIds, Origin};
+
+use crate::system::LoggedQuery;
+use crate::{Change, Event, ReplicaId, Table};
+
+/// Where the virtual clock starts: 2026-09-01 12:00:00 UTC.
+pub const EPOCH: u64 = 1_788_264_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Profile {
+    /// A server's defaults: a mutation returns at once and runs in the background.
+    Server,
+    /// clickhouse-local's: `mutations_sync` is 1.
+    Local,
+}
+
+#[derive(Clone, Debug)]
+pub struct Connection {
+    pub replica: ReplicaId,
+    pub database: String,
+    /// The settings and query parameters given by SET.
+    pub options: ParseOptions,
+    /// Set by `SIM LOSE ACK`, until the next insert.
+    pub loses_ack: bool,
+}
+
+#[derive(Clone)]
+pub struct World {
+    pub(crate) now: u64,
+    pub(crate) connection: Connection,
+    pub(crate) databases: BTreeSet<String>,
+    pub(crate) tables: BTreeMap<TableId, Arc<Table>>,
+    pub(crate) detached_tables: BTreeMap<TableId, Arc<Table>>,
+    pub(crate) paused: BTreeSet<ReplicaId>,
+    pub(crate) journal: VectorSync<Event>,
+    pub(crate) query_log: VectorSync<LoggedQuery>,
+    pub(crate) file_ids: FileIds,
+    pub(crate) next_origin: Origin,
+    pub(crate) tables_created: u64,
+}
+
+impl World {
+    pub fn new(profile: Profile) -> Self {
+        let mut options = ParseOptions::default();
+        if profile == Profile::Local {
+            options.settings = with_setting(&options.settings, "mutations_sync", 1);
+        }
+        World {
+            now: EPOCH,
+            connection: Connection { replica: ReplicaId::FIRST, database: "default".into(), options, loses_ack: false },
+            databases: BTreeSet::from(["default".into()]),
+            tables: BTreeMap::new(),
+            detached_tables: BTreeMap::new(),
+            paused: BTreeSet::new(),
+            journal: VectorSync::new_sync(),
+            query_log: VectorSync::new_sync(),
+            file_ids: FileIds::default(),
+            next_origin: 0,
+            tables_created: 0,
+        }
+    }
+
+    /// The virtual clock, as Unix time.
+    pub fn now(&self) -> u64 {
+        self.now
+    }
+
+    pub fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    pub fn is_paused(&self, replica: ReplicaId) -> bool {
+        self.paused.contains(&replica)
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = (&TableId, &Table)> {
+        self.tables.iter().map(|(id, table)| (id, &**table))
+    }
+
+    /// Everything that has happened to any part, oldest first.
+    pub fn journal(&self) -> impl DoubleEndedIterator<Item = &Event> + ExactSizeIterator {
+        self.journal.iter()
+    }
+
+    /// How many statements have run. It is also the number of the next, which its events will carry.
+    pub fn statements_run(&self) -> usize {
+        self.query_log.len()
+    }
+
+    /// For each file on the replica, how many directories hold it: outdated, detached and frozen ones included.
+    pub fn link_counts(&self, replica: ReplicaId) -> BTreeMap<FileId, u64> {
+        let mut links = BTreeMap::new();
+        let tables = self.tables.values().chain(self.detached_tables.values()).filter_map(|table| table.merge_tree());
+        for part in tables.flat_map(|table| table.replica(replica).directories()) {
+            for file in part.files.iter() {
+                *links.entry(file.id).or_default() += 1;
+            }
+        }
+        links
+    }
+
+    /// The granules that a predicate reads and the rows that it hits. It changes nothing.
+    pub fn probe(&self, table: &TableId, replica: ReplicaId, predicate: &str, is_final: bool) -> Result<Probe> {
+        let predicate = sql::parse_expr(predicate, &self.connection.options)?;
+        let context = self.context(replica);
+        Executor::new(&self.snapshot(replica), &context).probe(table, &predicate, is_final)
+    }
+
+    /// What a statement on the connection would see, were it made to that replica.
+    pub fn context(&self, replica: ReplicaId) -> Context {
+        // Distinct for each statement and each piece of background work, and the same on every replay.
+        let seed = ((self.statements_run() as u64) << 44) ^ ((self.journal.len() as u64) << 22);
+        Context {
+            now: self.now,
+            database: self.connection.database.clone(),
+            host: replica.to_string(),
+            settings: self.connection.options.settings.clone(),
+            random: Arc::new(AtomicU64::new(seed)),
+            ..Context::default()
+        }
+    }
+
+    /// Background work does not see the connection's settings.
+    pub(crate) fn background_context(&self, replica: ReplicaId, database: &str) -> Context {
+        Context { database: database.into(), settings: Settings::default(), ..self.context(replica) }
+    }
+
+    pub(crate) fn record(&mut self, table: &TableId, replica: ReplicaId, change: Change) {
+        let (table, serial) = (table.clone(), self.tables[table].serial);
+        let event = Event { at: self.now, statement: self.statements_run(), table, serial, replica, change };
+        self.journal.push_back_mut(event);
+    }
+}
+
+pub(crate) fn with_setting(settings: &Settings, name: &str, value: u64) -> Settings {
+    let change = ast::Setting { name: name.into(), value: Some(Literal::UInt(value)), span: Default::default() };
+    settings.with(&[change]).expect("the model sets only what it honours")
+}
