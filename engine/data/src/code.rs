@@ -1,4 +1,4 @@
-//! ClickHouse's error codes, as `errorCodeToName` lists them, and the model's own two.
+//! ClickHouse's error codes, as `errorCodeToName` lists them, and the model's own.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Code {
@@ -18,6 +18,8 @@ impl Code {
     pub const NOT_MODELLED: Code = Code { name: "NOT_MODELLED", number: None };
     /// A `SIM` statement asked for something that a server would not do now.
     pub const SIM_REFUSED: Code = Code { name: "SIM_REFUSED", number: None };
+    /// A statement succeeded, though its `serverError` hint says that it fails.
+    pub const UNMET_HINT: Code = Code { name: "UNMET_HINT", number: None };
 
     clickhouse_codes! {
         ABORTED = 236,
