@@ -110,7 +110,9 @@ impl World {
     }
 
     fn fetch(&mut self, id: &TableId, replica: ReplicaId, from: ReplicaId, part: &Part) {
-        let copy = Arc::new(Part { written_at: self.now, ..part.copied_to(part.disk, &mut self.file_ids) });
+        let mut copy = part.copied_to(part.disk, &mut self.file_ids);
+        copy.written_at = self.now;
+        let copy = Arc::new(copy);
         self.commit(id, replica, copy.clone());
         self.record(id, replica, Change::Fetched { part: (&copy).into(), from });
     }
@@ -308,7 +310,8 @@ impl World {
     /// Links the files, unless they are on a disk that the table does not have.
     fn attach(&mut self, id: &TableId, replica: ReplicaId, link: &Link, source: &Part) {
         let schema = self.merge_tree(id).schema.clone();
-        let mut part = Part { written_at: self.now, ..source.linked_as(link.part.clone(), &schema) };
+        let mut part = source.linked_as(link.part.clone(), &schema);
+        part.written_at = self.now;
         if !schema.disks().contains(&part.disk) {
             part = part.copied_to(schema.disks()[0], &mut self.file_ids);
         }
