@@ -8,5 +8,6 @@ mod rows;
 mod validate;
 
 pub use apply::{Effect, apply, preview};
+pub use command::{assignments_of, filter_of, scope_of};
 pub use plan::{Plan, plan};
 pub use validate::{check_against_parts, check_against_pending, validate};

@@ -1,6 +1,5 @@
 //! A part: sorted rows in granules, their indexes, and a directory of files.
 
-mod digest;
 mod files;
 mod granules;
 mod name;

@@ -9,7 +9,6 @@ use data::{Block, Column, DataType, Result, Value, bail, error};
 use expr::{ColumnScope, Context};
 use sql::ast::{Expr, Partition};
 
-use super::digest::digest;
 use crate::{Key, PartName, Schema};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +45,11 @@ impl PartitionValue {
         };
         PartitionValue { id: id.into(), text, values }
     }
+}
+
+/// The hexadecimal `sipHash128`, which names hashed partitions and over-long files.
+pub(super) fn digest(bytes: &[u8]) -> String {
+    format!("{:032x}", expr::functions::sip_hash(bytes).swap_bytes())
 }
 
 fn is_readable(ty: &DataType) -> bool {

@@ -6,7 +6,7 @@ use data::group::Grouper;
 use data::{Column, DataType, Field, match_numbers};
 use sql::Settings;
 
-use super::digest::digest;
+use super::partition::digest;
 use crate::table::names::nested_prefix;
 
 pub struct Stream {
