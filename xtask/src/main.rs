@@ -43,7 +43,6 @@ fn trunk(shell: &Shell, arguments: &[&str]) -> Result<()> {
 }
 
 fn test(shell: &Shell) -> Result<()> {
-    tools::require_chromium(shell)?;
     tools::set_up(shell)?;
     cmd!(shell, "rustup component add clippy rustfmt").quiet().ignore_stderr().ignore_status().run()?;
     cmd!(shell, "cargo fmt --all --check").run()?;

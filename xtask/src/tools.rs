@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
@@ -48,21 +48,13 @@ pub fn set_up(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-pub fn require_chromium(shell: &Shell) -> Result<()> {
-    let program = env::var("CHROMIUM").unwrap_or_else(|_| "chromium".into());
-    ensure!(
-        version_of(shell, &program).is_some(),
-        "the browser tests need Chromium: install it (on Debian, `apt-get install chromium`), or set CHROMIUM to the path of Chrome"
-    );
-    Ok(())
-}
-
 fn version_of(shell: &Shell, program: &str) -> Option<String> {
     cmd!(shell, "{program} --version").env_remove("NO_COLOR").quiet().ignore_stderr().read().ok()
 }
 
 fn install_npm_packages(shell: &Shell) -> Result<()> {
-    let major = version_of(shell, "node").and_then(|version| version.trim_start_matches('v').split('.').next()?.parse().ok());
+    let major =
+        version_of(shell, "node").and_then(|version| version.trim_start_matches('v').split('.').next()?.parse().ok());
     if major.is_none_or(|major: u32| major < OLDEST_NODE) || version_of(shell, "npm").is_none() {
         bail!("the site needs Node.js {OLDEST_NODE} or later, with npm: install it from https://nodejs.org");
     }
@@ -77,7 +69,8 @@ fn install_npm_packages(shell: &Shell) -> Result<()> {
 fn install_wasm_target(shell: &Shell) -> Result<()> {
     let library = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").quiet().read()?;
     if !shell.path_exists(library) {
-        let advice = format!("Rust's {WASM_TARGET} target is missing: install rustup from https://rustup.rs, or add the target");
+        let advice =
+            format!("Rust's {WASM_TARGET} target is missing: install rustup from https://rustup.rs, or add the target");
         cmd!(shell, "rustup target add {WASM_TARGET}").run().context(advice)?;
     }
     Ok(())

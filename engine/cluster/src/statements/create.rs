@@ -109,7 +109,9 @@ impl Run<'_> {
 
     /// A stored query names each table's database, so that USE cannot change its meaning.
     pub(super) fn qualify(&self, query: &mut Query) {
-        query.for_each_table_mut(&mut |name| drop(name.database.get_or_insert_with(|| self.context.database.clone())));
+        query.for_each_table_mut(&mut |name| {
+            name.database.get_or_insert_with(|| self.context.database.clone());
+        });
     }
 
     pub(super) fn columns(&self, definition: &mut Definition) -> Result<Arc<Columns>> {
