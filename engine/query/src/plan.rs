@@ -124,7 +124,8 @@ pub struct Join {
 pub struct JoinKey {
     pub left: Bound,
     pub right: Bound,
-    pub nulls_match: bool,
+    /// From USING rather than ON.
+    pub is_using: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -215,19 +216,14 @@ impl Join {
 
     /// The key that a condition makes, if it equates the two sides.
     pub fn key_from(&self, condition: &Bound) -> Result<Option<JoinKey>> {
-        let null_safe = condition.arguments_of("isNotDistinctFrom");
-        let Some([first, second]) = condition.arguments_of("equals").or(null_safe) else { return Ok(None) };
+        let Some([first, second]) = condition.arguments_of("equals") else { return Ok(None) };
         let (left, right) = match (self.side_of(first), self.side_of(second)) {
             (Some(Side::Left), Some(Side::Right)) => (first, second),
             (Some(Side::Right), Some(Side::Left)) => (second, first),
             _ => return Ok(None),
         };
         let ty = data::supertype::least_supertype(&[left.ty.clone(), right.ty.clone()])?;
-        Ok(Some(JoinKey {
-            left: left.clone().cast(&ty)?,
-            right: right.clone().cast(&ty)?,
-            nulls_match: null_safe.is_some(),
-        }))
+        Ok(Some(JoinKey { left: left.clone().cast(&ty)?, right: right.clone().cast(&ty)?, is_using: false }))
     }
 }
 

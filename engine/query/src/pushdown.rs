@@ -94,10 +94,9 @@ fn inform_scan(scan: &mut Scan, conditions: Vec<Bound>) -> Result<Vec<Bound>> {
 fn bound_numbers(numbers: &mut Numbers, condition: &Bound) {
     let Some((least, greatest)) = number_range(condition, &Bound::column(&numbers.field)) else { return };
     let (start, stride) = (i128::from(numbers.start), i128::from(numbers.stride));
-    let available = numbers.count.map_or(i128::from(u64::MAX), i128::from);
-    if &*numbers.field.name != "number"
-        || start + (available - 1).saturating_mul(stride).min(1 << 100) > u64::MAX.into()
-    {
+    let before_wrapping = (i128::from(u64::MAX) - start) / stride + 1;
+    let available = numbers.count.map_or(before_wrapping, i128::from);
+    if numbers.field.ty != DataType::UInt64 || available > before_wrapping {
         return;
     }
     let skipped = ((least - start).max(0) + stride - 1) / stride;
@@ -196,6 +195,10 @@ fn narrow_outer_join(join: &mut Join, conditions: &[Bound]) {
     let rejects_missing = |side| {
         conditions.iter().filter(|condition| join.side_of(condition) == Some(side)).any(|condition| {
             let fields = condition.columns();
+            // The left side's USING column may hold the right side's value.
+            if join.keys.iter().any(|key| key.is_using && as_field(&key.left).is_some_and(|key| has(&fields, &key))) {
+                return false;
+            }
             let columns = fields.iter().map(|field| Column::defaults(&field.ty, 1)).collect();
             condition.matches(&Block { fields, columns, rows: 1 }).is_ok_and(|mask| mask[0] == 0)
         })
@@ -266,20 +269,27 @@ fn push_limits(plan: &mut Plan, mut demand: Demand) -> Result<()> {
     Ok(())
 }
 
-/// Whether ClickHouse may read the table in key order instead of sorting it. If it reads backwards, the equal rows
-/// of a part come out last first, and two more `keys` give the same order.
+/// Whether ClickHouse may read the table in key order instead of sorting it. It then merges the parts last first,
+/// and for DESC reads each backwards. Further `keys` put equal rows in that same order.
 fn follow_key_order(input: Flow, keys: &mut Vec<(Field, Direction)>) -> Result<bool> {
     let Source::Table(scan) = input.source else { return Ok(false) };
     let Some(first) = input.definition(&Bound::column(&keys[0].0))? else { return Ok(false) };
-    let (table_key, settings) = (&scan.schema.sorting_key, &scan.context.settings);
-    if !settings.flag("optimize_read_in_order") {
+    let table_key = &scan.schema.sorting_key;
+    if !scan.context.settings.flag("optimize_read_in_order") {
         return Ok(false);
     }
-    if keys[0].1.descending && !scan.is_final && table_key.bound.first() == Some(&first) {
-        for (name, descending) in [("_part_index", false), ("_part_offset", true)] {
+    let is_fixed = |key: &Bound| {
+        let fixes = |a: &Bound, b: &Bound| a == key && b.as_constant().is_some();
+        let mut equalities =
+            scan.known.iter().flat_map(Bound::conjuncts).filter_map(|part| part.arguments_of("equals"));
+        equalities.any(|sides| fixes(&sides[0], &sides[1]) || fixes(&sides[1], &sides[0]))
+    };
+    let first = first.arguments_of("tuple").and_then(<[Bound]>::first).unwrap_or(&first);
+    if !scan.is_final && table_key.bound.iter().find(|&key| key == first || !is_fixed(key)) == Some(first) {
+        for (name, applies) in [("_part_index", scan.parts.len() > 1), ("_part_offset", keys[0].1.descending)] {
             let field = Field::new(name, DataType::UInt64);
-            if !has(&scan.schema.columns.all, &field) {
-                keys.push((field, Direction { descending, nulls_first: false }));
+            if applies && !has(&scan.schema.columns.all, &field) {
+                keys.push((field, Direction { descending: true, nulls_first: false }));
             }
         }
     }

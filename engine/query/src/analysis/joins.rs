@@ -187,23 +187,25 @@ impl<'a> SelectScope<'a> {
             bail!(UNKNOWN_IDENTIFIER, "USING needs a column {name} on both sides of the join")
         };
         let ty = least_supertype(&[left.ty.clone(), right.ty.clone()])?;
-        join.keys.push(JoinKey { left: left.clone().cast(&ty)?, right: right.clone().cast(&ty)?, nulls_match: false });
         // Each side takes the common type, but does not become Nullable just because join_use_nulls made the other so.
         let use_nulls = self.context.settings.flag("join_use_nulls");
-        let widen = |value: Bound| {
-            let to = if use_nulls && !value.ty.is_nullable() { ty.base() } else { &ty };
-            value.cast(to)
-        };
-        for column in
-            self.tables.iter_mut().flat_map(|table| &mut table.columns).filter(|column| *column.name == **name)
-        {
-            column.is_merged = true;
-            if column.value.as_ref().is_ok_and(|value| *value == left || *value == right) {
-                column.value = column.value.clone().and_then(widen);
+        let mut widen = |value: Bound, plan: &mut Plan| -> Result<Field> {
+            let field =
+                self.planner.fresh(name, if use_nulls && !value.ty.is_nullable() { ty.base() } else { &ty }.clone());
+            for column in self.tables.iter_mut().flat_map(|table| &mut table.columns) {
+                column.is_merged |= *column.name == **name;
+                if column.value.as_ref() == Ok(&value) {
+                    column.value = Ok(Bound::column(&field));
+                }
             }
-        }
-        // In 25.8 even a FULL JOIN gives the left side's value, and so a default where that side has no row.
-        let value = widen(if join.kind == JoinKind::Right { right } else { left });
+            plan.compute(field.clone(), value.cast(&field.ty)?);
+            Ok(field)
+        };
+        let (left, right) = (widen(left, &mut join.left)?, widen(right, &mut join.right)?);
+        let value = Ok(Bound::column(if join.kind == JoinKind::Right { &right } else { &left }));
+        let (left_key, right_key) = (Bound::column(&left).cast(&ty)?, Bound::column(&right).cast(&ty)?);
+        join.keys.push(JoinKey { left: left_key, right: right_key, is_using: true });
+        join.right_fields.push(right);
         Ok(TableColumn::new(name.as_str(), value, ColumnKind::Ordinary))
     }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use data::sort::Direction;
-use data::{Field, Result, Span, bail, error, not_modelled};
+use data::{DataType, Field, Result, Span, bail, error, not_modelled};
 use expr::{Bound, Context, Node};
 use sql::ast::{self, Expr, ExprKind, GroupBy, Literal};
 
@@ -232,6 +232,9 @@ impl SelectScope<'_> {
                 ExprKind::Asterisk(_) => self.outputs(expr)?.into_iter().map(|output| output.value).collect(),
                 _ => vec![self.key(expr, outputs)?.value],
             };
+            if let Some(key) = values.iter().find(|key| matches!(key.ty, DataType::Aggregate(_))) {
+                return Err(error!(ILLEGAL_COLUMN, "Values of {} cannot be sorted", key.ty).at(expr.span));
+            }
             let direction = Direction { descending: *descending, nulls_first: nulls_first.unwrap_or(false) };
             keys.extend(values.into_iter().map(|value| (Placed { value, span: expr.span }, direction)));
         }

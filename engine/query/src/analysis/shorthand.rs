@@ -65,8 +65,11 @@ impl SelectScope<'_> {
     /// name means the left one's column.
     fn needs_qualifier(&self, table: usize, name: &str) -> bool {
         let elsewhere = |(position, other): (usize, &Table)| position != table && other.column(name).is_some();
-        self.is_alias(name)
-            || (!(table == 0 && self.tables.len() == 2) && self.tables.iter().enumerate().any(elsewhere))
+        let own = self.tables[table].column(name).map(|column| &column.value);
+        let is_preferred = table == 0
+            && self.tables.len() == 2
+            && self.merged.iter().all(|merged| *merged.name != *name || Some(&merged.value) == own);
+        self.is_alias(name) || (!is_preferred && self.tables.iter().enumerate().any(elsewhere))
     }
 
     fn asterisk(&mut self, asterisk: &ast::Asterisk) -> Result<Vec<Output>> {

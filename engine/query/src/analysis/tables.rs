@@ -225,12 +225,9 @@ impl Planner<'_> {
                 }
             },
         };
-        for (name, value) in [("_table", &id.name), ("_database", &id.database)] {
-            if opened.table.column(name).is_none() {
-                let ty = DataType::LowCardinality(DataType::String.into());
-                let value = Bound::constant(ty, value.as_str().into());
-                opened.table.columns.push(TableColumn::new(name, Ok(value), ColumnKind::Virtual));
-            }
+        if opened.table.column("_table").is_none() {
+            let value = Bound::constant(DataType::LowCardinality(DataType::String.into()), id.name.as_str().into());
+            opened.table.columns.push(TableColumn::new("_table", Ok(value), ColumnKind::Virtual));
         }
         opened.table.id = Some(id);
         Ok(opened)
@@ -265,5 +262,7 @@ fn stored_table_columns(columns: &Columns, context: &Context) -> Vec<TableColumn
             None
         }
     };
-    columns.all.iter().filter_map(column).collect()
+    let mut all: Vec<_> = columns.all.iter().filter_map(column).collect();
+    all.sort_by_key(|column| column.kind == ColumnKind::Alias);
+    all
 }

@@ -8,7 +8,7 @@ use expr::Bound;
 use sql::ast::{JoinKind, Strictness};
 
 use super::{ABSENT, MORE, Runner, Sink, column_of, evaluate_all, pass_on, take_or_default};
-use crate::plan::{Join, Side, all_of, has, with_fields};
+use crate::plan::{Join, Side, all_of, as_field, has, with_fields};
 
 const MAX_PAIRS: u64 = 500_000_000;
 
@@ -60,13 +60,7 @@ impl Runner<'_> {
         if flow.is_break() || !join.preserves(Side::Right) || join.strictness == Strictness::Semi {
             return Ok(());
         }
-        let unmatched: Vec<u32> =
-            (0..joiner.right.rows as u32).filter(|&row| !joiner.right_matched[row as usize]).collect();
-        let no_left = Block::empty(left_fields);
-        let block = |rows: std::ops::Range<usize>| {
-            joiner.gather(&no_left, &Pairs { left: vec![ABSENT; rows.len()], right: unmatched[rows].to_vec() }, wanted)
-        };
-        self.emit(unmatched.len(), &block, sink).map(drop)
+        self.emit_block(&joiner.unmatched_right(left_fields)?, sink).map(drop)
     }
 }
 
@@ -121,7 +115,7 @@ impl Joiner<'_> {
             }
             let matches = self.apply_residual(left, candidates)?;
             let pairs = self.choose(matches, first as u32..row as u32);
-            if pass_on(self.gather(left, &pairs, self.wanted), sink)?.is_break() {
+            if pass_on(self.output(left, &pairs)?, sink)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }
@@ -135,14 +129,8 @@ impl Joiner<'_> {
             0 => vec![ABSENT; left.rows],
             _ => self.index.groups.find(&columns, left.rows),
         };
-        for (column, key) in columns.iter().zip(&self.join.keys) {
-            if let (Some(nulls), false) = (column.split_nulls().1, key.nulls_match) {
-                groups
-                    .iter_mut()
-                    .zip(nulls.iter())
-                    .filter(|(_, null)| **null != 0)
-                    .for_each(|(group, _)| *group = ABSENT);
-            }
+        for nulls in columns.iter().filter_map(|column| column.split_nulls().1) {
+            groups.iter_mut().zip(nulls.iter()).filter(|(_, null)| **null != 0).for_each(|(group, _)| *group = ABSENT);
         }
         Ok(groups)
     }
@@ -187,25 +175,39 @@ impl Joiner<'_> {
     }
 
     fn gather(&self, left: &Block, pairs: &Pairs, fields: &[Field]) -> Block {
-        let column = |field: &Field| {
-            // In an ANTI join the missing side's key repeats the other side's.
-            let own = Bound::column(field);
-            let mut keys = self
-                .join
-                .keys
-                .iter()
-                .filter(|_| (self.join.kind, self.join.strictness) == (JoinKind::Left, Strictness::Anti));
-            if let Some(Ok(key)) = keys.find(|key| key.right == own).map(|key| key.left.evaluate(left))
-                && !pairs.right.is_empty()
-                && pairs.right[0] == ABSENT
-            {
-                return key.take(&pairs.left);
-            }
-            match self.right.column(&field.name) {
-                Some(column) => take_or_default(column, &field.ty, &pairs.right),
-                None => take_or_default(&column_of(left, field), &field.ty, &pairs.left),
-            }
+        let column = |field: &Field| match self.right.column(&field.name) {
+            Some(column) => take_or_default(column, &field.ty, &pairs.right),
+            None => take_or_default(&column_of(left, field), &field.ty, &pairs.left),
         };
         Block { fields: fields.to_vec(), columns: fields.iter().map(column).collect(), rows: pairs.left.len() }
+    }
+
+    /// In a LEFT ANTI join, the right side's key repeats the left's instead of being a default.
+    fn output(&self, left: &Block, pairs: &Pairs) -> Result<Block> {
+        let mut block = self.gather(left, pairs, self.wanted);
+        if (self.join.kind, self.join.strictness) == (JoinKind::Left, Strictness::Anti) {
+            for key in &self.join.keys {
+                if let Some(field) = as_field(&key.right).filter(|field| has(self.wanted, field)) {
+                    block.set(field, key.left.evaluate(left)?.take(&pairs.left));
+                }
+            }
+        }
+        Ok(block)
+    }
+
+    /// The right rows that found no partner. In 25.8 the left side's USING column takes the right's value in them
+    /// only if the query makes no other use of the right's.
+    fn unmatched_right(&self, left_fields: Vec<Field>) -> Result<Block> {
+        let right: Vec<u32> = (0..self.right.rows as u32).filter(|&row| !self.right_matched[row as usize]).collect();
+        let pairs = Pairs { left: vec![ABSENT; right.len()], right };
+        let mut block = self.gather(&Block::empty(left_fields), &pairs, self.wanted);
+        for key in self.join.keys.iter().filter(|key| key.is_using) {
+            if let Some(field) = as_field(&key.left)
+                && !key.right.columns().iter().any(|column| has(self.wanted, column))
+            {
+                block.set(field, key.right.evaluate(&self.right)?.take(&pairs.right));
+            }
+        }
+        Ok(block)
     }
 }

@@ -6,7 +6,7 @@ use data::{BLOCK_ROWS, Field, Result, bail, not_modelled};
 use expr::{Bound, Context, Node};
 use sql::ast::{self, ExprKind};
 use storage::Schema;
-use storage::read::{ReadPlan, Verdict};
+use storage::read::{Read, ReadPlan, Verdict};
 
 use super::{Runner, Sink, pass_on};
 use crate::TableRead;
@@ -86,7 +86,10 @@ fn is_same_within_part(value: &Bound, scan: &Scan) -> bool {
 
 impl Runner<'_> {
     pub(super) fn scan(&self, scan: &Scan, wanted: &[Field], sink: Sink) -> Result<()> {
-        let read = scan.read();
+        // A bare count() never gets as far as the indexes, so nothing can insist that it use one.
+        let is_trivial = self.shortcut == Shortcut::Count && scan.known.is_none();
+        let unforced = if is_trivial { Some(without_forced_indexes(&scan.context)?) } else { None };
+        let read = Read { context: unforced.as_ref().unwrap_or(&scan.context), ..scan.read() };
         let mut plan = read.plan()?;
         if self.shortcut == Shortcut::Count {
             self.counted.set(read.count_from_marks(&mut plan)?);
@@ -153,6 +156,12 @@ impl Runner<'_> {
         }
         bail!(TOO_MANY_ROWS, "The query would read {rows} rows, and max_rows_to_read is {limit}")
     }
+}
+
+fn without_forced_indexes(context: &Context) -> Result<Context> {
+    let names = ["force_primary_key", "force_index_by_date", "force_data_skipping_indices", "max_partitions_to_read"];
+    let defaults = names.map(|name| ast::Setting { name: name.into(), value: None, span: Default::default() });
+    Ok(Context { settings: context.settings.with(&defaults)?, ..context.clone() })
 }
 
 /// The rows of the granules that hold the table's first `rows` rows.
