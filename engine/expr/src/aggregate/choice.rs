@@ -31,6 +31,23 @@ pub fn choose(prefer: Prefer, arguments: &[DataType]) -> Recipe {
     })
 }
 
+/// The exception to the rule for ties. With no GROUP BY, condition or NULLs, and a key that is a number of up to 64
+/// bits, argMin and argMax take the first row of a block if it has the best key, and otherwise the last that has.
+pub fn searching_blocks_backwards(recipe: Recipe, prefer: Prefer) -> Recipe {
+    recipe.fed(move |inner, groups, arguments| {
+        let keys = key_of(arguments);
+        if !matches!(groups, Groups::One { rows: 1.. }) || keys.number_width().is_none_or(|bytes| bytes > 8) {
+            return inner.add(groups, arguments);
+        }
+        let row = match judge(prefer, &keys.slice(0..0)).extreme_row(prefer, keys) {
+            0 => 0,
+            first => match_numbers!(keys, keys => keys.iter().rposition(|key| *key == keys[first]), _ => None)
+                .unwrap_or(first),
+        };
+        inner.add(Groups::One { rows: 1 }, &Vec::from_iter(arguments.iter().map(|column| column.slice(row..row + 1))))
+    })
+}
+
 /// A row of one of the pieces. Piece 0 holds the defaults, for a group with no rows.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Place {

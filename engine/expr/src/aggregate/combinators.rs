@@ -7,7 +7,6 @@ use sql::ast::Literal;
 use sql::names::{Kind, canonical};
 
 use super::collections::set;
-use super::hashed::in_table_order;
 use super::keyed::by_key;
 use super::recipe::Recipe;
 use super::totals::count;
@@ -67,7 +66,7 @@ impl Name {
     }
 
     fn text(&self) -> String {
-        self.function.to_owned() + &self.suffixes.concat()
+        self.function.replace("MappedArrays", "Map") + &self.suffixes.concat()
     }
 
     fn outermost(&self) -> Option<(&'static str, Name)> {
@@ -119,8 +118,7 @@ fn check_mergeable(wanted: &AggregateType, given: &AggregateType) -> Result<()> 
 
 pub fn check_simple(name: &str) -> Result<()> {
     const SIMPLE: &str = "any, anyLast, min, max, sum, sumWithOverflow, groupBitAnd, groupBitOr, groupBitXor, sumMap, \
-        minMap, maxMap, groupArrayArray, groupUniqArrayArray, groupUniqArrayArrayMap, sumMappedArrays, \
-        minMappedArrays, maxMappedArrays";
+        minMap, maxMap, groupArrayArray, groupUniqArrayArray, groupUniqArrayArrayMap";
     if !SIMPLE.split(", ").any(|simple| simple == name) {
         bail!(BAD_ARGUMENTS, "{name} cannot be a SimpleAggregateFunction; these can: {SIMPLE}");
     }
@@ -260,7 +258,6 @@ fn default_when_empty(recipe: Recipe) -> Recipe {
 
 fn distinct(recipe: Recipe, arguments: &[DataType]) -> Recipe {
     set(arguments).unfinished().then(recipe.result.clone(), move |sets| {
-        let sets = in_table_order(&sets, usize::MAX);
         let groups = Groups::Many { ids: &item_rows(sets.arrays()), count: sets.len() };
         recipe.apply(groups, sets.arrays().items.elements())
     })

@@ -27,7 +27,8 @@ pub fn uniq(arguments: &[DataType]) -> Recipe {
         Column::I32(numbers) => Some(numbers.iter().map(|&number| number as u64).collect()),
         other => bits(other),
     };
-    if arguments.len() > 1 || hashes(&Column::defaults(&arguments[0], 0)).is_none() {
+    let is_scaled = matches!(arguments[0], DataType::Decimal { .. } | DataType::DateTime64(..));
+    if arguments.len() > 1 || is_scaled || hashes(&Column::defaults(&arguments[0], 0)).is_none() {
         return small_count("uniq", arguments);
     }
     let hashed = move |arguments: &[Column]| {
@@ -54,31 +55,31 @@ fn estimate(hashes: &[u32]) -> u64 {
     (space * (space.ln() - (space - scaled as f64).ln())).round() as u64
 }
 
-/// The first `limit` distinct values of each group.
+/// The first `limit` distinct values of each group, as ClickHouse's hash table lists them. Arrays, tuples, maps and
+/// 128-bit values stay in the order first seen.
 pub fn distinct_values(item: &DataType, limit: usize) -> Recipe {
+    let is_keyed_by_bytes = matches!(item.plain(), DataType::Decimal { .. } | DataType::DateTime64(..));
     set(std::slice::from_ref(item)).unfinished().then(DataType::array(item.clone()), move |sets| {
-        let sets = in_table_order(&sets, limit);
-        Ok(arrays_of(sets.arrays().offsets.clone(), sets.arrays().items.elements()[0].clone()))
+        let values = &sets.arrays().items.elements()[0];
+        // The zero key has no hash: its cell is ahead of the others.
+        let table: Option<(usize, Vec<Option<u64>>)> = match (values, bits(values).zip(values.number_width())) {
+            (Column::Strings(strings), _) => Some((8, strings.iter().map(string_hash).collect())),
+            (_, Some((bits, width))) if is_keyed_by_bytes => {
+                Some((8, bits.iter().map(|bits| string_hash(&bits.to_le_bytes()[..width])).collect()))
+            }
+            (_, Some((bits, _))) => Some((16, bits.into_iter().map(|bits| (bits != 0).then(|| mix(bits))).collect())),
+            _ => None,
+        };
+        let arrays = arrays_of(sets.arrays().offsets.clone(), values.clone());
+        Ok(rearrange(arrays.arrays(), |_, members, order| match &table {
+            Some((cells, hashes)) => list_cells(*cells, members.take(limit), hashes, order),
+            None => order.extend(members.take(limit)),
+        }))
     })
 }
 
-/// The first `limit` members of each state of a [`set`], as ClickHouse's hash table lists them. Members other than
-/// one string or one number of up to 64 bits stay in the order first seen.
-pub fn in_table_order(sets: &Column, limit: usize) -> Column {
-    // The zero key has a cell of its own, ahead of the others.
-    let hashes: Option<Vec<Option<u64>>> = match sets.arrays().items.elements() {
-        [Column::Strings(strings)] => Some(strings.iter().map(string_hash).collect()),
-        [numbers] => bits(numbers).map(|bits| bits.into_iter().map(|bits| (bits != 0).then(|| mix(bits))).collect()),
-        _ => None,
-    };
-    rearrange(sets.arrays(), |_, members, order| match &hashes {
-        Some(hashes) => list_cells(members.take(limit), hashes, order),
-        None => order.extend(members.take(limit)),
-    })
-}
-
-/// Linear probing in 16 cells, which grow fourfold in place when more than half are taken.
-fn list_cells(members: impl Iterator<Item = u32>, hashes: &[Option<u64>], order: &mut Vec<u32>) {
+/// Linear probing in cells that grow fourfold in place when more than half are taken.
+fn list_cells(cells: usize, members: impl Iterator<Item = u32>, hashes: &[Option<u64>], order: &mut Vec<u32>) {
     let insert = |cells: &mut [Option<u32>], member: u32| {
         let Some(hash) = hashes[member as usize] else { return false };
         let mut cell = hash as usize % cells.len();
@@ -88,7 +89,7 @@ fn list_cells(members: impl Iterator<Item = u32>, hashes: &[Option<u64>], order:
         cells[cell] = Some(member);
         true
     };
-    let mut cells = vec![None; 16];
+    let mut cells = vec![None; cells];
     for (earlier, member) in members.enumerate() {
         let size = cells.len();
         if !insert(&mut cells, member) {

@@ -15,6 +15,7 @@ mod totals;
 
 use std::fmt;
 
+use choice::Prefer;
 use data::{AggregateType, Arrays, Column, DataType, Result, not_modelled};
 use recipe::Recipe;
 use sql::ast::Literal;
@@ -39,7 +40,16 @@ impl Aggregate {
 
     pub fn resolve(name: &str, parameters: &[Literal], arguments: &[DataType]) -> Result<Aggregate> {
         let name = combinators::Name::parse(name).ok_or_else(|| table::missing(name))?;
-        combinators::resolve(&name, parameters, arguments)
+        let mut aggregate = combinators::resolve(&name, parameters, arguments)?;
+        let prefer = match aggregate.name.trim_end_matches("State") {
+            "argMin" => Some(Prefer::Least),
+            "argMax" => Some(Prefer::Greatest),
+            _ => None,
+        };
+        if let Some(prefer) = prefer.filter(|_| !arguments.iter().any(DataType::is_nullable)) {
+            aggregate.recipe = choice::searching_blocks_backwards(aggregate.recipe, prefer);
+        }
+        Ok(aggregate)
     }
 
     /// The function of an AggregateFunction or SimpleAggregateFunction column.

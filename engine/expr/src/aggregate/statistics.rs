@@ -57,7 +57,7 @@ pub fn variance(name: &str, arguments: &[DataType], lost: f64, finish: fn(f64) -
         return Err(not_modelled!("the rounding of {name} on Float32"));
     }
     let terms = [count(), sum_of_product(arguments, &[0]), sum_of_product(arguments, &[0, 0])];
-    Ok(arguments[0].is_number().then(|| {
+    Ok((arguments[0].is_number() || arguments[0].enum_type().is_some()).then(|| {
         formula(terms, move |[count, sum, squares]| match count > lost {
             true => finish((squares - sum * sum / count) / (count - lost)),
             false => f64::NAN,
@@ -70,14 +70,15 @@ const RESERVOIR: usize = 8192;
 
 /// The quantile at each level, `alone` or in an array: a value of the group if `exact`, otherwise interpolated.
 /// With no values, `quantileExact` of floats gives NaN where `quantilesExact` gives zeros.
-pub fn quantiles(argument: &DataType, levels: Vec<f64>, exact: bool, alone: bool) -> Option<Recipe> {
+pub fn quantiles(declared: &DataType, levels: Vec<f64>, exact: bool, alone: bool) -> Option<Recipe> {
+    let argument = declared.plain();
     if !argument.is_number() && !argument.is_temporal() || *argument == DataType::Date32 {
         return None;
     }
     let values = list(argument, if exact { usize::MAX } else { RESERVOIR + 1 });
     let values = if argument.is_float() { values.fed(add_without_nans) } else { values };
     let keeps_type = exact || !(argument.is_integer() || argument.is_float());
-    let item = if keeps_type { argument.clone() } else { DataType::Float64 };
+    let item = if keeps_type { declared.clone() } else { DataType::Float64 };
     let when_empty = match argument {
         DataType::Float32 if alone => vec![f32::NAN].into(),
         DataType::Float64 if alone => vec![f64::NAN].into(),

@@ -21,7 +21,7 @@ pub fn missing(name: &str) -> Error {
 
 /// These give 0 rather than NULL when every argument is NULL.
 pub fn is_counting(name: &str) -> bool {
-    name == "count" || name.starts_with("uniq")
+    matches!(name, "count" | "uniq" | "uniqExact")
 }
 
 /// The arguments are neither Nullable nor LowCardinality.
@@ -35,7 +35,9 @@ pub fn recipe(name: &'static str, parameters: &[Literal], declared: &[DataType])
         "count" => Some(call.plain(0..=1).map(|_| count())?),
         "sum" => sum(call.only()?),
         "sumWithOverflow" => sum_with_overflow(call.only()?),
-        "sumCount" => sum(call.only()?).map(|sum| Recipe::together(vec![sum, count()])),
+        "sumCount" => {
+            sum(call.only()?).filter(|_| arguments[0].is_number()).map(|sum| Recipe::together(vec![sum, count()]))
+        }
         "groupBitAnd" => bitwise(Bitwise::And, call.only()?),
         "groupBitOr" => bitwise(Bitwise::Or, call.only()?),
         "groupBitXor" => bitwise(Bitwise::Xor, call.only()?),
@@ -50,7 +52,16 @@ pub fn recipe(name: &'static str, parameters: &[Literal], declared: &[DataType])
         "uniqCombined" | "uniqCombined64" if parameters.is_empty() => Some(small_count(name, call.plain(1..=MANY)?)),
         "groupArray" => Some(call.limit().map(|limit| list(&declared[0], limit))?),
         "groupUniqArray" => Some(call.limit().map(|limit| distinct_values(&declared[0], limit))?),
-        "sumMappedArrays" => Some(mapped(sum, true)?),
+        "sumMappedArrays" => {
+            let widened = |ty: &DataType| {
+                if let DataType::Decimal { .. } = ty {
+                    sum_with_overflow(ty).map(|sum| sum.typed(ty.clone()))
+                } else {
+                    sum(ty)
+                }
+            };
+            Some(mapped(widened, true)?)
+        }
         "sumMapWithOverflow" => Some(mapped(sum_with_overflow, true)?),
         "minMappedArrays" => Some(mapped(|ty| Some(choose(Prefer::Least, std::slice::from_ref(ty))), false)?),
         "maxMappedArrays" => Some(mapped(|ty| Some(choose(Prefer::Greatest, std::slice::from_ref(ty))), false)?),
@@ -63,7 +74,7 @@ pub fn recipe(name: &'static str, parameters: &[Literal], declared: &[DataType])
         "quantile" | "quantiles" | "quantileExact" | "quantilesExact" => {
             let alone = !name.starts_with("quantiles");
             let levels = call.levels(alone)?;
-            quantiles(&arguments[0], levels, name.ends_with("Exact"), alone)
+            quantiles(&declared[0], levels, name.ends_with("Exact"), alone)
         }
         _ => return Err(not_modelled!("the aggregate function {name}")),
     };

@@ -5,7 +5,7 @@ use data::sort::Direction;
 use data::{Arrays, Column, DataType, Native, Result, bail, not_modelled};
 
 use super::arrays::{aligned_arguments, filter_items, item_type, item_types};
-use super::resolve::{is_only_null, without_low_cardinality};
+use super::resolve::without_low_cardinality;
 use super::{Function, Kernel, MANY, Signature, function, map, numbers_as};
 use crate::aggregate::{Aggregate, Groups};
 use crate::array_kernels::{arrays_of, item_rows, sort_items, take_or_default};
@@ -110,7 +110,7 @@ fn testing(
     finish: impl Fn(&Arrays, &[u8]) -> Column + Send + Sync + 'static,
 ) -> Result<Kernel> {
     let test = value_type(call)?;
-    let is_test = matches!(test.base(), DataType::UInt8 | DataType::Bool) || is_only_null(&test);
+    let is_test = matches!(test.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing);
     if !is_test || test.is_nullable() && !call.has_lambda() {
         bail!(ILLEGAL_TYPE_OF_ARGUMENT, "The condition of {} must be UInt8, not {test}", call.name);
     }
