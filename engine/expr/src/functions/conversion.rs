@@ -29,8 +29,8 @@ const INTERVALS: &str = "toIntervalNanosecond toIntervalMicrosecond toIntervalMi
     toIntervalMinute toIntervalHour toIntervalDay toIntervalWeek toIntervalMonth toIntervalQuarter toIntervalYear";
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("CAST _CAST", 2..=2, explicit_cast).sees_types().monotonic(monotonicity),
-    function("accurateCast accurateCastOrNull", 2..=2, explicit_cast).sees_types(),
+    function("CAST _CAST accurateCast", 2..=2, explicit_cast).sees_types().monotonic(monotonicity),
+    function("accurateCastOrNull", 2..=2, explicit_cast).sees_types(),
     function("accurateCastOrDefault", 2..=3, |call| or_default(call, type_argument(call, 1)?, 2)).sees_types(),
     function(NUMBERS, 1..=1, to_type).monotonic(monotonicity),
     function(INTERVALS, 1..=1, to_type).monotonic(|_| Some(Monotonicity::HERE)),
@@ -238,7 +238,13 @@ fn date_of_number(call: &Signature) -> Result<Kernel> {
 
 fn monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
     let (from, to) = (stretch.argument, stretch.result);
-    let is_counted = from.is_number() || from.is_temporal() || is_enum(from) || *from == DataType::Ipv4;
+    // ClickHouse does not look inside Nullable here, nor inside LowCardinality for a date.
+    let written = &stretch.call.arguments[0].ty;
+    let is_counted =
+        !written.is_nullable() && (from.is_number() || from.is_temporal() || is_enum(from) || *from == DataType::Ipv4);
+    if !stretch.call.name.starts_with("to") && stretch.call.kernel.ty != *to {
+        return None;
+    }
     let integer = |end: Option<&Value>| end.and_then(Value::as_i128);
     let (low, high) = (integer(stretch.low), integer(stretch.high));
     match to {
@@ -251,6 +257,9 @@ fn monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
             _ => None,
         },
         _ if !is_counted => None,
+        DataType::Date | DataType::Date32 if matches!(written, DataType::LowCardinality(_)) => None,
+        // A late date overflows a DateTime.
+        DataType::DateTime(_) if matches!(from, DataType::Date | DataType::Date32) => None,
         DataType::Date | DataType::Date32 => {
             // A number stops counting days at 65535 and starts counting seconds.
             let turn = Value::UInt(0xFFFF);

@@ -8,8 +8,8 @@ use super::date_parts::period_numbers;
 use super::decimal::scale_of;
 use super::kernel::in_layout_of;
 use super::{Function, Kernel, Signature, function, map, numbers_as, zip};
-use crate::Bound;
 use crate::evaluate::is_condition;
+use crate::{Bound, Monotonicity};
 
 const SHIFTS: &str = "addNanoseconds addMicroseconds addMilliseconds addSeconds addMinutes addHours addDays addWeeks \
     addMonths addQuarters addYears subtractNanoseconds subtractMicroseconds subtractMilliseconds subtractSeconds \
@@ -43,7 +43,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
                 }
             })
         },
-    ),
+    )
+    .monotonic(|_| Some(Monotonicity::ALWAYS)),
     function(
         "fromUnixTimestamp64Second fromUnixTimestamp64Milli fromUnixTimestamp64Micro fromUnixTimestamp64Nano",
         1..=2,

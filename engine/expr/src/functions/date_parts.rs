@@ -70,7 +70,15 @@ fn always(_: &Stretch) -> Option<Monotonicity> {
 /// A part that cycles is monotonic while the next larger period stays the same.
 fn within_cycle(stretch: &Stretch) -> Option<Monotonicity> {
     // ClickHouse judges by the argument's own zone, even if the call names another.
-    let clock = Clock { ty: stretch.argument.clone(), zone: zone_of(stretch.argument).cloned().unwrap_or_default() };
+    let mut clock =
+        Clock { ty: stretch.argument.clone(), zone: zone_of(stretch.argument).cloned().unwrap_or_default() };
+    // For the day of the week it takes the server's zone, and mistakes a Date32 for seconds.
+    if stretch.call.name == "toDayOfWeek" {
+        clock.zone = Default::default();
+        if clock.ty == DataType::Date32 {
+            clock.ty = DataType::DateTime(Default::default());
+        }
+    }
     let ends = clock.local(&Column::from_values(&clock.ty, &[stretch.low?.clone(), stretch.high?.clone()])).ok()?;
     let cycle = |local: i64| match (stretch.call.name, local.div_euclid(DAY)) {
         ("toSecond", _) => local.div_euclid(60),

@@ -42,6 +42,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let base: u64 = if call.name == "intExp2" { 2 } else { 10 };
         let power = move |exponent: i32| u32::try_from(exponent).map_or(0, |exponent| base.saturating_pow(exponent));
         Kernel::new(DataType::UInt64, move |arguments| Ok(map(&arguments.numbers(0)?, power)))
+    })
+    .monotonic(|stretch| {
+        let most = if stretch.call.name == "intExp2" { 63 } else { 19 };
+        (stretch.low?.as_i128()? >= 0 && stretch.high?.as_i128()? <= most).then_some(Monotonicity::HERE)
     }),
 ];
 
