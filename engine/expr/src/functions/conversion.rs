@@ -242,14 +242,14 @@ fn monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
     let written = &stretch.call.arguments[0].ty;
     let is_counted =
         !written.is_nullable() && (from.is_number() || from.is_temporal() || is_enum(from) || *from == DataType::Ipv4);
-    if !stretch.call.name.starts_with("to") && stretch.call.kernel.ty != *to {
+    if !stretch.call.name.starts_with("to") && stretch.call.kernel.ty.is_nullable() {
         return None;
     }
     let integer = |end: Option<&Value>| end.and_then(Value::as_i128);
     let (low, high) = (integer(stretch.low), integer(stretch.high));
     match to {
         DataType::String => match from {
-            DataType::String => Some(Monotonicity::ALWAYS),
+            DataType::String => (!written.is_nullable()).then_some(Monotonicity::ALWAYS),
             DataType::Date | DataType::Date32 | DataType::DateTime(_) => Some(Monotonicity::HERE),
             _ if from.is_integer() => {
                 (low? >= 0 && low?.checked_ilog10() == high?.checked_ilog10()).then_some(Monotonicity::HERE)
@@ -259,7 +259,11 @@ fn monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
         _ if !is_counted => None,
         DataType::Date | DataType::Date32 if matches!(written, DataType::LowCardinality(_)) => None,
         // A late date overflows a DateTime.
-        DataType::DateTime(_) if matches!(from, DataType::Date | DataType::Date32) => None,
+        DataType::DateTime(_)
+            if stretch.call.name.starts_with("to") && matches!(from, DataType::Date | DataType::Date32) =>
+        {
+            None
+        }
         DataType::Date | DataType::Date32 => {
             // A number stops counting days at 65535 and starts counting seconds.
             let turn = Value::UInt(0xFFFF);

@@ -41,7 +41,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Kernel::new(DataType::UInt16, move |arguments| {
             Ok(map(&arguments.numbers::<i64>(0)?, |value| (value.rem_euclid(ticks) * 1000 / ticks) as u16))
         })
-    }),
+    })
+    .monotonic(always),
     function("toStartOfInterval", 2..=4, |call| {
         let (DataType::Interval(unit), Some(Value::Int(count))) = (&call.types[1], call.constant(1)) else {
             return Err(call.illegal(1));
@@ -72,10 +73,10 @@ fn within_cycle(stretch: &Stretch) -> Option<Monotonicity> {
     // ClickHouse judges by the argument's own zone, even if the call names another.
     let mut clock =
         Clock { ty: stretch.argument.clone(), zone: zone_of(stretch.argument).cloned().unwrap_or_default() };
-    // For the day of the week it takes the server's zone, and mistakes a Date32 for seconds.
+    // For the day of the week it takes the server's zone, and mistakes any days but a plain Date for seconds.
     if stretch.call.name == "toDayOfWeek" {
         clock.zone = Default::default();
-        if clock.ty == DataType::Date32 {
+        if !clock.has_time() && stretch.call.arguments[0].ty != DataType::Date {
             clock.ty = DataType::DateTime(Default::default());
         }
     }
