@@ -3,6 +3,8 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use crate::Native;
+
 #[derive(Clone, Debug, Default)]
 pub struct Buffer<T> {
     items: Arc<Vec<T>>,
@@ -25,9 +27,10 @@ impl<T> Deref for Buffer<T> {
     }
 }
 
-impl<T: PartialEq> PartialEq for Buffer<T> {
+/// Bit for bit, so that an expression with a NaN in it equals itself.
+impl<T: Native> PartialEq for Buffer<T> {
     fn eq(&self, other: &Self) -> bool {
-        **self == **other
+        self.len() == other.len() && self.iter().zip(other.iter()).all(|(&left, &right)| left.is_identical(right))
     }
 }
 

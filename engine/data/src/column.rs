@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::Buffer;
+use crate::{Buffer, Result, not_modelled};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
@@ -60,6 +60,7 @@ macro_rules! match_numbers {
 pub trait Native: Copy + Default + PartialOrd + Send + Sync + 'static {
     fn column(buffer: Buffer<Self>) -> Column;
     fn buffer(column: &Column) -> Option<&Buffer<Self>>;
+    fn is_identical(self, other: Self) -> bool;
 }
 
 macro_rules! natives {
@@ -71,6 +72,11 @@ macro_rules! natives {
 
             fn buffer(column: &Column) -> Option<&Buffer<Self>> {
                 if let Column::$layout(buffer) = column { Some(buffer) } else { None }
+            }
+
+            #[inline]
+            fn is_identical(self, other: Self) -> bool {
+                self.to_ne_bytes() == other.to_ne_bytes()
             }
         })*
     };
@@ -140,6 +146,11 @@ impl<S: AsRef<[u8]>> FromIterator<S> for Strings {
         strings.for_each(|string| builder.push(string.as_ref()));
         builder.into_strings()
     }
+}
+
+/// Refuses to make more text for one block than a browser tab can hold.
+pub fn check_text_size(bytes: u64) -> Result<()> {
+    if bytes > 1 << 29 { Err(not_modelled!("more than 512 MiB of text in one block")) } else { Ok(()) }
 }
 
 /// Append to `bytes`, then call `end_row`; or `push` a whole row.

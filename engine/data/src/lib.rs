@@ -23,7 +23,7 @@ pub use block::{BLOCK_ROWS, Block, Field};
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use code::Code;
-pub use column::{Arrays, Column, Native, Run, Strings, StringsBuilder};
+pub use column::{Arrays, Column, Native, Run, Strings, StringsBuilder, check_text_size};
 pub use error::{Error, Result, Span};
 pub use types::{AggregateType, DataType, EnumType, IntervalUnit, TupleType};
 pub use value::Value;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::{Result, bail};
+use crate::{Result, bail, not_modelled};
 
 pub const SECONDS_PER_DAY: i64 = 86_400;
 /// The days that ClickHouse's calendar covers, 1900 to 2299, which is the range of Date32 and DateTime64.
@@ -25,6 +25,7 @@ impl Zone {
         let rules = match name {
             "" => return Ok(Zone::default()),
             "UTC" => None,
+            _ if name.starts_with("Fixed/") => return Err(not_modelled!("the time zone {name}")),
             _ => match TimeZone::get(name) {
                 // jiff ignores case and ClickHouse does not.
                 Ok(rules) if rules.iana_name() == Some(name) => Some(rules),

@@ -123,6 +123,9 @@ fn without_padding(strings: &Strings) -> Strings {
 
 /// The values, and 1 for each row that could not be read.
 fn parse(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Result<(Column, Vec<u8>)> {
+    if let DataType::FixedString(length) = to {
+        crate::check_text_size(*length as u64 * column.len() as u64)?;
+    }
     let is_padded = *from != DataType::String && !to.is_string();
     let strings = if is_padded { without_padding(column.strings()) } else { column.strings().clone() };
     let source = if mode == Mode::Plain { Source::Cast } else { Source::CheckedCast };

@@ -4,10 +4,10 @@ use std::net::Ipv4Addr;
 
 use data::cast::{Mode, cast};
 use data::text::{hex_digit, parse_ipv4, parse_ipv6, quote, readable, readable_quantity};
-use data::{Column, DataType, Result, Strings, StringsBuilder, bail, error};
+use data::{Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
 
 use super::hashes::number_bytes;
-use super::strings::{check_size, measure, transform};
+use super::strings::{measure, transform};
 use super::{Function, Kernel, Signature, function};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -22,7 +22,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
                     (0..4).map(|place| if place > group.len() { b'=' } else { BASE64[bits >> (18 - 6 * place) & 63] }),
                 );
             }
-            check_size(out.len() as u64)
+            check_text_size(out.len() as u64)
         })
     }),
     function("base64Decode tryBase64Decode", 1..=1, |call| {
@@ -160,7 +160,7 @@ fn digits(call: &Signature) -> Result<Kernel> {
                 bytes.chunks(width).map(|number| &number[zeros(number)..]).collect::<Strings>()
             }
         };
-        check_size(strings.byte_range().len() as u64 * if is_hex { 2 } else { 8 })?;
+        check_text_size(strings.byte_range().len() as u64 * if is_hex { 2 } else { 8 })?;
         for bytes in strings.iter() {
             for byte in bytes {
                 match is_hex {

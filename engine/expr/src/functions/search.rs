@@ -1,12 +1,12 @@
 //! Searching in strings and replacing what is found.
 
-use data::{Code, Column, DataType, Error, Result, Value, bail};
+use data::{Code, Column, DataType, Error, Result, Value, bail, check_text_size};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
 use super::patterns::{Matcher, begins, compile_regex, rows_containing};
 use super::splitting::{is_token_byte, string_arrays};
-use super::strings::{as_strings, characters, check_size, counts, map_bytes};
+use super::strings::{as_strings, characters, counts, map_bytes};
 use super::{Arguments, Function, Kernel, Signature, at, function};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -74,7 +74,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
                     for start in needle.find_iter(text).take(if length == 0 { 0 } else { most }) {
                         out.extend_from_slice(&text[copied..start]);
                         out.extend_from_slice(arguments.string(2, row));
-                        check_size(out.len() as u64)?;
+                        check_text_size(out.len() as u64)?;
                         copied = start + length;
                     }
                     out.extend_from_slice(&text[copied..]);
@@ -284,7 +284,7 @@ fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Re
                     }
                 }
             }
-            check_size(out.len() as u64)?;
+            check_text_size(out.len() as u64)?;
             copied = found.end();
             start = if only_first { usize::MAX } else { copied + usize::from(found.is_empty()) };
         }

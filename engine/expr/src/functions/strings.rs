@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use data::cast::{Mode, cast};
-use data::{Column, DataType, Result, Strings, StringsBuilder, bail, error, not_modelled};
+use data::{Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
 
 use super::{Arguments, Function, Kernel, MANY, Signature, at, function};
 
@@ -129,11 +129,6 @@ pub(super) fn characters(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> 
     text.chunk_by(|_, next| next & 0xc0 == 0x80)
 }
 
-/// Refuses to make more text for one block than a browser tab can hold.
-pub(super) fn check_size(bytes: u64) -> Result<()> {
-    if bytes > 1 << 29 { Err(not_modelled!("more than 512 MiB of text in one block")) } else { Ok(()) }
-}
-
 fn lengths(column: &Column) -> impl Iterator<Item = u32> {
     let offsets = if let Column::Strings(strings) = column { &strings.offsets } else { &column.arrays().offsets };
     offsets[1..].iter().zip(offsets.iter()).map(|(end, start)| end - start)
@@ -256,7 +251,7 @@ fn pad(call: &Signature) -> Result<Kernel> {
             } else {
                 out.extend(text.chain(padding).flatten())
             }
-            check_size(out.len() as u64)
+            check_text_size(out.len() as u64)
         })
     })
 }
@@ -270,7 +265,7 @@ fn repeat(call: &Signature) -> Result<Kernel> {
             bail!(TOO_LARGE_STRING_SIZE, "Too many times to repeat ({times}), the maximum is {MOST_REPEATS}");
         }
         let size = |row| arguments.string(0, row).len() as u64 * at(&times, row).max(0) as u64;
-        check_size((0..arguments.rows).map(size).sum())?;
+        check_text_size((0..arguments.rows).map(size).sum())?;
         arguments.build_strings(|row, out| {
             out.extend_from_slice(&arguments.string(0, row).repeat(at(&times, row).max(0) as usize));
             Ok(())
@@ -332,7 +327,7 @@ fn join(call: &Signature, pieces: Vec<Piece>) -> Result<Kernel> {
                 (strings, usize::MAX)
             });
         }
-        check_size(size)?;
+        check_text_size(size)?;
         let sources: Vec<_> =
             sources.iter().map(|(strings, mask)| (&*strings.offsets, &strings.bytes[..], *mask)).collect();
         let mut builder = StringsBuilder::with_rows(arguments.rows);
