@@ -1,0 +1,48 @@
+// Trunk's last step: bundles the glue and styles, optimises the wasm, and moves everything into a folder named after
+// its contents. A page can then never run against a worker that the browser cached from another release.
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import process from 'node:process';
+import { promisify } from 'node:util';
+import { build } from 'esbuild';
+
+const site = process.env.TRUNK_STAGING_DIR;
+const release = process.env.TRUNK_PROFILE === 'release';
+const assets = join(site, 'assets');
+
+async function bundle() {
+  const common = { bundle: true, minify: release, outdir: assets, target: 'es2022', logLevel: 'warning' };
+  await build({ ...common, entryPoints: ['web/glue/boot.ts'], format: 'iife' });
+  await build({
+    ...common,
+    format: 'esm',
+    entryPoints: { glue: 'web/glue/glue.ts', worker: 'web/glue/worker.ts', site: 'web/styles/site.css', icon: 'web/styles/icon.svg' },
+    alias: { 'partscope-worker': join(assets, 'partscope-worker.js') },
+    loader: { '.woff2': 'file', '.svg': 'copy' },
+  });
+}
+
+function optimise(name, level) {
+  const file = join(assets, name);
+  const features = ['simd', 'bulk-memory', 'nontrapping-float-to-int', 'sign-ext', 'reference-types', 'multivalue'];
+  const options = [level, '--strip-debug', ...features.map((feature) => `--enable-${feature}`)];
+  return promisify(execFile)(process.execPath, ['node_modules/binaryen/bin/wasm-opt', ...options, file, '-o', file]);
+}
+
+function seal() {
+  const hash = createHash('sha256');
+  for (const name of readdirSync(assets).sort()) hash.update(readFileSync(join(assets, name)));
+  const folder = `assets-${hash.digest('hex').slice(0, 12)}`;
+  renameSync(assets, join(site, folder));
+  const index = join(site, 'index.html');
+  writeFileSync(index, readFileSync(index, 'utf8').replaceAll('"assets/', `"${folder}/`));
+}
+
+const compiled = readdirSync(site).filter((name) => name.startsWith('partscope'));
+mkdirSync(assets);
+for (const name of compiled) renameSync(join(site, name), join(assets, name));
+await bundle();
+if (release) await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-worker_bg.wasm', '-O2')]);
+seal();

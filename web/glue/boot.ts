@@ -1,0 +1,43 @@
+// The first script to run. It starts the worker and both compilations at once, so that neither waits for the other.
+
+interface Page {
+  default(options: { module_or_path: Promise<WebAssembly.Module> }): Promise<unknown>;
+  start(spawnWorker: () => Worker): void;
+}
+
+const folder = (document.currentScript as HTMLScriptElement).src;
+const asset = (name: string) => new URL(name, folder).href;
+
+async function compile(name: string): Promise<WebAssembly.Module> {
+  const response = await fetch(asset(name));
+  // Streaming insists on a media type that some static hosts do not send.
+  return response.headers.get('Content-Type') === 'application/wasm'
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
+}
+
+function spawn(engine: Promise<WebAssembly.Module>): Worker {
+  const worker = new Worker(asset('worker.js'), { type: 'module' });
+  void engine.then((module) => worker.postMessage(module));
+  return worker;
+}
+
+const parsed = new Promise((resolve) => {
+  if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', resolve);
+  else resolve(undefined);
+});
+
+async function boot() {
+  const engine = compile('partscope-worker_bg.wasm');
+  const spare = [spawn(engine)];
+  const module = compile('partscope-page_bg.wasm');
+  const page = (await import(asset('partscope-page.js'))) as Page;
+  await Promise.all([page.default({ module_or_path: module }), parsed]);
+  page.start(() => spare.pop() ?? spawn(engine));
+  await engine;
+}
+
+boot().catch(async (error: unknown) => {
+  await parsed;
+  document.body.textContent = `Partscope could not start. Reload the page, or try a newer browser. (${String(error)})`;
+});

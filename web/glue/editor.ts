@@ -1,0 +1,72 @@
+// CodeMirror, behind the few calls that the page needs.
+import { acceptCompletion, autocompletion } from '@codemirror/autocomplete';
+import { history, historyKeymap, standardKeymap, toggleComment } from '@codemirror/commands';
+import { syntaxHighlighting } from '@codemirror/language';
+import { type Diagnostic, setDiagnostics } from '@codemirror/lint';
+import { drawSelection, EditorView, keymap } from '@codemirror/view';
+import { classHighlighter } from '@lezer/highlight';
+import { clickhouse } from './language';
+
+export class Editor {
+  private readonly view: EditorView;
+
+  constructor(parent: Element, label: string, onRun: () => void, onEdit: (text: string) => void) {
+    const run = () => {
+      onRun();
+      return true;
+    };
+    this.view = new EditorView({
+      parent,
+      extensions: [
+        keymap.of([
+          { key: 'Mod-Enter', run },
+          { key: 'Mod-/', run: toggleComment },
+          { key: 'Tab', run: acceptCompletion },
+          ...standardKeymap,
+          ...historyKeymap,
+        ]),
+        clickhouse,
+        syntaxHighlighting(classHighlighter),
+        autocompletion({ icons: false, maxRenderedOptions: 30 }),
+        history(),
+        drawSelection(),
+        EditorView.lineWrapping,
+        EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
+        EditorView.updateListener.of((update) => {
+          if (update.docChanged) onEdit(this.text());
+        }),
+      ],
+    });
+  }
+
+  text(): string {
+    return this.view.state.doc.toString();
+  }
+
+  setText(text: string) {
+    if (text !== this.text()) this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text } });
+  }
+
+  /** The selection, or everything. Spaces stand for what comes before, so that an error's place needs no shifting. */
+  textToRun(): string {
+    const { from, to, empty } = this.view.state.selection.main;
+    return empty ? this.text() : ' '.repeat(from) + this.view.state.sliceDoc(from, to);
+  }
+
+  underline(start: number, end: number, message: string) {
+    const to = Math.min(Math.max(end, start + 1), this.view.state.doc.length);
+    this.diagnose([{ from: Math.max(0, Math.min(start, to - 1)), to, severity: 'error', message }]);
+  }
+
+  clearUnderline() {
+    this.diagnose([]);
+  }
+
+  destroy() {
+    this.view.destroy();
+  }
+
+  private diagnose(diagnostics: Diagnostic[]) {
+    this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
+  }
+}

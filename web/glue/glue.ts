@@ -1,0 +1,6 @@
+// Everything that web/page/src/glue.rs imports.
+export { expose } from './api';
+export { Editor } from './editor';
+export { moveFocus } from './keyboard';
+export { highlight, setFunctionNames, setTables } from './language';
+export { animateMoves, rememberPlaces } from './motion';

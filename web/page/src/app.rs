@@ -1,0 +1,89 @@
+//! The shell: the header, the mode's panel, and the stage, Why strip and timeline that all modes share.
+
+use yew::prelude::*;
+
+use crate::controller::{Controller, State};
+use crate::glue;
+use crate::sandbox::Sandbox;
+use crate::stage::StageView;
+use crate::timeline::TimelineBar;
+use crate::why::WhyStrip;
+use crate::widgets::Icon;
+
+/// A mode is a name in the header and a panel beside the stage.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Sandbox,
+}
+
+impl Mode {
+    const ALL: &[Mode] = &[Mode::Sandbox];
+
+    fn name(self) -> &'static str {
+        match self {
+            Mode::Sandbox => "Sandbox",
+        }
+    }
+
+    fn panel(self, state: &State) -> Html {
+        match self {
+            Mode::Sandbox => html! { <Sandbox state={state.clone()} /> },
+        }
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub controller: Controller,
+}
+
+#[component]
+pub fn App(Props { controller }: &Props) -> Html {
+    let mode = use_state(|| Mode::Sandbox);
+    let redraw = use_force_update();
+    use_memo((), |()| controller.subscribe(Callback::from(move |()| redraw.force_update())));
+    use_effect(glue::animate_moves);
+    let state = controller.state();
+
+    html! {
+        <ContextProvider<Controller> context={controller.clone()}>
+            { header(&mode) }
+            <main class="workspace">
+                if let Some(view) = &state.view {
+                    <section class="panel" aria-label={mode.name()}>{ mode.panel(&state) }</section>
+                    <div class="theatre">
+                        <StageView stage={view.stage.clone()} tables={view.tables.clone()} focus={state.focus.clone()} />
+                        <WhyStrip why={view.why.clone()} />
+                    </div>
+                }
+            </main>
+            if let Some(view) = &state.view {
+                <TimelineBar timeline={view.timeline.clone()} />
+                if state.slow {
+                    <div class="progress" role="status">
+                        { "Working…" }
+                        <button class="button" onclick={controller.on(|controller, _| controller.stop())}>{ "Stop" }</button>
+                    </div>
+                }
+            }
+        </ContextProvider<Controller>>
+    }
+}
+
+fn header(current: &UseStateHandle<Mode>) -> Html {
+    let link = |&mode: &Mode| {
+        let handle = current.clone();
+        html! {
+            <button aria-current={(**current == mode).then_some("page")} onclick={move |_| handle.set(mode)}>
+                { mode.name() }
+            </button>
+        }
+    };
+    html! {
+        <header class="masthead">
+            <h1>{ Icon::Logo.draw() }{ "Partscope" }</h1>
+            <nav aria-label="Mode">{ for Mode::ALL.iter().map(link) }</nav>
+            <p class="masthead-note">{ "A model of ClickHouse 25.8, running in your browser" }</p>
+        </header>
+    }
+}

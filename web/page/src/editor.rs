@@ -1,0 +1,90 @@
+//! The SQL editor, with its Run button. Errors are underlined as the user types, and when a script fails.
+
+use gloo_timers::callback::Timeout;
+use wasm_bindgen::prelude::*;
+use wire::{Problem, Reply, Request};
+use yew::prelude::*;
+
+use crate::controller::{Controller, use_controller};
+use crate::glue::Editor;
+use crate::widgets::Icon;
+
+/// Long enough that a statement is not marked wrong while it is being typed.
+const CHECK_AFTER_MS: u32 = 700;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    /// The editor takes this text whenever it changes.
+    pub text: AttrValue,
+    #[prop_or_default]
+    pub on_edit: Callback<String>,
+}
+
+#[component]
+pub fn SqlEditor(props: &Props) -> Html {
+    let controller = use_controller();
+    let host = use_node_ref();
+    let editor = use_mut_ref(|| None::<Editor>);
+    let check_timer = use_mut_ref(|| None::<Timeout>);
+
+    let run = controller.on({
+        let (editor, check_timer) = (editor.clone(), check_timer.clone());
+        move |controller, ()| {
+            check_timer.take();
+            if let Some(editor) = editor.borrow().clone() {
+                controller.run_then(&editor.text_to_run(), move |reply| mark(&editor, reply));
+            }
+        }
+    });
+    let edited = controller.on({
+        let (editor, on_edit) = (editor.clone(), props.on_edit.clone());
+        move |controller, text: String| {
+            let (controller, editor) = (controller.clone(), editor.borrow().clone());
+            check_timer.replace(editor.map(|editor| Timeout::new(CHECK_AFTER_MS, move || check(&controller, editor))));
+            on_edit.emit(text);
+        }
+    });
+
+    use_effect_with((), {
+        let (host, editor, run) = (host.clone(), editor.clone(), run.clone());
+        move |()| {
+            let (on_run, on_edit) = (Closure::new(move || run.emit(())), Closure::new(move |text| edited.emit(text)));
+            editor.replace(host.cast().map(|host| Editor::new(&host, "SQL editor", &on_run, &on_edit)));
+            move || {
+                editor.take().inspect(|editor| editor.destroy());
+                drop((on_run, on_edit));
+            }
+        }
+    });
+    use_effect_with(props.text.clone(), move |text| {
+        if let Some(editor) = &*editor.borrow() {
+            editor.set_text(text);
+        }
+    });
+
+    html! {
+        <div class="editor">
+            <div ref={host} />
+            <div class="editor-bar">
+                <span class="editor-hint"><kbd>{ "Ctrl" }</kbd>{ " " }<kbd>{ "Enter" }</kbd>{ " runs the selection, or all" }</span>
+                <button class="button primary" onclick={run.reform(|_| ())}>{ Icon::Play.draw() }{ "Run" }</button>
+            </div>
+        </div>
+    }
+}
+
+fn check(controller: &Controller, editor: Editor) {
+    let text = editor.text();
+    controller.ask(Request::Check(text.clone()), move |reply| {
+        if editor.text() == text {
+            mark(&editor, &reply);
+        }
+    });
+}
+
+fn mark(editor: &Editor, reply: &Reply) {
+    match reply {
+        Reply::Failed(Problem { place: Some((start, end)), message, .. }) => editor.underline(*start, *end, message),
+        _ => editor.clear_underline(),
+    }
+}

@@ -1,0 +1,25 @@
+//! The page. It knows nothing of MergeTree: it sends statements to the worker and draws the [`wire::View`] that comes
+//! back. A [`controller::Controller`] holds the state; components read it from their properties and call the controller.
+
+mod app;
+mod controller;
+mod editor;
+mod engine;
+mod glue;
+mod output;
+mod sandbox;
+mod stage;
+mod timeline;
+mod why;
+mod widgets;
+
+use wasm_bindgen::prelude::*;
+
+/// Called by `boot.ts`, which has already started the first worker.
+#[wasm_bindgen]
+pub fn start(spawn_worker: js_sys::Function) {
+    let controller = controller::Controller::new(engine::Engine::new(spawn_worker));
+    controller.open(sandbox::EXAMPLES);
+    let root = web_sys::window().and_then(|window| window.document()?.get_element_by_id("app"));
+    yew::Renderer::<app::App>::with_root_and_props(root.expect_throw("no #app"), app::Props { controller }).render();
+}

@@ -1,0 +1,87 @@
+//! What the current step gave: its statement, what it changed, its rows and what they cost; or why a script stopped.
+
+use std::rc::Rc;
+
+use wire::words::{count, grouped};
+use wire::{ColumnHead, Grid, Output, Problem};
+use yew::prelude::*;
+
+use crate::widgets::{Sql, tag};
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub output: Option<Rc<Output>>,
+    pub problem: Option<Rc<Problem>>,
+}
+
+#[component]
+pub fn OutputView(props: &Props) -> Html {
+    html! {
+        <div class="output" aria-live="polite">
+            if let Some(problem) = &props.problem {
+                <div class={classes!("problem", (problem.name == "NOT_MODELLED").then_some("not-modelled"))} role="alert">
+                    <strong>{ &problem.name }</strong>
+                    <p>{ &problem.message }</p>
+                </div>
+            } else if let Some(output) = &props.output {
+                { step(output) }
+            }
+        </div>
+    }
+}
+
+fn step(output: &Output) -> Html {
+    html! {
+        <>
+            <p class="output-statement"><Sql text={output.statement.clone()} /></p>
+            if !output.effects.is_empty() {
+                <ul class="effects">{ for output.effects.iter().map(|effect| html! { <li>{ tag(effect) }</li> }) }</ul>
+            }
+            { for output.grid.iter().map(grid) }
+            <p class="output-cost">
+                if let Some(grid) = &output.grid {
+                    <span>
+                        if grid.rows.len() < grid.total_rows {
+                            { format!("The first {} of ", grid.rows.len()) }
+                        }
+                        { count(grid.total_rows, "row") }
+                    </span>
+                } else if output.effects.is_empty() {
+                    <span>{ "Done" }</span>
+                }
+                if let Some(cost) = &output.cost {
+                    <span>
+                        { format!("Read {} in {} of ", count(cost.rows_read, "row"), grouped(cost.granules_read)) }
+                        { count(cost.granules, "granule") }
+                    </span>
+                }
+            </p>
+        </>
+    }
+}
+
+pub fn grid(grid: &Grid) -> Html {
+    let class = |column: &ColumnHead| column.numeric.then_some("numeric");
+    html! {
+        <div class="grid" tabindex="0" role="group" aria-label="Result">
+            <table>
+                <thead>
+                    <tr>
+                        for column in &grid.columns {
+                            <th scope="col" class={class(column)} title={column.ty.clone()}>{ &column.name }</th>
+                        }
+                    </tr>
+                </thead>
+                <tbody>
+                    for row in &grid.rows {
+                        <tr>
+                            for (cell, column) in row.iter().zip(&grid.columns) {
+                                <td class={class(column)}>{ cell }</td>
+                            }
+                        </tr>
+                    }
+                </tbody>
+            </table>
+        </div>
+    }
+}

@@ -1,0 +1,33 @@
+//! The Queue lens: a replica's waiting work, its mutations and the deduplication log.
+
+use wire::List;
+use yew::prelude::*;
+
+use super::Painter;
+use crate::widgets::{actions, prose, tag};
+
+impl Painter<'_> {
+    pub(super) fn list(&self, list: &List) -> Html {
+        html! {
+            <div class="list" data-list={list.title.clone()}>
+                <div class="partition-head">
+                    <h2 class="eyebrow">{ &list.title }</h2>
+                    { actions(self.controller, &list.actions) }
+                </div>
+                <ul>
+                    for entry in &list.entries {
+                        <li class="entry">
+                            <code class="entry-title">{ &entry.title }</code>
+                            { tag(&entry.state) }
+                            <p>{ prose(&entry.detail) }</p>
+                            { actions(self.controller, &entry.actions) }
+                        </li>
+                    }
+                </ul>
+                if let Some(note) = &list.note {
+                    <p class="footnote">{ prose(note) }</p>
+                }
+            </div>
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The timeline: step, play and scrub through the session, return to an abandoned branch, and move the clock.
+
+use std::rc::Rc;
+
+use gloo_timers::callback::Timeout;
+use web_sys::HtmlInputElement;
+use wire::words::{clock, count};
+use wire::{Tick, TickKind, Timeline};
+use yew::prelude::*;
+
+use crate::controller::{Controller, use_controller};
+use crate::widgets::{Icon, actions, step_link};
+
+/// Leaves time for the rows to land.
+const PLAY_STEP_MS: u32 = 1300;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub timeline: Rc<Timeline>,
+}
+
+#[component]
+pub fn TimelineBar(Props { timeline }: &Props) -> Html {
+    let controller = use_controller();
+    let playing = use_state_eq(|| false);
+    let Timeline { position, length, .. } = **timeline;
+
+    use_effect_with((*playing, position, length), {
+        let (controller, playing) = (controller.clone(), playing.clone());
+        move |_| {
+            let next = (*playing).then(|| {
+                Timeout::new(PLAY_STEP_MS, move || match position < length {
+                    true => controller.seek(position + 1),
+                    false => playing.set(false),
+                })
+            });
+            move || drop(next)
+        }
+    });
+    let seek = controller.on({
+        let playing = playing.clone();
+        move |controller, position| {
+            playing.set(false);
+            controller.seek(position);
+        }
+    });
+    let toggle = controller.on({
+        let playing = playing.clone();
+        move |controller, _| {
+            if !*playing {
+                controller.seek(if position < length { position + 1 } else { 0 });
+            }
+            playing.set(!*playing);
+        }
+    });
+    let (icon, label) = if *playing { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+
+    html! {
+        <section class="timeline" aria-label="Timeline">
+            <div class="transport">
+                { Icon::Back.button("Step back", position == 0, seek.reform(move |_| position.saturating_sub(1))) }
+                { icon.button(label, length == 0, toggle) }
+                { Icon::Forward.button("Step forward", position == length, seek.reform(move |_| position + 1)) }
+            </div>
+            { track(timeline, &seek) }
+            { branches(&controller, timeline) }
+            <div class="clock">
+                <p><span class="eyebrow">{ "Clock" }</span><span class="clock-time">{ clock(timeline.elapsed) }</span></p>
+                { actions(&controller, &timeline.actions) }
+            </div>
+        </section>
+    }
+}
+
+fn track(timeline: &Timeline, seek: &Callback<usize>) -> Html {
+    let Timeline { position, length, .. } = *timeline;
+    let along = |position: usize| format!("--along: {}%", (position * 100) as f32 / length.max(1) as f32);
+    let tick = |tick: &Tick| {
+        let kind = match tick.kind {
+            TickKind::Query => "query",
+            TickKind::Change => "change",
+            TickKind::Background => "background",
+            TickKind::Failure => "failure",
+        };
+        let class = classes!("tick", kind, (tick.position > position).then_some("ahead"), tick.forks.then_some("forks"));
+        html! { <i {class} style={along(tick.position)} /> }
+    };
+    let label = timeline.ticks.iter().find(|tick| tick.position == position).map_or("The start", |tick| &tick.label);
+    let oninput = seek.reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value_as_number() as usize);
+    html! {
+        <div class="track">
+            <p class="track-caption">
+                <span class="track-position">{ format!("Step {position} of {length}") }</span>
+                <code>{ label }</code>
+            </p>
+            <div class={classes!("track-line", (length > 40).then_some("dense"))} style={along(position)}>
+                { for timeline.ticks.iter().map(tick) }
+                <input
+                    type="range"
+                    aria-label="Step"
+                    aria-valuetext={format!("Step {position} of {length}: {label}")}
+                    min="0"
+                    max={length.to_string()}
+                    value={position.to_string()}
+                    {oninput}
+                />
+            </div>
+        </div>
+    }
+}
+
+fn branches(controller: &Controller, timeline: &Timeline) -> Html {
+    if timeline.branches.is_empty() {
+        return Html::default();
+    }
+    html! {
+        <div class="branches">
+            <button class="button" popovertarget="branches">{ Icon::Fork.draw() }{ count(timeline.branches.len(), "other future") }</button>
+            <ul id="branches" popover="auto">
+                for branch in &timeline.branches {
+                    <li>{ step_link(controller, branch) }</li>
+                }
+            </ul>
+        </div>
+    }
+}

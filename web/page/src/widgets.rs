@@ -1,0 +1,114 @@
+//! The small pieces that every region is made of.
+
+use wire::{Action, StepLink, Tag, Tone};
+use yew::prelude::*;
+
+use crate::controller::Controller;
+use crate::glue;
+
+pub fn tone_class(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Plain => "tone-plain",
+        Tone::Read => "tone-read",
+        Tone::Skipped => "tone-skipped",
+        Tone::Hit => "tone-hit",
+        Tone::Replaced => "tone-replaced",
+        Tone::Masked => "tone-masked",
+        Tone::Rewritten => "tone-rewritten",
+        Tone::Linked => "tone-linked",
+        Tone::Pending => "tone-pending",
+        Tone::Mistake => "tone-mistake",
+    }
+}
+
+/// A tone's symbol, so that colour is never the only signal.
+pub fn symbol(tone: Tone) -> Html {
+    html! { <i class={classes!("symbol", tone_class(tone))} aria-hidden="true" /> }
+}
+
+pub fn tag(tag: &Tag) -> Html {
+    html! { <span class={classes!("tag", tone_class(tag.tone))}>{ symbol(tag.tone) }<span>{ prose(&tag.text) }</span></span> }
+}
+
+/// A sentence in which backquotes mark code.
+pub fn prose(text: &str) -> Html {
+    let piece = |(index, piece): (usize, &str)| match index % 2 {
+        0 => Html::from(piece),
+        _ => html! { <code>{ piece }</code> },
+    };
+    text.split('`').enumerate().map(piece).collect()
+}
+
+/// Buttons that run a statement, and show it beforehand on hover or focus.
+pub fn actions(controller: &Controller, actions: &[Action]) -> Html {
+    if actions.is_empty() {
+        return Html::default();
+    }
+    let button = |action: &Action| {
+        let statement = action.statement.clone();
+        html! {
+            <button
+                class="button action"
+                data-statement={action.statement.clone()}
+                aria-label={action.label.clone()}
+                aria-description={action.statement.clone()}
+                onclick={controller.on(move |controller, _| controller.run(&statement))}
+            >
+                { &action.label }
+            </button>
+        }
+    };
+    html! { <div class="actions">{ for actions.iter().map(button) }</div> }
+}
+
+pub fn step_link(controller: &Controller, step: &StepLink) -> Html {
+    let id = step.id;
+    html! { <button class="link" onclick={controller.on(move |controller, _| controller.jump(id))}>{ prose(&step.label) }</button> }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct SqlProps {
+    pub text: AttrValue,
+}
+
+/// A statement, coloured as in the editor.
+#[component]
+pub fn Sql(SqlProps { text }: &SqlProps) -> Html {
+    let node = use_node_ref();
+    use_effect_with((node.clone(), text.clone()), |(node, text)| {
+        if let Some(element) = node.cast() {
+            glue::highlight(&element, text);
+        }
+    });
+    html! { <code class="sql" ref={node} /> }
+}
+
+#[derive(Clone, Copy)]
+pub enum Icon {
+    Logo,
+    Back,
+    Forward,
+    Play,
+    Pause,
+    Close,
+    Fork,
+}
+
+impl Icon {
+    pub fn draw(self) -> Html {
+        let path = match self {
+            Icon::Logo => "M2.5 3h3M10.5 3h3M4 6c0 3.5 4 1.5 4 4.5M12 6c0 3.5-4 1.5-4 4.5M3 13.5h10",
+            Icon::Back => "M10 3.5 5.5 8l4.5 4.5",
+            Icon::Forward => "M6 3.5 10.5 8 6 12.5",
+            Icon::Play => "M5 3.5v9L12.5 8z",
+            Icon::Pause => "M5.5 3.5v9M10.5 3.5v9",
+            Icon::Close => "M4 4l8 8M12 4l-8 8",
+            Icon::Fork => "M2 5h12M4 5c4 0 2 6 6 6h4",
+        };
+        html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }
+    }
+
+    pub fn button(self, label: &'static str, disabled: bool, onclick: Callback<MouseEvent>) -> Html {
+        html! { <button class="icon-button" aria-label={label} title={label} {disabled} {onclick}>{ self.draw() }</button> }
+    }
+}

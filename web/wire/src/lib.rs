@@ -1,0 +1,58 @@
+//! The messages between the page and the worker. They hold what is on screen and nothing else, so their size does not
+//! grow with the data. In any sentence, `backquotes` mark code.
+
+/// Derives what every message needs.
+macro_rules! messages {
+    ($($item:item)*) => { $(#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)] $item)* };
+}
+
+mod focus;
+mod stage;
+mod view;
+pub mod words;
+
+pub use focus::*;
+pub use stage::*;
+pub use view::*;
+
+messages! {
+    /// The worker answers each with one [`Reply`], in order.
+    pub enum Request {
+        /// Runs statements until one fails.
+        Run(String),
+        /// Moves along the current branch of the timeline; 0 is before the first step.
+        Seek(usize),
+        /// Moves to a step of any branch, by its id.
+        Jump(usize),
+        /// Parses a script without running it.
+        Check(String),
+        Draw(Focus),
+        FunctionNames,
+    }
+
+    pub enum Reply {
+        /// The script's TabSeparated output.
+        Ran(String),
+        Failed(Problem),
+        Done,
+        Drawn(Box<View>),
+        Names(Vec<String>),
+    }
+
+    pub struct Problem {
+        /// ClickHouse's name for the error, or NOT_MODELLED.
+        pub name: String,
+        pub message: String,
+        /// As the command prints it.
+        pub printed: String,
+        /// Start and end in the text that was sent, in UTF-16 units as the browser counts.
+        pub place: Option<(usize, usize)>,
+    }
+}
+
+impl Request {
+    /// Replaying these requests rebuilds the session in a new worker.
+    pub fn changes_session(&self) -> bool {
+        matches!(self, Request::Run(_) | Request::Seek(_) | Request::Jump(_))
+    }
+}
