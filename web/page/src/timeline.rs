@@ -82,9 +82,9 @@ fn track(timeline: &Timeline, seek: &Callback<usize>) -> Html {
             TickKind::Background => "background",
             TickKind::Failure => "failure",
         };
-        let class = classes!("tick", kind, (tick.position > position).then_some("ahead"), tick.forks.then_some("forks"));
-        html! { <i {class} style={along(tick.position)} /> }
+        html! { <i class={classes!("tick", kind, (tick.position > position).then_some("ahead"))} style={along(tick.position)} /> }
     };
+    let fork = |tick: &Tick| tick.forks.then(|| html! { <i class="fork" style={along(tick.position - 1)} /> });
     let label = timeline.ticks.iter().find(|tick| tick.position == position).map_or("The start", |tick| &tick.label);
     let oninput = seek.reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value_as_number() as usize);
     html! {
@@ -94,6 +94,7 @@ fn track(timeline: &Timeline, seek: &Callback<usize>) -> Html {
                 <code>{ label }</code>
             </p>
             <div class={classes!("track-line", (length > 40).then_some("dense"))} style={along(position)}>
+                { for timeline.ticks.iter().filter_map(fork) }
                 { for timeline.ticks.iter().map(tick) }
                 <input
                     type="range"
@@ -113,9 +114,10 @@ fn branches(controller: &Controller, timeline: &Timeline) -> Html {
     if timeline.branches.is_empty() {
         return Html::default();
     }
+    let label = count(timeline.branches.len(), "other future");
     html! {
         <div class="branches">
-            <button class="button" popovertarget="branches">{ Icon::Fork.draw() }{ count(timeline.branches.len(), "other future") }</button>
+            <button class="button" popovertarget="branches" aria-label={label.clone()}>{ Icon::Fork.draw() }<span>{ label }</span></button>
             <ul id="branches" popover="auto">
                 for branch in &timeline.branches {
                     <li>{ step_link(controller, branch) }</li>
