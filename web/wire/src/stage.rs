@@ -38,6 +38,8 @@ messages! {
         pub paused: bool,
         pub actions: Vec<Action>,
         pub scene: Scene,
+        /// Parts that other replicas have and this one has yet to fetch.
+        pub coming: Vec<Entry>,
     }
 
     pub enum Scene {
@@ -111,7 +113,7 @@ messages! {
     pub struct File {
         pub name: String,
         pub size: String,
-        /// Of the table's largest file, from 0 to 1.
+        /// Of the part's largest file, from 0 to 1.
         pub share: f32,
         pub links: usize,
         pub tone: Tone,

@@ -1,6 +1,6 @@
 //! The Queue lens: a replica's waiting work, its mutations and the deduplication log.
 
-use wire::List;
+use wire::{Entry, List};
 use yew::prelude::*;
 
 use super::Painter;
@@ -14,20 +14,22 @@ impl Painter<'_> {
                     <h2 class="eyebrow">{ &list.title }</h2>
                     { actions(self.controller, &list.actions) }
                 </div>
-                <ul>
-                    for entry in &list.entries {
-                        <li class="entry">
-                            <code class="entry-title">{ &entry.title }</code>
-                            { tag(&entry.state) }
-                            <p>{ prose(&entry.detail) }</p>
-                            { actions(self.controller, &entry.actions) }
-                        </li>
-                    }
-                </ul>
+                <ul>{ for list.entries.iter().map(|entry| self.entry(entry)) }</ul>
                 if let Some(note) = &list.note {
                     <p class="footnote">{ prose(note) }</p>
                 }
             </div>
+        }
+    }
+
+    pub(super) fn entry(&self, entry: &Entry) -> Html {
+        html! {
+            <li class="entry">
+                <code class="entry-title">{ &entry.title }</code>
+                { tag(&entry.state) }
+                <p>{ prose(&entry.detail) }</p>
+                { actions(self.controller, &entry.actions) }
+            </li>
         }
     }
 }

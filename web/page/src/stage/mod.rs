@@ -100,6 +100,7 @@ impl Painter<'_> {
                     </div>
                 }
                 { self.scene() }
+                <ul class="coming">{ for replica.coming.iter().map(|entry| self.entry(entry)) }</ul>
             </div>
         }
     }

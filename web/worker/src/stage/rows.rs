@@ -1,0 +1,98 @@
+//! A part's rows, with what became of them: hit, masked, left out by FINAL, changed, or just now dropped.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use data::Field;
+use storage::{Origin, Part};
+use wire::{Cell, Granule, Row, Tag, Tone};
+
+use super::cards;
+use crate::site::{Site, is_masked};
+use crate::words;
+
+/// Rows are not looked up in sources larger than this, so that drawing stays quick.
+const SEARCHED_ROWS: usize = 200_000;
+
+/// The rows in `range`. Those that the current step dropped stand before their winners, if all fit in `room`.
+pub fn granules(site: &Site, part: &Part, columns: &[Field], range: Range<usize>, room: usize) -> Vec<Granule> {
+    let places: BTreeMap<Origin, usize> = range.clone().map(|row| (part.origins[row], row)).collect();
+    let sources = site.sources(&part.name).iter().filter(|record| record.rows <= SEARCHED_ROWS);
+    let sources: Vec<&Part> = sources.filter_map(|record| site.contents(record)).map(|source| &**source).collect();
+
+    let mut rows: Vec<_> = range.clone().map(|position| row(site, part, columns, position)).collect();
+    for fate in site.reading.map_or(&[][..], |reading| reading.hidden) {
+        if let Some(position) = places.get(&fate.row) {
+            rows[position - range.start].fate = Some(Tag::new(Tone::Replaced, format!("FINAL leaves it out: {}", words::cause(fate.cause))));
+        }
+    }
+    for source in &sources {
+        for (before, origin) in source.origins.iter().enumerate() {
+            let Some(position) = places.get(origin) else { continue };
+            for (cell, old) in rows[position - range.start].cells.iter_mut().zip(cells(site, source, columns, before)) {
+                cell.old = Some(old.text).filter(|old| *old != cell.text);
+            }
+        }
+    }
+
+    let has_room = site.is_fresh(&part.name) && rows.len() + site.losses(&part.name).len() <= room;
+    let mut dropped = if has_room { dropped(site, part, &sources, columns, &places) } else { BTreeMap::new() };
+    let mut granules: Vec<Granule> = Vec::new();
+    for (position, row) in range.zip(rows) {
+        let number = part.granules.of_row(position);
+        if granules.last().is_none_or(|last| last.number != number) {
+            granules.push(cards::granule(site, part, number));
+        }
+        let last = granules.len() - 1;
+        granules[last].rows.extend(dropped.remove(&position).into_iter().flatten().chain([row]));
+    }
+    if !dropped.is_empty() {
+        let mut last = granules.pop().unwrap_or_else(|| cards::granule(site, part, 0));
+        last.rows.extend(dropped.into_values().flatten());
+        granules.push(last);
+    }
+    granules
+}
+
+/// The dropped rows, by the position in the part that they stand before.
+fn dropped(site: &Site, part: &Part, sources: &[&Part], columns: &[Field], places: &BTreeMap<Origin, usize>) -> BTreeMap<usize, Vec<Row>> {
+    let fates: BTreeMap<_, _> = site.losses(&part.name).iter().map(|fate| (fate.row, fate)).collect();
+    // A row's replacement may have been replaced in its turn.
+    let winner = |origin| {
+        let chain = std::iter::successors(Some(origin), |origin| fates.get(origin).map(|fate| fate.by));
+        chain.take(fates.len() + 1).find_map(|origin| places.get(&origin).copied())
+    };
+    let mut dropped = BTreeMap::<_, Vec<_>>::new();
+    for source in sources {
+        let mut place = 0;
+        for (position, origin) in source.origins.iter().enumerate() {
+            if let Some(survivor) = places.get(origin) {
+                place = survivor + 1;
+            } else if let Some(fate) = fates.get(origin) {
+                let tag = Tag::new(Tone::Replaced, format!("Dropped: {}", words::cause(fate.cause)));
+                let row = Row { origin: *origin, cells: cells(site, source, columns, position), fate: Some(tag), hit: false };
+                dropped.entry(winner(*origin).unwrap_or(place)).or_default().push(row);
+            }
+        }
+    }
+    dropped
+}
+
+fn row(site: &Site, part: &Part, columns: &[Field], position: usize) -> Row {
+    Row {
+        origin: part.origins[position],
+        cells: cells(site, part, columns, position),
+        fate: is_masked(part, position).then(|| Tag::new(Tone::Masked, "Masked by a lightweight DELETE")),
+        hit: site.hits(&part.name).get(position).is_some_and(|&hit| hit != 0),
+    }
+}
+
+/// As a query would read them. A default that is not modelled shows as a question mark.
+fn cells(site: &Site, part: &Part, columns: &[Field], position: usize) -> Vec<Cell> {
+    let context = site.world.context(site.replica);
+    let cell = |field: &Field| {
+        let read = part.read(site.schema(), std::slice::from_ref(field), position..position + 1, &context);
+        Cell { text: read.map_or("?".into(), |block| words::cell(field, &block.columns[0], 0)), old: None }
+    };
+    columns.iter().map(cell).collect()
+}
