@@ -14,7 +14,7 @@ const CELL_CHARACTERS: usize = 120;
 pub fn size(bytes: u64) -> String {
     match bytes {
         ..1024 => format!("≈{bytes} B"),
-        _ => format!("≈{}", text::readable(bytes as f64 / 1024.0, 1024.0, &["KiB", "MiB", "GiB", "TiB"])),
+        _ => format!("≈{}", text::readable(bytes as f64 / 1024.0, 1024.0, &[" KiB", " MiB", " GiB", " TiB"])),
     }
 }
 
