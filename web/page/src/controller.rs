@@ -6,7 +6,7 @@ use std::rc::Rc;
 use gloo_timers::callback::Timeout;
 use js_sys::Function;
 use wasm_bindgen::prelude::*;
-use wire::{Focus, Problem, Reply, Request, View};
+use wire::{Focus, Pick, Problem, Reply, Request, View};
 use yew::prelude::*;
 
 use crate::engine::Engine;
@@ -116,6 +116,12 @@ impl Controller {
         self.draw();
     }
 
+    /// Puts a table on the stage, by its name in SQL.
+    pub fn pick(&self, table: String) {
+        let steps_run = self.0.state.borrow().view.as_ref().map_or(0, |view| view.timeline.steps_run);
+        self.look(|focus| focus.pick = Some(Pick { table, steps_run }));
+    }
+
     /// An event handler that calls the controller.
     pub fn on<E: 'static>(&self, handle: impl Fn(&Controller, E) + 'static) -> Callback<E> {
         let this = self.clone();
@@ -139,13 +145,12 @@ impl Controller {
     }
 
     fn change(&self, request: Request, redraw_after_ms: u32, then: impl FnOnce(&Reply) + 'static) {
-        let is_script = matches!(request, Request::Run(_));
         let this = self.clone();
         self.0.running.update(|running| running + 1);
         self.ask(request, move |reply| {
             this.0.running.update(|running| running - 1);
             then(&reply);
-            this.record(reply, is_script);
+            this.record(reply);
             if this.0.running.get() == 0 {
                 this.after(redraw_after_ms, Self::draw);
             }
@@ -156,15 +161,12 @@ impl Controller {
         });
     }
 
-    fn record(&self, reply: Reply, is_script: bool) {
+    fn record(&self, reply: Reply) {
         let state = &mut *self.0.state.borrow_mut();
         state.slow &= self.0.running.get() > 0;
         state.problem = if let Reply::Failed(problem) = reply { Some(Rc::new(problem)) } else { None };
         if state.problem.is_none() {
             state.focus.chosen.clear();
-            if is_script {
-                state.focus.table = None;
-            }
         }
     }
 
@@ -197,6 +199,13 @@ impl Controller {
                 }
                 if state.view.as_ref().is_none_or(|old| old.tables != view.tables) {
                     glue::set_tables(serde_wasm_bindgen::to_value(&view.tables).unwrap_throw());
+                }
+                let table = |view: &View| view.stage.as_ref().map(|stage| stage.table.clone());
+                if state.view.as_ref().is_some_and(|old| table(old) != table(&view)) {
+                    // A selection or a predicate means nothing in another table.
+                    let cleared = Focus { pick: state.focus.pick.clone(), lens: state.focus.lens, ..Focus::default() };
+                    self.0.stale.update(|stale| stale || state.focus != cleared);
+                    state.focus = cleared;
                 }
                 state.view = Some(view.into());
             }

@@ -4,6 +4,8 @@ CREATE DATABASE demo;
 CREATE TABLE demo.payments (id UInt32, amount UInt32) ENGINE = ReplicatedMergeTree ORDER BY id
 SETTINGS index_granularity = 4;
 INSERT INTO demo.payments VALUES (1, 40), (2, 15), (3, 90);
+SIM FETCH demo.payments PART 'all_0_0_0' ON REPLICA 2;
+SIM FETCH demo.payments PART 'all_0_0_0' ON REPLICA 3;
 
 CREATE TABLE demo.orders (id UInt32, day Date, status String, version UInt8)
 ENGINE = ReplacingMergeTree(version) PARTITION BY toYYYYMM(day) ORDER BY id

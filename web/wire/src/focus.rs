@@ -3,13 +3,20 @@
 messages! {
     #[derive(Default)]
     pub struct Focus {
-        /// As SQL names it. `None` follows the table that the timeline last touched.
-        pub table: Option<String>,
+        pub pick: Option<Pick>,
         pub lens: Lens,
         pub predicate: String,
         pub selection: Option<Selection>,
         /// The parts ticked for a merge.
         pub chosen: Vec<PartRef>,
+    }
+
+    /// The stage shows the picked table until a later statement concerns another.
+    pub struct Pick {
+        /// As SQL names it.
+        pub table: String,
+        /// The timeline's count when it was picked.
+        pub steps_run: usize,
     }
 
     #[derive(Copy, Default)]

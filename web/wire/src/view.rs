@@ -97,6 +97,8 @@ messages! {
         pub length: usize,
         /// How many of its steps have been taken.
         pub position: usize,
+        /// On all branches together.
+        pub steps_run: usize,
         /// The futures that were left behind.
         pub branches: Vec<StepLink>,
         /// Seconds on the virtual clock since the session began.

@@ -9,13 +9,13 @@ use crate::words::{code, commands, listed, size};
 const SENTENCES: usize = 8;
 
 /// What a step changed. Replicas are named only where they matter.
-pub fn summary(events: &[&Event]) -> Vec<Tag> {
+pub fn summary(events: &[Event]) -> Vec<Tag> {
     let names_replicas = events.iter().any(|event| event.replica != cluster::ReplicaId::FIRST);
     let is_finished = |started| {
         events.iter().any(|event| matches!(&event.change, Change::Merged { result, .. } if result.name == *started))
     };
     let mut told = events.iter().filter(|event| !matches!(&event.change, Change::MergeStarted { result, .. } if is_finished(result)));
-    let sentence = |event: &&Event| match describe(&event.change) {
+    let sentence = |event: &Event| match describe(&event.change) {
         Tag { tone, text } if names_replicas => Tag::new(tone, format!("Replica {}: {text}", event.replica.number())),
         tag => tag,
     };

@@ -1,0 +1,85 @@
+//! The worker: it owns the session, runs the page's scripts, and builds what the page draws from state and events.
+//! Running and drawing are separate requests, so a script never waits for a picture.
+
+mod effects;
+mod frame;
+mod output;
+mod site;
+mod stage;
+mod tables;
+mod timeline;
+mod why;
+mod words;
+
+use std::cell::RefCell;
+
+use cluster::{Profile, World};
+use data::{Error, Span};
+use session::Timeline;
+use wasm_bindgen::prelude::*;
+use wire::{Problem, Reply, Request};
+
+thread_local! {
+    static SESSION: RefCell<Timeline> = RefCell::new(Timeline::new(Profile::Server));
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console, js_name = error)]
+    fn log_error(message: &str);
+}
+
+#[wasm_bindgen(start)]
+fn start() {
+    std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
+}
+
+/// Takes a [`Request`] and gives a [`Reply`].
+#[wasm_bindgen]
+pub fn answer(request: JsValue) -> Result<JsValue, JsValue> {
+    let request = serde_wasm_bindgen::from_value(request)?;
+    let reply = SESSION.with_borrow_mut(|session| reply(session, request));
+    Ok(serde_wasm_bindgen::to_value(&reply)?)
+}
+
+fn reply(session: &mut Timeline, request: Request) -> Reply {
+    match request {
+        Request::Run(script) => match session.run_script(&script) {
+            (printed, Ok(())) => Reply::Ran(String::from_utf8_lossy(&printed).into_owned()),
+            (_, Err(error)) => Reply::Failed(problem(&error, &script)),
+        },
+        Request::Seek(position) => {
+            session.jump(session.branch().into_iter().take(position).next_back());
+            Reply::Done
+        }
+        Request::Jump(step) => {
+            if step < session.steps().len() {
+                session.jump(Some(step));
+            }
+            Reply::Done
+        }
+        Request::Check(script) => syntax_error(session.world(), &script).map_or(Reply::Done, |error| Reply::Failed(problem(&error, &script))),
+        Request::Draw(focus) => Reply::Drawn(Box::new(frame::build(session, &focus))),
+        Request::FunctionNames => Reply::Names(expr::functions::names().into_iter().map(Into::into).collect()),
+    }
+}
+
+/// Other errors may depend on the statements before, which have not run.
+fn syntax_error(world: &World, script: &str) -> Option<Error> {
+    sql::split(script).iter().filter(|piece| piece.expected_errors.is_empty()).find_map(|piece| {
+        let error = sql::parse_statement(piece.text, &world.connection().options).err()?;
+        let span = error.span.map(|Span { start, end }| Span { start: start + piece.offset, end: end + piece.offset });
+        (error.code == data::Code::SYNTAX_ERROR).then_some(Error { span, ..error })
+    })
+}
+
+/// The error's span is within `text`.
+fn problem(error: &Error, text: &str) -> Problem {
+    let utf16 = |offset| text[..text.floor_char_boundary(offset)].encode_utf16().count();
+    Problem {
+        name: error.code.name.into(),
+        message: error.message.clone(),
+        printed: error.to_string(),
+        place: error.span.map(|span| (utf16(span.start), utf16(span.end))),
+    }
+}

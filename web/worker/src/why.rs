@@ -110,5 +110,5 @@ fn row(site: &Site, origin: Origin) -> Option<(String, Vec<String>, PartName)> {
 
 fn values(part: &Part, position: usize) -> String {
     let stored = part.data.iter().filter(|(field, _)| &*field.name != "_row_exists");
-    code(words::joined(&stored.map(|(field, column)| words::cell(field, column, position)).collect::<Vec<_>>()))
+    code(words::joined(&stored.map(|(field, column)| words::cell(field, column, position, words::CELL_CHARACTERS)).collect::<Vec<_>>()))
 }

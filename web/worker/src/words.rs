@@ -8,7 +8,9 @@ use storage::read::{Layer, Verdict};
 use storage::{Key, Part, Schema};
 use wire::{ColumnHead, Tag, Tone};
 
-const CELL_CHARACTERS: usize = 120;
+/// How much of a value is sent for the stage, and for a result.
+pub const CELL_CHARACTERS: usize = 120;
+pub const RESULT_CHARACTERS: usize = 4_000;
 
 /// Always an estimate.
 pub fn size(bytes: u64) -> String {
@@ -63,8 +65,8 @@ pub fn commands(mutation: &Mutation) -> String {
     code(joined(&mutation.commands))
 }
 
-pub fn cell(field: &Field, column: &Column, row: usize) -> String {
-    shortened(&text::display(column, &field.ty, row, Style::Plain), CELL_CHARACTERS)
+pub fn cell(field: &Field, column: &Column, row: usize, characters: usize) -> String {
+    shortened(&text::display(column, &field.ty, row, Style::Plain), characters)
 }
 
 pub fn column_head(field: &Field, key: bool) -> ColumnHead {

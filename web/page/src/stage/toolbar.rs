@@ -16,8 +16,7 @@ const LENSES: [(Lens, &str); 5] = [
 
 pub fn heading(controller: &Controller, stage: &Stage, tables: &[TableSummary], focus: &Focus) -> Html {
     let pick = controller.on(|controller, event: Event| {
-        let table = Some(event.target_unchecked_into::<HtmlSelectElement>().value());
-        controller.look(|focus| *focus = Focus { table, lens: focus.lens, ..Focus::default() });
+        controller.pick(event.target_unchecked_into::<HtmlSelectElement>().value());
     });
     let lens_button = |(lens, name): (Lens, &'static str)| {
         let onclick = controller.on(move |controller, _| controller.look(|focus| focus.lens = lens));

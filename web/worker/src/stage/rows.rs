@@ -92,7 +92,7 @@ fn cells(site: &Site, part: &Part, columns: &[Field], position: usize) -> Vec<Ce
     let context = site.world.context(site.replica);
     let cell = |field: &Field| {
         let read = part.read(site.schema(), std::slice::from_ref(field), position..position + 1, &context);
-        Cell { text: read.map_or("?".into(), |block| words::cell(field, &block.columns[0], 0)), old: None }
+        Cell { text: read.map_or("?".into(), |block| words::cell(field, &block.columns[0], 0, words::CELL_CHARACTERS)), old: None }
     };
     columns.iter().map(cell).collect()
 }
