@@ -86,7 +86,8 @@ fn track(timeline: &Timeline, seek: &Callback<usize>) -> Html {
     };
     let fork = |tick: &Tick| tick.forks.then(|| html! { <i class="fork" style={along(tick.position - 1)} /> });
     let label = timeline.ticks.iter().find(|tick| tick.position == position).map_or("The start", |tick| &tick.label);
-    let oninput = seek.reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value_as_number() as usize);
+    let oninput =
+        seek.reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value_as_number() as usize);
     html! {
         <div class="track">
             <p class="track-caption">

@@ -58,7 +58,9 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
             }
             Reply::Done
         }
-        Request::Check(script) => syntax_error(session.world(), &script).map_or(Reply::Done, |error| Reply::Failed(problem(&error, &script))),
+        Request::Check(script) => {
+            syntax_error(session.world(), &script).map_or(Reply::Done, |error| Reply::Failed(problem(&error, &script)))
+        }
         Request::Draw(focus) => Reply::Drawn(Box::new(frame::build(session, &focus))),
         Request::FunctionNames => Reply::Names(expr::functions::names().into_iter().map(Into::into).collect()),
     }

@@ -30,6 +30,11 @@ pub fn build(step: &Step) -> Output {
 /// `block` holds the first of `total_rows`.
 pub fn grid(block: &Block, total_rows: usize) -> Grid {
     let shown = block.rows.min((CELLS / block.fields.len().max(1)).clamp(1, ROWS));
-    let row = |row| block.iter().map(|(field, column)| words::cell(field, column, row, words::RESULT_CHARACTERS)).collect();
-    Grid { columns: block.fields.iter().map(|field| words::column_head(field, false)).collect(), rows: (0..shown).map(row).collect(), total_rows }
+    let row =
+        |row| block.iter().map(|(field, column)| words::cell(field, column, row, words::RESULT_CHARACTERS)).collect();
+    Grid {
+        columns: block.fields.iter().map(|field| words::column_head(field, false)).collect(),
+        rows: (0..shown).map(row).collect(),
+        total_rows,
+    }
 }

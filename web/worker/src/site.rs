@@ -38,7 +38,13 @@ pub struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// `None` unless it is a MergeTree table.
-    pub fn new(world: &'a World, focus: &'a Focus, id: &'a TableId, replica: ReplicaId, reading: Option<Reading<'a>>) -> Option<Self> {
+    pub fn new(
+        world: &'a World,
+        focus: &'a Focus,
+        id: &'a TableId,
+        replica: ReplicaId,
+        reading: Option<Reading<'a>>,
+    ) -> Option<Self> {
         let entry = world.table(id).ok()?;
         let table = entry.merge_tree()?;
         let (mut births, mut makings) = (BTreeMap::new(), BTreeMap::new());
@@ -47,11 +53,13 @@ impl<'a> Site<'a> {
             if event.replica == replica {
                 births.insert(name, event);
             }
-            if (event.replica == replica || table.schema.replicated) && !matches!(event.change, Change::Fetched { .. }) {
+            if (event.replica == replica || table.schema.replicated) && !matches!(event.change, Change::Fetched { .. })
+            {
                 makings.insert(name, event);
             }
         }
-        let here = world.timed_actions().into_iter().filter(|(action, _)| action.table == *id && action.replica == replica);
+        let here =
+            world.timed_actions().into_iter().filter(|(action, _)| action.table == *id && action.replica == replica);
         let work = here.map(|(action, due)| (action.work, due)).collect();
         Some(Site { world, focus, id, table, replica, reading, births, makings, work, links: OnceCell::new() })
     }
@@ -98,7 +106,8 @@ impl<'a> Site<'a> {
     }
 
     pub fn selected_in(&self, part: &PartName) -> Option<&'a Item> {
-        let selection = self.focus.selection.as_ref().filter(|selection| selection.part.replica == self.replica.number())?;
+        let selection =
+            self.focus.selection.as_ref().filter(|selection| selection.part.replica == self.replica.number())?;
         (PartName::parse(&selection.part.name).as_ref() == Some(part)).then_some(&selection.item)
     }
 
@@ -109,7 +118,8 @@ impl<'a> Site<'a> {
 
     /// 1 for each row that the predicate hits; empty if it hits none.
     pub fn hits(&self, part: &PartName) -> &'a [u8] {
-        let hits = self.reading.zip(self.position_in_plan(part)).and_then(|(reading, position)| reading.hits.get(position));
+        let hits =
+            self.reading.zip(self.position_in_plan(part)).and_then(|(reading, position)| reading.hits.get(position));
         hits.map_or(&[], |hits| hits)
     }
 

@@ -26,11 +26,20 @@ pub fn summaries(world: &World) -> Vec<TableSummary> {
 pub fn in_focus(session: &Timeline, path: &[StepId], focus: &Focus) -> Option<TableId> {
     let world = session.world();
     let drawable = || world.tables().filter(|(_, table)| table.merge_tree().is_some());
-    let picked = focus.pick.as_ref().and_then(|pick| Some((drawable().find(|(id, _)| name(world, id) == pick.table)?.0, pick.steps_run)));
-    let since = path.iter().rev().take(STEPS_SEARCHED).take_while(|&&step| picked.is_none_or(|(_, steps_run)| step >= steps_run));
+    let picked = focus
+        .pick
+        .as_ref()
+        .and_then(|pick| Some((drawable().find(|(id, _)| name(world, id) == pick.table)?.0, pick.steps_run)));
+    let since = path
+        .iter()
+        .rev()
+        .take(STEPS_SEARCHED)
+        .take_while(|&&step| picked.is_none_or(|(_, steps_run)| step >= steps_run));
     let mut concerned = since.flat_map(|&step| concerns(world, &session.steps()[step]));
     let followed = concerned.find(|id| drawable().any(|(other, _)| other == id));
-    followed.or_else(|| picked.map(|(id, _)| id).or(drawable().max_by_key(|(_, table)| table.serial).map(|(id, _)| id)).cloned())
+    followed.or_else(|| {
+        picked.map(|(id, _)| id).or(drawable().max_by_key(|(_, table)| table.serial).map(|(id, _)| id)).cloned()
+    })
 }
 
 /// Waiting concerns every table, and so none.

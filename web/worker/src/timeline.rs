@@ -21,7 +21,12 @@ pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
     let tick = |(&id, at): (&StepId, usize)| {
         let step = &steps[id];
         let forks = forks.contains(&step.parent);
-        (at % stride == 0 || at == position || forks).then(|| Tick { position: at, kind: kind(step), label: label(step), forks })
+        (at % stride == 0 || at == position || forks).then(|| Tick {
+            position: at,
+            kind: kind(step),
+            label: label(step),
+            forks,
+        })
     };
     let has_work = session.world().next_work().is_some();
     let waits = [Action::new("+1 min", "SIM WAIT 1 MINUTE"), Action::new("+1 hour", "SIM WAIT 1 HOUR")];
@@ -30,7 +35,12 @@ pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
         length: branch.len(),
         position,
         steps_run: steps.len(),
-        branches: aside().rev().filter(|step| !parents.contains(step)).take(BRANCHES).map(|end| link(session, end)).collect(),
+        branches: aside()
+            .rev()
+            .filter(|step| !parents.contains(step))
+            .take(BRANCHES)
+            .map(|end| link(session, end))
+            .collect(),
         elapsed: session.world().now() - cluster::EPOCH,
         actions: has_work.then(|| Action::new("Next event", "SIM STEP")).into_iter().chain(waits).collect(),
     }

@@ -12,13 +12,18 @@ use crate::words::{self, code};
 
 /// `None` if what was selected does not exist at this step.
 pub fn explain(site: &Site, link: &dyn Fn(&Event) -> Option<StepLink>) -> Option<Why> {
-    let selection = site.focus.selection.as_ref().filter(|selection| selection.part.replica == site.replica.number())?;
+    let selection =
+        site.focus.selection.as_ref().filter(|selection| selection.part.replica == site.replica.number())?;
     let name = PartName::parse(&selection.part.name)?;
     let on_disk = site.state().directories().find(|part| part.name == name).map(|part| &**part);
     let (subject, sentences, home) = match &selection.item {
         Item::Part => (format!("Part {}", code(&name)), part(site, &name, on_disk)?, name),
-        Item::Granule(number) => (format!("Granule {number} of {}", code(&name)), granule(site, on_disk?, *number)?, name),
-        Item::File(file) => (format!("File {} of {}", code(file), code(&name)), self::file(site, on_disk?, file)?, name),
+        Item::Granule(number) => {
+            (format!("Granule {number} of {}", code(&name)), granule(site, on_disk?, *number)?, name)
+        }
+        Item::File(file) => {
+            (format!("File {} of {}", code(file), code(&name)), self::file(site, on_disk?, file)?, name)
+        }
         Item::Row(origin) => row(site, *origin)?,
     };
     let steps = site.births.get(&home).and_then(|birth| link(birth)).into_iter().collect();
@@ -32,12 +37,15 @@ fn part(site: &Site, name: &PartName, on_disk: Option<&Part>) -> Option<Vec<Stri
         false => format!("blocks {} to {}", name.min_block, name.max_block),
     };
     let mutation = if name.mutation == 0 { String::new() } else { format!(", mutated up to {}", name.mutation) };
-    let reading = format!("Its name says: partition {}, {blocks}, level {}{mutation}.", code(&name.partition), name.level);
+    let reading =
+        format!("Its name says: partition {}, {blocks}, level {}{mutation}.", code(&name.partition), name.level);
     let state = match (site.state().covering(name), on_disk) {
         (Some(active), _) if active.name == *name => {
             format!("It is a {:?} part of {}.", active.format, words::size(active.bytes_on_disk()))
         }
-        (Some(active), Some(_)) => format!("Queries now read {} instead, but its files are still on disk.", code(&active.name)),
+        (Some(active), Some(_)) => {
+            format!("Queries now read {} instead, but its files are still on disk.", code(&active.name))
+        }
         (Some(active), None) => format!("It lives on in {}, and its directory is gone.", code(&active.name)),
         (None, _) => "It is no longer active.".into(),
     };
@@ -50,11 +58,15 @@ fn granule(site: &Site, part: &Part, number: usize) -> Option<Vec<String>> {
     }
     let (key, rows) = (&site.schema().primary_key, count(part.granules.rows(number..number + 1).len(), "row"));
     let bounds = match (words::mark(key, part, number), words::mark(key, part, number + 1)) {
-        (Some(low), Some(high)) => format!("It holds {rows}. The index knows only that their keys lie from {} to {}.", code(low), code(high)),
+        (Some(low), Some(high)) => {
+            format!("It holds {rows}. The index knows only that their keys lie from {} to {}.", code(low), code(high))
+        }
         (Some(low), None) => format!("It holds {rows}. The index knows only that their keys start at {}.", code(low)),
         _ => format!("It holds {rows}, and the table has no primary key."),
     };
-    let verdict = site.verdict(&part.name, number).map(|verdict| format!("It is {}.", words::verdict(site.schema(), verdict).text));
+    let verdict = site
+        .verdict(&part.name, number)
+        .map(|verdict| format!("It is {}.", words::verdict(site.schema(), verdict).text));
     Some([bounds].into_iter().chain(verdict).collect())
 }
 
@@ -70,12 +82,20 @@ fn file(site: &Site, part: &Part, name: &str) -> Option<Vec<String>> {
         Content::Index => "an index that lets queries skip data".into(),
         Content::Metadata => "the part's bookkeeping".into(),
     };
-    let shares = |other: &&std::sync::Arc<Part>| other.name != part.name && other.files.iter().any(|theirs| theirs.id == file.id);
+    let shares = |other: &&std::sync::Arc<Part>| {
+        other.name != part.name && other.files.iter().any(|theirs| theirs.id == file.id)
+    };
     let sharers: Vec<_> = site.state().directories().filter(shares).map(|other| code(&other.name)).collect();
     let sharing = match site.links().get(&file.id) {
         Some(&links @ 2..) => {
-            let with = if sharers.is_empty() { String::new() } else { format!(", with {}", words::listed(sharers.into_iter())) };
-            format!("{links} directories share these bytes{with}, so the space comes back only when the last is removed.")
+            let with = if sharers.is_empty() {
+                String::new()
+            } else {
+                format!(", with {}", words::listed(sharers.into_iter()))
+            };
+            format!(
+                "{links} directories share these bytes{with}, so the space comes back only when the last is removed."
+            )
         }
         _ => "No other directory links to it.".into(),
     };
@@ -92,7 +112,8 @@ fn row(site: &Site, origin: Origin) -> Option<(String, Vec<String>, PartName)> {
         let (nth, granule) = (grouped(position + 1), part.granules.of_row(position));
         let mut sentences = vec![format!("It is row {nth} of {}, in granule {granule}.", code(&part.name))];
         if is_masked(part, position) {
-            sentences.push("A lightweight DELETE has masked it: queries pass over it, and the next merge drops it.".into());
+            sentences
+                .push("A lightweight DELETE has masked it: queries pass over it, and the next merge drops it.".into());
         }
         if let Some(fate) = site.reading.and_then(|reading| reading.hidden.iter().find(|fate| fate.row == origin)) {
             sentences.push(format!("FINAL leaves it out, because {}.", words::cause(fate.cause)));
@@ -110,5 +131,7 @@ fn row(site: &Site, origin: Origin) -> Option<(String, Vec<String>, PartName)> {
 
 fn values(part: &Part, position: usize) -> String {
     let stored = part.data.iter().filter(|(field, _)| &*field.name != "_row_exists");
-    code(words::joined(&stored.map(|(field, column)| words::cell(field, column, position, words::CELL_CHARACTERS)).collect::<Vec<_>>()))
+    code(words::joined(
+        &stored.map(|(field, column)| words::cell(field, column, position, words::CELL_CHARACTERS)).collect::<Vec<_>>(),
+    ))
 }

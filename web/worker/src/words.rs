@@ -88,6 +88,7 @@ pub fn layer(schema: &Schema, layer: Layer) -> String {
         Layer::MinMax => "min-max index".into(),
         Layer::Partition => "partition key".into(),
         Layer::PrimaryKey => "primary key".into(),
+        Layer::PrimaryKeyExpand => "widening for FINAL".into(),
         Layer::SkipIndex(position) => {
             format!("skip index {}", schema.skip_indexes.get(position).map_or("", |index| &index.definition.name))
         }

@@ -141,7 +141,13 @@ impl Painter<'_> {
                 <span class={classes!("file-links", (file.links > 1).then_some("shared"))}>{ count(file.links, "link") }</span>
             </>
         };
-        self.selectable(&card.name, Item::File(file.name.clone()), classes!("file", tone_class(file.tone)), None, content)
+        self.selectable(
+            &card.name,
+            Item::File(file.name.clone()),
+            classes!("file", tone_class(file.tone)),
+            None,
+            content,
+        )
     }
 }
 

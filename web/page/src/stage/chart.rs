@@ -46,7 +46,9 @@ impl Painter<'_> {
         let slices = Rc::new(slices);
         let select = self.controller.on({
             let slices = slices.clone();
-            move |controller, index: usize| controller.look(|focus| focus.selection = Some(slices[index.min(last)].selection.clone()))
+            move |controller, index: usize| {
+                controller.look(|focus| focus.selection = Some(slices[index.min(last)].selection.clone()))
+            }
         });
         let onclick = select.reform(move |event: MouseEvent| {
             let width = event.target_unchecked_into::<Element>().client_width().max(1) as usize;

@@ -150,7 +150,8 @@ impl Painter<'_> {
         let selected = self.selected_in(part) == Some(&item);
         let tabindex = if item == Item::Part { "0" } else { "-1" };
         let selection = (!selected).then(|| Selection { part: self.part_ref(part), item });
-        let onclick = self.controller.on(move |controller, _| controller.look(|focus| focus.selection = selection.clone()));
+        let onclick =
+            self.controller.on(move |controller, _| controller.look(|focus| focus.selection = selection.clone()));
         html! {
             <button {class} {tabindex} data-stop="" data-moves={moves} aria-pressed={selected.to_string()} {onclick}>
                 { content }

@@ -12,7 +12,8 @@ impl Painter<'_> {
     pub(super) fn tree(&self, tree: &Tree) -> Html {
         let edge = |node: &Node| {
             let parent = &tree.nodes[node.parent?];
-            let (from, top, to, bottom) = (node.x + 0.5, node.row as f32 + NODE_HEIGHT, parent.x + 0.5, parent.row as f32);
+            let (from, top, to, bottom) =
+                (node.x + 0.5, node.row as f32 + NODE_HEIGHT, parent.x + 0.5, parent.row as f32);
             let (bend, middle) = (bottom - (1.0 - NODE_HEIGHT), bottom - (1.0 - NODE_HEIGHT) / 2.0);
             let d = format!("M{from} {top}V{bend}C{from} {middle} {to} {middle} {to} {bottom}");
             Some(html! { <path {d} class={parent.mutated.then_some("mutation")} /> })

@@ -52,11 +52,22 @@ fn tags(site: &Site, part: &Part) -> Vec<Tag> {
     let (state, mut tags) = (site.state(), Vec::new());
     let pending: Vec<_> = site.table.ledger(site.replica).pending(&part.name).collect();
     if !pending.is_empty() {
-        tags.push(Tag::new(Tone::Pending, format!("Waits for {}", words::listed(pending.iter().map(|mutation| words::commands(mutation))))));
+        tags.push(Tag::new(
+            Tone::Pending,
+            format!("Waits for {}", words::listed(pending.iter().map(|mutation| words::commands(mutation)))),
+        ));
     }
-    let merge = state.queue.iter().find(|entry| matches!(&entry.task, Task::Merge { sources, .. } if sources.contains(&part.name)));
+    let merge = state
+        .queue
+        .iter()
+        .find(|entry| matches!(&entry.task, Task::Merge { sources, .. } if sources.contains(&part.name)));
     tags.extend(merge.map(|entry| Tag::new(Tone::Pending, format!("Merging into {}", code(entry.task.subject())))));
-    tags.extend(state.failures.get(&part.name).map(|failure| Tag::new(Tone::Mistake, format!("Failed: {}", failure.error.code.name))));
+    tags.extend(
+        state
+            .failures
+            .get(&part.name)
+            .map(|failure| Tag::new(Tone::Mistake, format!("Failed: {}", failure.error.code.name))),
+    );
     if part.disk != Disk::Default && site.focus.lens != Lens::Files {
         tags.push(Tag::new(Tone::Plain, format!("On disk {}", code(part.disk.name()))));
     }
@@ -95,7 +106,8 @@ fn fill_marks(card: &mut Card, site: &Site, part: &Part, room: usize) {
     if shown.end == all {
         card.footnote = words::mark(key, part, all).map(|last| format!("The final mark is {last}"));
     }
-    card.granules = shown.map(|number| Granule { mark: words::mark(key, part, number), ..granule(site, part, number) }).collect();
+    card.granules =
+        shown.map(|number| Granule { mark: words::mark(key, part, number), ..granule(site, part, number) }).collect();
 }
 
 pub fn granule(site: &Site, part: &Part, number: usize) -> Granule {
@@ -121,12 +133,19 @@ fn opened_granule(site: &Site, part: &Part, room: usize) -> Option<usize> {
 fn strip(site: &Site, part: &Part, room: usize) -> Vec<Segment> {
     let all = part.granules.count();
     let each = all.div_ceil((room * SEGMENTS_PER_ROW).clamp(1, SEGMENTS)).max(1);
-    (0..all).step_by(each).map(|granule| Segment { granule, tone: tone_of(site, part, granule..all.min(granule + each)) }).collect()
+    (0..all)
+        .step_by(each)
+        .map(|granule| Segment { granule, tone: tone_of(site, part, granule..all.min(granule + each)) })
+        .collect()
 }
 
 /// The most telling tone among the granules.
 pub fn tone_of(site: &Site, part: &Part, granules: Range<usize>) -> Tone {
-    if site.hits(&part.name).get(part.granules.rows(granules.clone())).is_some_and(|hits| hits.iter().fold(0, |any, hit| any | hit) != 0) {
+    if site
+        .hits(&part.name)
+        .get(part.granules.rows(granules.clone()))
+        .is_some_and(|hits| hits.iter().fold(0, |any, hit| any | hit) != 0)
+    {
         return Tone::Hit;
     }
     let tones = granules.map_while(|granule| site.verdict(&part.name, granule)).map(words::verdict_tone);

@@ -31,7 +31,13 @@ pub fn fill(card: &mut Card, site: &Site, part: &Arc<Part>) {
             None if links > 1 => Tone::Linked,
             None => Tone::Plain,
         };
-        wire::File { name: file.name.to_string(), size: words::size(file.bytes), share: file.bytes as f32 / largest as f32, links, tone }
+        wire::File {
+            name: file.name.to_string(),
+            size: words::size(file.bytes),
+            share: file.bytes as f32 / largest as f32,
+            links,
+            tone,
+        }
     };
 
     let is_selected = site.selected_in(&part.name).is_some();
@@ -45,7 +51,8 @@ pub fn fill(card: &mut Card, site: &Site, part: &Arc<Part>) {
         card.files.truncate(room);
     }
     if let rest @ 1.. = files.len() - card.files.len() {
-        card.footnote = Some(format!("And {}{}", count(rest, "more file"), if is_selected { "" } else { ": select the part" }));
+        card.footnote =
+            Some(format!("And {}{}", count(rest, "more file"), if is_selected { "" } else { ": select the part" }));
     }
 }
 

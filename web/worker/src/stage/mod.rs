@@ -42,7 +42,10 @@ pub fn build(sites: &[Site], connected: &Site, table: &Table, probe_problem: Opt
         columns: columns.iter().map(|field| words::column_head(field, key.contains(field))).collect(),
         probe: probe_problem.map(Err).or_else(|| probe_summary(connected).map(Ok)),
         sample_predicate: sample_predicate(connected, key.first().or(columns.first())).unwrap_or_default(),
-        funnel: connected.reading.filter(|_| lens == Lens::Index).map_or(Vec::new(), |reading| funnel(schema, reading.plan)),
+        funnel: connected
+            .reading
+            .filter(|_| lens == Lens::Index)
+            .map_or(Vec::new(), |reading| funnel(schema, reading.plan)),
         legend: legend(lens, connected, &replicas),
         merge: sites.iter().find_map(merge_of_chosen),
         replicas,
@@ -61,8 +64,14 @@ fn drawn_columns(schema: &Schema, room: usize) -> Vec<Field> {
 
 fn clauses(schema: &Schema) -> Vec<(String, String)> {
     let definition = &schema.definition;
-    let clauses = [("PARTITION BY", &definition.partition_by), ("PRIMARY KEY", &definition.primary_key), ("ORDER BY", &definition.order_by)];
-    let written = |(name, key): (&str, &Option<_>)| Some((name.into(), words::shortened(&ToString::to_string(key.as_ref()?), 80)));
+    let clauses = [
+        ("PARTITION BY", &definition.partition_by),
+        ("PRIMARY KEY", &definition.primary_key),
+        ("ORDER BY", &definition.order_by),
+    ];
+    let written = |(name, key): (&str, &Option<_>)| {
+        Some((name.into(), words::shortened(&ToString::to_string(key.as_ref()?), 80)))
+    };
     clauses.into_iter().filter_map(written).collect()
 }
 
@@ -98,14 +107,19 @@ fn probe_summary(site: &Site) -> Option<String> {
 }
 
 fn sample_predicate(site: &Site, field: Option<&Field>) -> Option<String> {
-    let (field, part) = (field?, site.state().active.iter().filter(|part| part.rows() > 0).max_by_key(|part| part.rows())?);
+    let (field, part) =
+        (field?, site.state().active.iter().filter(|part| part.rows() > 0).max_by_key(|part| part.rows())?);
     let (field, column) = part.data.iter().find(|(stored, _)| stored.name == field.name)?;
     let value = text::display(column, &field.ty, part.rows() / 2, Style::Quoted);
     Some(words::shortened(&format!("{} = {value}", text::identifier(&field.name)), 60))
 }
 
 fn funnel(schema: &Schema, plan: &ReadPlan) -> Vec<Layer> {
-    let all = Layer { name: "granules in all".into(), condition: count(plan.parts.len(), "part"), granules: granules_offered(plan) };
+    let all = Layer {
+        name: "granules in all".into(),
+        condition: count(plan.parts.len(), "part"),
+        granules: granules_offered(plan),
+    };
     let layers = plan.layers.iter().map(|report| Layer {
         name: format!("after the {}", words::layer(schema, report.layer)),
         condition: match &*report.condition {
@@ -127,9 +141,16 @@ fn merge_of_chosen(site: &Site) -> Option<Result<Action, String>> {
         ([only], _) => Err(format!("Tick the parts to merge with {}.", words::code(only))),
         (_, Err(refusal)) => Err(format!("These cannot merge: {refusal}.")),
         (_, Ok(())) => {
-            let table = sql::ast::TableName { database: Some(site.id.database.clone()), table: site.id.name.clone(), span: Default::default() };
+            let table = sql::ast::TableName {
+                database: Some(site.id.database.clone()),
+                table: site.id.name.clone(),
+                span: Default::default(),
+            };
             let work = sql::ast::SimWork::Merge(names.iter().map(ToString::to_string).collect());
-            Ok(Action::new("Merge", sql::ast::Sim::Work { table, work, replica: Some(site.replica.number()) }.to_string()))
+            Ok(Action::new(
+                "Merge",
+                sql::ast::Sim::Work { table, work, replica: Some(site.replica.number()) }.to_string(),
+            ))
         }
     })
 }
@@ -137,7 +158,10 @@ fn merge_of_chosen(site: &Site) -> Option<Result<Action, String>> {
 /// Names only the tones that are on the stage.
 fn legend(lens: Lens, site: &Site, replicas: &[Replica]) -> Vec<Tag> {
     let mut tones = Vec::new();
-    for partition in replicas.iter().flat_map(|replica| if let Scene::Partitions { shown, .. } = &replica.scene { &shown[..] } else { &[] }) {
+    for partition in replicas
+        .iter()
+        .flat_map(|replica| if let Scene::Partitions { shown, .. } = &replica.scene { &shown[..] } else { &[] })
+    {
         tones.extend(partition.bars.iter().map(|bar| bar.tone));
         for card in &partition.cards {
             tones.extend(card.strip.iter().map(|segment| segment.tone).chain(card.files.iter().map(|file| file.tone)));
@@ -159,12 +183,20 @@ fn legend(lens: Lens, site: &Site, replicas: &[Replica]) -> Vec<Tag> {
         (Tone::Linked, "a hardlink: the same bytes"),
         (Tone::Pending, "waits for a mutation"),
     ];
-    let mut legend: Vec<_> = meanings.into_iter().filter(|(tone, _)| tones.contains(tone)).map(|(tone, text)| Tag::new(tone, text)).collect();
+    let mut legend: Vec<_> = meanings
+        .into_iter()
+        .filter(|(tone, _)| tones.contains(tone))
+        .map(|(tone, text)| Tag::new(tone, text))
+        .collect();
     let note = match lens {
         Lens::Rows if legend.is_empty() => "Each card is a part. The numbered bands inside it are its granules.",
-        Lens::Index if site.reading.is_none() => "A mark holds the first key of its granule. Type a predicate or run a query to see what is skipped.",
+        Lens::Index if site.reading.is_none() => {
+            "A mark holds the first key of its granule. Type a predicate or run a query to see what is skipped."
+        }
         Lens::Files => "Sizes are estimates.",
-        Lens::Tree => "Parts flow down into those made from them. A dashed line is a mutation, and a dashed part is no longer active.",
+        Lens::Tree => {
+            "Parts flow down into those made from them. A dashed line is a mutation, and a dashed part is no longer active."
+        }
         _ => return legend,
     };
     legend.push(Tag::new(Tone::Plain, note));

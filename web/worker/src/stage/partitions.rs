@@ -21,7 +21,8 @@ const PARTITIONS_OF_BARS: usize = 12;
 
 pub fn scene(site: &Site, columns: &[Field], side_by_side: usize) -> Scene {
     let (state, shows_files) = (site.state(), site.focus.lens == Lens::Files);
-    let mut parts: Vec<&Arc<Part>> = if shows_files { state.directories().collect() } else { state.active.iter().collect() };
+    let mut parts: Vec<&Arc<Part>> =
+        if shows_files { state.directories().collect() } else { state.active.iter().collect() };
     parts.sort_by(|left, right| left.name.cmp(&right.name));
     let as_bars = parts.len() * side_by_side > if shows_files { FILE_CARDS } else { CARDS };
     let rows_each = ROWS / side_by_side / if as_bars { 1 } else { parts.len().max(1) };
@@ -49,7 +50,8 @@ pub fn scene(site: &Site, columns: &[Field], side_by_side: usize) -> Scene {
 pub fn heading(site: &Site, parts: &[&Arc<Part>]) -> Partition {
     let (first, last) = (&parts[0].name.partition, &parts[parts.len() - 1].name.partition);
     let active: Vec<_> = parts.iter().filter(|part| cards::is_active(site, part)).collect();
-    let mut summary = format!("{} · {}", count(active.len(), "part"), count(active.iter().map(|part| part.rows()).sum(), "row"));
+    let mut summary =
+        format!("{} · {}", count(active.len(), "part"), count(active.iter().map(|part| part.rows()).sum(), "row"));
     if first != last {
         let partitions = parts.chunk_by(|left, right| left.name.partition == right.name.partition).count();
         summary = format!("{} · {summary}", count(partitions, "partition"));
@@ -62,7 +64,11 @@ pub fn heading(site: &Site, parts: &[&Arc<Part>]) -> Partition {
 fn bars(site: &Site, parts: &[&Arc<Part>], room: usize, tallest: usize) -> Vec<Bar> {
     let scale = |rows: usize| (rows as f32).ln_1p();
     let bar = |run: &[&Arc<Part>]| {
-        let (tone, part) = run.iter().map(|part| (tone(site, part), part)).min_by_key(|(tone, _)| cards::rank(*tone)).expect("a chunk is not empty");
+        let (tone, part) = run
+            .iter()
+            .map(|part| (tone(site, part), part))
+            .min_by_key(|(tone, _)| cards::rank(*tone))
+            .expect("a chunk is not empty");
         let rows = run.iter().map(|part| part.rows()).max().unwrap_or(0);
         let label = format!("{}, {}, {}", part.name, count(part.rows(), "row"), words::size(part.bytes_on_disk()));
         Bar { part: part.name.to_string(), label, height: scale(rows) / scale(tallest.max(1)), tone }

@@ -15,13 +15,22 @@ pub fn lists(site: &Site) -> Vec<List> {
     let planned = site.world.next_merge(site.table, site.replica);
     let idle = match &planned {
         Some((due, Work::StartMerge(parts))) => {
-            format!("Nothing queued. The selector will choose {} {}.", words::listed(parts.iter().map(code)), words::when(site.world, *due))
+            format!(
+                "Nothing queued. The selector will choose {} {}.",
+                words::listed(parts.iter().map(code)),
+                words::when(site.world, *due)
+            )
         }
         _ => "Nothing queued, and the selector has no merge in view.".into(),
     };
     let window = ledger.window(&site.schema().settings);
-    let no_blocks = if window == 0 { "Off: this table does not deduplicate inserts." } else { "No block is remembered." };
-    let mutations = ledger.mutations.iter().rev().map(|mutation| self::mutation(site, site.table.mutation_status(site.replica, mutation)));
+    let no_blocks =
+        if window == 0 { "Off: this table does not deduplicate inserts." } else { "No block is remembered." };
+    let mutations = ledger
+        .mutations
+        .iter()
+        .rev()
+        .map(|mutation| self::mutation(site, site.table.mutation_status(site.replica, mutation)));
     let blocks = ledger.block_ids.iter().enumerate().rev().map(|(position, block)| Entry {
         state: match position < ledger.past_window(&site.schema().settings) {
             true => Tag::new(Tone::Pending, "past the window"),
@@ -33,7 +42,11 @@ pub fn lists(site: &Site) -> Vec<List> {
     });
     vec![
         List {
-            actions: planned.filter(|_| queue.is_empty()).map(|(_, work)| site.action("Start it now", work)).into_iter().collect(),
+            actions: planned
+                .filter(|_| queue.is_empty())
+                .map(|(_, work)| site.action("Start it now", work))
+                .into_iter()
+                .collect(),
             ..list("Queue", queue.iter().map(|queued| entry(site, queued)), &idle)
         },
         list("Mutations", mutations, "None submitted."),
@@ -60,9 +73,10 @@ fn entry(site: &Site, entry: &cluster::Entry) -> Entry {
     let name = entry.task.subject();
     let actions = site.actions(|work| matches!(work, Work::Execute(part) | Work::Fetch(part) if part == name));
     let (mut detail, obstacle) = match &entry.task {
-        Task::Get(_) => {
-            (format!("Inserted on replica {}.", entry.source.number()), site.world.check_fetch(site.table, site.replica, entry).err())
-        }
+        Task::Get(_) => (
+            format!("Inserted on replica {}.", entry.source.number()),
+            site.world.check_fetch(site.table, site.replica, entry).err(),
+        ),
         task => {
             let sources = words::listed(task.sources().iter().map(code));
             let detail = if sources.is_empty() { "A partition command.".into() } else { format!("From {sources}.") };
@@ -85,7 +99,12 @@ fn mutation(site: &Site, status: MutationStatus) -> Entry {
         (None, 0) => Tag::new(Tone::Plain, "done"),
         (None, parts) => Tag::new(Tone::Pending, format!("{} to do", count(parts, "part"))),
     };
-    let can_mutate = |part: &&&_| site.work.iter().any(|(work, _)| matches!(work, Work::Mutate(name) if name == **part));
-    let next = status.parts_to_do.iter().find(can_mutate).map(|&part| site.action("Mutate the next part", Work::Mutate(part.clone())));
+    let can_mutate =
+        |part: &&&_| site.work.iter().any(|(work, _)| matches!(work, Work::Mutate(name) if name == **part));
+    let next = status
+        .parts_to_do
+        .iter()
+        .find(can_mutate)
+        .map(|&part| site.action("Mutate the next part", Work::Mutate(part.clone())));
     Entry { state, title: status.mutation.id.clone(), detail, actions: next.into_iter().collect() }
 }

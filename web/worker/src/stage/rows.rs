@@ -23,7 +23,8 @@ pub fn granules(site: &Site, part: &Part, columns: &[Field], range: Range<usize>
     let mut rows: Vec<_> = range.clone().map(|position| row(site, part, columns, position)).collect();
     for fate in site.reading.map_or(&[][..], |reading| reading.hidden) {
         if let Some(position) = places.get(&fate.row) {
-            rows[position - range.start].fate = Some(Tag::new(Tone::Replaced, format!("FINAL leaves it out: {}", words::cause(fate.cause))));
+            rows[position - range.start].fate =
+                Some(Tag::new(Tone::Replaced, format!("FINAL leaves it out: {}", words::cause(fate.cause))));
         }
     }
     for source in &sources {
@@ -55,7 +56,13 @@ pub fn granules(site: &Site, part: &Part, columns: &[Field], range: Range<usize>
 }
 
 /// The dropped rows, by the position in the part that they stand before.
-fn dropped(site: &Site, part: &Part, sources: &[&Part], columns: &[Field], places: &BTreeMap<Origin, usize>) -> BTreeMap<usize, Vec<Row>> {
+fn dropped(
+    site: &Site,
+    part: &Part,
+    sources: &[&Part],
+    columns: &[Field],
+    places: &BTreeMap<Origin, usize>,
+) -> BTreeMap<usize, Vec<Row>> {
     let fates: BTreeMap<_, _> = site.losses(&part.name).iter().map(|fate| (fate.row, fate)).collect();
     // A row's replacement may have been replaced in its turn.
     let winner = |origin| {
@@ -70,7 +77,8 @@ fn dropped(site: &Site, part: &Part, sources: &[&Part], columns: &[Field], place
                 place = survivor + 1;
             } else if let Some(fate) = fates.get(origin) {
                 let tag = Tag::new(Tone::Replaced, format!("Dropped: {}", words::cause(fate.cause)));
-                let row = Row { origin: *origin, cells: cells(site, source, columns, position), fate: Some(tag), hit: false };
+                let row =
+                    Row { origin: *origin, cells: cells(site, source, columns, position), fate: Some(tag), hit: false };
                 dropped.entry(winner(*origin).unwrap_or(place)).or_default().push(row);
             }
         }
@@ -92,7 +100,10 @@ fn cells(site: &Site, part: &Part, columns: &[Field], position: usize) -> Vec<Ce
     let context = site.world.context(site.replica);
     let cell = |field: &Field| {
         let read = part.read(site.schema(), std::slice::from_ref(field), position..position + 1, &context);
-        Cell { text: read.map_or("?".into(), |block| words::cell(field, &block.columns[0], 0, words::CELL_CHARACTERS)), old: None }
+        Cell {
+            text: read.map_or("?".into(), |block| words::cell(field, &block.columns[0], 0, words::CELL_CHARACTERS)),
+            old: None,
+        }
     };
     columns.iter().map(cell).collect()
 }

@@ -29,7 +29,10 @@ pub fn scene(site: &Site, side_by_side: usize) -> Scene {
         }
         Partition { tree: Some(tree), ..heading }
     };
-    Scene::Partitions { shown: site.state().partitions().take(PARTITIONS).map(partition).collect(), omitted: all.saturating_sub(PARTITIONS) }
+    Scene::Partitions {
+        shown: site.state().partitions().take(PARTITIONS).map(partition).collect(),
+        omitted: all.saturating_sub(PARTITIONS),
+    }
 }
 
 fn generations_within(site: &Site, roots: &[(&PartName, usize)], room: usize) -> usize {
@@ -47,7 +50,8 @@ fn generations_within(site: &Site, roots: &[(&PartName, usize)], room: usize) ->
 fn place(site: &Site, tree: &mut Tree, name: &PartName, rows: usize, generations: usize) -> usize {
     let all_sources = site.sources(name);
     let sources = if generations == 0 { &[] } else { all_sources };
-    let placed: Vec<_> = sources.iter().map(|source| place(site, tree, &source.name, source.rows, generations - 1)).collect();
+    let placed: Vec<_> =
+        sources.iter().map(|source| place(site, tree, &source.name, source.rows, generations - 1)).collect();
     let x = match (placed.first(), placed.last()) {
         (Some(&first), Some(&last)) => (tree.nodes[first].x + tree.nodes[last].x) / 2.0,
         _ => {
