@@ -283,7 +283,12 @@ impl fmt::Display for DataType {
                     [] => aggregate.function.clone(),
                     parameters => format!("{}({})", aggregate.function, parameters.join(", ")),
                 };
-                [vec![function], names(&aggregate.arguments)].concat()
+                // The states of `sumMap` and its kin over two arrays carry a version.
+                let is_versioned = matches!(self, Self::Aggregate(_))
+                    && ["sumMap", "minMap", "maxMap"].iter().any(|name| function.starts_with(name))
+                    && !matches!(aggregate.arguments.first(), Some(Self::Map(..)));
+                let version = is_versioned.then(|| "1".to_string());
+                version.into_iter().chain([function]).chain(names(&aggregate.arguments)).collect()
             }
             _ => Vec::new(),
         };
