@@ -80,7 +80,7 @@ pub fn resolve_type(name: &TypeName) -> Result<DataType> {
         },
         ("Tuple", _) => tuple(arguments),
         ("Nested", [TypeArgument::Named(..), ..]) => Ok(DataType::array(tuple(arguments)?)),
-        ("AggregateFunction", [Type(function), rest @ ..]) => {
+        ("AggregateFunction", [Given(Literal::UInt(1)), Type(function), rest @ ..] | [Type(function), rest @ ..]) => {
             Ok(DataType::Aggregate(aggregate(function, rest)?.0.state_type().into()))
         }
         ("SimpleAggregateFunction", [Type(function), rest @ ..]) => simple_aggregate(function, rest),

@@ -126,6 +126,9 @@ impl Reader<'_> {
             }
             return Ok(None);
         }
+        if matches!(ty, DataType::Aggregate(_)) && bound.ty.is_number() {
+            bail!(TYPE_MISMATCH, "A column of type {ty} takes a state, not a value of type {}", bound.ty);
+        }
         let convert = |to: &DataType| Ok(cast(&column, &bound.ty, to, Mode::Plain)?.value(0));
         if self.null_as_default && has_null(&value) {
             return convert(&nullable_inside(ty)).map(|value| Some(without_nulls(value, ty)));

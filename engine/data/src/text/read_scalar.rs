@@ -50,6 +50,8 @@ impl<'a> Reader<'a> {
             DataType::Decimal { precision, scale } => self.decimal(*precision, *scale)? as u128,
             DataType::Date => self.date()?.clamp(0, u16::MAX.into()) as u128,
             DataType::Date32 => self.date()? as u128,
+            // Past 2106 a format wraps, and a cast saturates.
+            DataType::DateTime(zone) if self.source == Source::Format => self.seconds(zone, false)?.max(0) as u128,
             DataType::DateTime(zone) => self.seconds(zone, false)?.clamp(0, u32::MAX.into()) as u128,
             DataType::DateTime64(scale, zone) => self.ticks(*scale, zone)? as u128,
             DataType::Uuid => self.uuid()?,
