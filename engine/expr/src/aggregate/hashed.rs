@@ -4,6 +4,7 @@ use data::{Column, DataType, not_modelled};
 use naive_cityhash::cityhash64;
 
 use super::collections::set;
+use super::hash_tables::{bits, crc32c, list_cells, mix, string_hash};
 use super::recipe::Recipe;
 use crate::array_kernels::{arrays_of, rearrange};
 
@@ -72,78 +73,8 @@ pub fn distinct_values(item: &DataType, limit: usize) -> Recipe {
         };
         let arrays = arrays_of(sets.arrays().offsets.clone(), values.clone());
         Ok(rearrange(arrays.arrays(), |_, members, order| match &table {
-            Some((cells, hashes)) => list_cells(*cells, members.take(limit), hashes, order),
+            Some((cells, hashes)) => list_cells(*cells, 4, members.take(limit), hashes, order),
             None => order.extend(members.take(limit)),
         }))
     })
-}
-
-/// Linear probing in cells that grow fourfold in place when more than half are taken.
-fn list_cells(cells: usize, members: impl Iterator<Item = u32>, hashes: &[Option<u64>], order: &mut Vec<u32>) {
-    let insert = |cells: &mut [Option<u32>], member: u32| {
-        let Some(hash) = hashes[member as usize] else { return false };
-        let mut cell = hash as usize % cells.len();
-        while cells[cell].is_some() {
-            cell = (cell + 1) % cells.len();
-        }
-        cells[cell] = Some(member);
-        true
-    };
-    let mut cells = vec![None; cells];
-    for (earlier, member) in members.enumerate() {
-        let size = cells.len();
-        if !insert(&mut cells, member) {
-            order.push(member);
-        } else if earlier >= size / 2 {
-            cells.resize(size * 4, None);
-            for cell in 0..cells.len() {
-                match cells[cell].take() {
-                    Some(member) => _ = insert(&mut cells, member),
-                    None if cell >= size => break,
-                    None => {}
-                }
-            }
-        }
-    }
-    order.extend(cells.into_iter().flatten());
-}
-
-/// The bytes of each number of up to 64 bits, padded with zeros.
-fn bits(column: &Column) -> Option<Vec<u64>> {
-    macro_rules! padded {
-        ($($layout:ident),*) => {
-            match column {
-                $(Column::$layout(numbers) => Some(numbers.iter().map(|number| pad(number.to_le_bytes())).collect()),)*
-                _ => None,
-            }
-        };
-    }
-    fn pad<const BYTES: usize>(bytes: [u8; BYTES]) -> u64 {
-        let mut padded = [0; 8];
-        padded[..BYTES].copy_from_slice(&bytes);
-        u64::from_le_bytes(padded)
-    }
-    padded!(U8, U16, U32, U64, I8, I16, I32, I64, F32, F64)
-}
-
-/// MurmurHash3's finaliser.
-fn mix(bits: u64) -> u64 {
-    let shift = |bits: u64| bits ^ bits >> 33;
-    shift(shift(shift(bits).wrapping_mul(0xff51_afd7_ed55_8ccd)).wrapping_mul(0xc4ce_b9fe_1a85_ec53))
-}
-
-fn string_hash(string: &[u8]) -> Option<u64> {
-    match string.len() {
-        0 => None,
-        1..8 => Some(cityhash64(string)),
-        length => {
-            let whole_words = &string[..((length - 1) / 8).max(1) * 8];
-            Some(crc32c(crc32c(u32::MAX, whole_words), &string[length - 8..]).into())
-        }
-    }
-}
-
-fn crc32c(start: u32, bytes: &[u8]) -> u32 {
-    let next_bit = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0x82f6_3b78);
-    bytes.iter().fold(start, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), next_bit))
 }

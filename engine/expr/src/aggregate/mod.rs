@@ -6,6 +6,7 @@
 mod choice;
 mod collections;
 mod combinators;
+mod hash_tables;
 mod hashed;
 mod keyed;
 mod recipe;
@@ -17,6 +18,7 @@ use std::fmt;
 
 use choice::Prefer;
 use data::{AggregateType, Arrays, Column, DataType, Result, not_modelled};
+pub use hash_tables::group_by_order;
 use recipe::Recipe;
 use sql::ast::Literal;
 

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use data::sort::{Direction, permutation};
 use data::{Block, Column, Field, Result};
 use expr::aggregate::{Accumulator, Groups};
 use expr::{AggregateCall, Bound};
@@ -68,7 +67,8 @@ impl Runner<'_> {
                 result.push(field.clone(), column);
             }
         }
-        if let Some(order) = table_order(&columns_of(&result, keys), result.rows) {
+        let key_types = Vec::from_iter(result.fields.iter().take(keys.len()).map(|key| key.ty.clone()));
+        if let Some(order) = expr::aggregate::group_by_order(&columns_of(&result, keys), &key_types) {
             result = result.take(&order);
         }
         self.emit_block(&result, sink).map(|_| totals)
@@ -104,15 +104,4 @@ fn finish_with_totals(
         totals.push(field.clone(), merge(call, Groups::One { rows: kept.len() }, 1, &states.take(&kept))?);
     }
     Ok(totals)
-}
-
-/// ClickHouse keeps a key of one or two bytes in a plain array, so its groups come out in the order of the key's bits.
-fn table_order(keys: &[Column], rows: usize) -> Option<Vec<u32>> {
-    let bits = match keys {
-        [key @ (Column::U8(_) | Column::U16(_))] => key.clone(),
-        [Column::I8(key)] => key.iter().map(|&key| key as u8).collect(),
-        [Column::I16(key)] => key.iter().map(|&key| key as u16).collect(),
-        _ => return None,
-    };
-    permutation(&[(bits, Direction::default())], rows, None)
 }
