@@ -3,7 +3,7 @@
 mod numbers;
 
 use crate::text::{Reader, Source, to_strings};
-use crate::{Arrays, Column, ColumnBuilder, DataType, Result, Strings, TupleType, bail, error};
+use crate::{AggregateType, Arrays, Column, ColumnBuilder, DataType, Result, Strings, TupleType, bail, error};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -45,6 +45,9 @@ pub fn cast(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Resu
         {
             Ok(column.clone())
         }
+        (Aggregate(old), Aggregate(new)) if states_differ(old, new) => {
+            bail!(CANNOT_CONVERT_TYPE, "Conversion from {from} to {to} is not supported")
+        }
         (Aggregate(_), _) | (String, Aggregate(_)) | (_, Nothing) => Err(numbers::refusal(from, to)),
         (_, Aggregate(_)) => bail!(CANNOT_CONVERT_TYPE, "Conversion from {from} to {to} is not supported"),
         (FixedString(_), String) => Ok(Column::Strings(without_padding(column.strings()))),
@@ -71,6 +74,14 @@ pub fn cast(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Resu
             Ok(converted)
         }
     }
+}
+
+/// Whether two states surely differ. Related functions (`sum` and `sumIf`, `quantile` and `quantiles`) may share one.
+fn states_differ(old: &AggregateType, new: &AggregateType) -> bool {
+    let stem = |function: &str| function.replace("median", "quantile").chars().take(3).collect::<String>();
+    let have_other_arguments = !old.arguments.iter().map(DataType::base).eq(new.arguments.iter().map(DataType::base));
+    stem(&old.function) != stem(&new.function)
+        || old.function == new.function && !old.function.starts_with("count") && have_other_arguments
 }
 
 /// `from` and `to` are the types inside Nullable.
