@@ -9,7 +9,7 @@ use super::rows::Mutator;
 use super::{Plan, plan};
 use crate::merge::Fates;
 use crate::part::write::{SortedRows, cut_granules};
-use crate::part::{Links, ttl};
+use crate::part::{Links, blocks, ttl};
 use crate::table::ROW_EXISTS;
 use crate::{FileIds, Origin, Part, PartName, Schema};
 
@@ -118,7 +118,7 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
 
     let mut part = Part { written_at: context.now, ..mutator.current.clone() };
     if plan.deletes_rows {
-        let granules = cut_granules(schema, &data, &surviving_blocks(mutator, data.rows), source.format)?;
+        let granules = cut_granules(schema, &data, &blocks::of_mutation(source, &rows.origins), source.format)?;
         let sorted = SortedRows { data, ..rows.clone() };
         let fresh = Part::assemble(schema, sorted, part.name, source.format, granules, context)?;
         part = Part { disk: source.disk, skip_indexes: part.skip_indexes, projections: part.projections, ..fresh };
@@ -171,14 +171,4 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
     };
     part.list_files(schema, &links, file_ids);
     Ok(part)
-}
-
-/// The blocks that reach the writer: what is left of each granule of the source.
-fn surviving_blocks(mutator: &Mutator, rows: usize) -> Vec<usize> {
-    if rows != mutator.current.rows() {
-        return vec![rows];
-    }
-    let survivors = mutator.survivors.as_ref();
-    let end = |bound: u32| survivors.map_or(bound as usize, |rows| rows.partition_point(|&row| row < bound));
-    mutator.source.granules.0.windows(2).map(|bounds| end(bounds[1]) - end(bounds[0])).collect()
 }

@@ -1,10 +1,10 @@
 //! The pieces of a mutation's commands, and their typing.
 
-use data::{DataType, Field, Result, error};
-use expr::{Bound, ColumnScope, Context, Subqueries};
-use sql::ast::{AlterCommand, DefaultKind, Expr, Partition};
+use data::{Block, DataType, Field, Result, bail, error};
+use expr::{Bound, ColumnScope, Context, Scope, Subqueries};
+use sql::ast::{AlterCommand, DefaultKind, Expr, Partition, Query};
 
-use crate::table::names::mentions;
+use crate::table::names::{is_within, mentions};
 use crate::table::{ROW_EXISTS, bind_row_expression};
 use crate::{Schema, read};
 
@@ -66,6 +66,27 @@ pub fn is_boolean(filter: &Bound) -> bool {
     matches!(filter.ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing)
 }
 
+/// In a mutation, a column's name cannot start with its table's.
+struct Unqualified<'a>(ColumnScope<'a>);
+
+impl Scope for Unqualified<'_> {
+    fn context(&self) -> &Context {
+        self.0.context
+    }
+
+    fn name(&mut self, path: &[String]) -> Result<Bound> {
+        let (bound, name) = (self.0.name(path)?, path.join("."));
+        if !self.0.columns.iter().any(|field| is_within(&name, &field.name)) {
+            bail!(UNKNOWN_IDENTIFIER, "Unknown column {name}: in a mutation, write it without the table's name");
+        }
+        Ok(bound)
+    }
+
+    fn subquery(&mut self, query: &Query) -> Result<Block> {
+        self.0.subquery(query)
+    }
+}
+
 pub struct Binder<'a> {
     schema: &'a Schema,
     /// The stored columns and the virtual ones.
@@ -88,7 +109,7 @@ impl<'a> Binder<'a> {
     /// A mutation does not know the ALIAS columns.
     pub fn bind(&self, expr: &Expr) -> Result<Bound> {
         let scope = ColumnScope::new(self.context, &self.fields);
-        bind_row_expression(expr, &mut ColumnScope { subqueries: Some(self.subqueries), ..scope })
+        bind_row_expression(expr, &mut Unqualified(ColumnScope { subqueries: Some(self.subqueries), ..scope }))
     }
 
     /// The column, and its new value in the column's type.

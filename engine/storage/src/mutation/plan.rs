@@ -32,8 +32,8 @@ pub struct Plan {
 /// Needs no rows, so it also answers for a production table.
 pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format, _context: &Context) -> Result<Plan> {
     let mut plan = Plan::default();
-    // The columns whose indexes and TTLs go stale.
-    let mut changed: Vec<&str> = Vec::new();
+    // Indexes follow these. They do not follow MATERIALIZE COLUMN or CLEAR COLUMN, which leave them stale.
+    let (mut changed, mut retyped): (Vec<&str>, Vec<&str>) = Default::default();
     let mut all_ttls = false;
     for command in commands {
         for field in filter_of(command).iter().flat_map(|filter| schema.columns.read_by(filter)) {
@@ -51,14 +51,18 @@ pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format, _context
             AlterCommand::Materialize { element: Element::Column, name, .. } => add(&mut plan.columns, name),
             AlterCommand::Materialize { element: Element::Index, name, .. } => add(&mut plan.skip_indexes, name),
             AlterCommand::Materialize { name, .. } => add(&mut plan.projections, name),
-            AlterCommand::ModifyColumn { column, .. } => add(&mut plan.columns, &column.name),
+            AlterCommand::ModifyColumn { column, .. } => {
+                add(&mut plan.columns, &column.name);
+                retyped.push(&*column.name);
+            }
             AlterCommand::MaterializeTtl { .. } => all_ttls = true,
             _ => {}
         }
     }
-    plan.follow_ttls(schema, &changed, all_ttls);
     // An update may move the bounds of a Compact part's granules, so ClickHouse rebuilds all its indexes.
-    plan.follow_indexes(schema, format == Format::Compact && !changed.is_empty());
+    let all_skip_indexes = format == Format::Compact && !changed.is_empty();
+    let reset = plan.follow_ttls(schema, &changed, all_ttls);
+    plan.follow_indexes(schema, &[changed, retyped, reset].concat(), all_skip_indexes);
 
     // ClickHouse writes a whole new part once every column passes through its hands, if only to be read.
     let all_columns = schema.columns.stored.iter().all(|field| plan.writes(&field.name) || plan.reads.contains(field));
@@ -81,7 +85,9 @@ impl Plan {
         self.deletes_rows || !self.columns.is_empty()
     }
 
-    fn follow_ttls(&mut self, schema: &Schema, changed: &[&str], all: bool) {
+    /// Gives the columns that may be reset.
+    fn follow_ttls<'a>(&mut self, schema: &'a Schema, changed: &[&str], all: bool) -> Vec<&'a str> {
+        let mut reset = Vec::new();
         let only_times = all && schema.settings.flag("materialize_ttl_recalculate_only");
         for ttl in schema.ttls.iter().filter(|ttl| all || changed.iter().any(|name| ttl.reads(name))) {
             self.recomputes_ttl = true;
@@ -89,17 +95,19 @@ impl Plan {
             self.deletes_rows |= !only_times && ttl.removes_rows();
             if let (TtlEffect::Reset(field), false) = (&ttl.effect, only_times) {
                 add(&mut self.columns, &field.name);
+reset.push(&*field.name);
             }
         }
         let is_read = |field: &&Field| self.recomputes_ttl && schema.ttls.iter().any(|ttl| ttl.reads(&field.name));
         self.reads = schema.columns.stored.iter().filter(is_read).cloned().collect();
+reset
     }
 
-    fn follow_indexes(&mut self, schema: &Schema, all_skip_indexes: bool) {
+    fn follow_indexes(&mut self, schema: &Schema, changed: &[&str], all_skip_indexes: bool) {
         let all_projections =
             self.writes(ROW_EXISTS) && schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
-        let Plan { columns, skip_indexes, projections, deletes_rows, reads, .. } = self;
-        let changes = |input: &Field| columns.iter().any(|name| **name == *input.name);
+        let Plan { skip_indexes, projections, deletes_rows, reads, .. } = self;
+        let changes = |input: &Field| changed.contains(&&*input.name);
         let mut follow = |names: &mut Vec<String>, name: &String, inputs: Vec<Field>, forced: bool| {
             if forced || *deletes_rows || names.contains(name) || inputs.iter().any(changes) {
                 add(names, name);

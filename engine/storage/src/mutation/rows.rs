@@ -26,7 +26,7 @@ pub struct Mutator<'a> {
     pub matched: Vec<Origin>,
     pub fates: Fates,
     /// For each row of `current`, its row in `source`, once some have gone.
-    pub survivors: Option<Vec<u32>>,
+    survivors: Option<Vec<u32>>,
 }
 
 impl<'a> Mutator<'a> {

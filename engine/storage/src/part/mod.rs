@@ -1,5 +1,6 @@
 //! A part: sorted rows in granules, their indexes, and a directory of files.
 
+pub(crate) mod blocks;
 mod files;
 mod granules;
 mod name;

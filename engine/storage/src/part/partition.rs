@@ -145,7 +145,7 @@ impl Schema {
             if !to.is_integer() {
                 return cast(&value, &bound.ty, ty, Mode::Plain);
             }
-            let wide = if from.is_number() { &bound.ty } else { &DataType::Int128.nullable() };
+            let wide = if from.is_number() || bound.ty.is_nullable() { &bound.ty } else { &DataType::Int128 };
             let number = cast(&value, &bound.ty, wide, Mode::Accurate).map_err(mismatch)?;
             cast(&number, wide, ty, Mode::Accurate)
                 .map_err(|_| error!(ARGUMENT_OUT_OF_BOUND, "{element} cannot be represented as {ty}"))

@@ -12,7 +12,7 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 
 use super::files::{self, Links};
 use super::streams::serialize;
-use super::{granules, ttl};
+use super::{blocks, granules, ttl};
 use crate::merge::{Fates, collapse_inserted};
 use crate::table::{Key, if_modelled, require_known};
 use crate::{Disk, FileIds, Format, Granules, MergeRule, Origin, Part, PartName, PartitionValue, Schema};
@@ -154,7 +154,7 @@ pub fn write_merged(
         true => Format::Wide,
         false => choose_format(schema, sources.iter().map(|source| source.uncompressed_bytes()).sum(), source_rows),
     };
-    let blocks = merged_blocks(schema, &rows.origins, sources, format);
+    let blocks = blocks::of_merge(schema, &rows.origins, sources, format, context)?;
     let granules = cut_granules(schema, &rows.data, &blocks, format)?;
     let mut part = Part::assemble(schema, rows, name, format, granules, context)?;
 
@@ -196,39 +196,6 @@ fn bytes_in_memory(schema: &Schema, data: &Block) -> Result<u64> {
 
 pub(crate) fn cut_granules(schema: &Schema, data: &Block, blocks: &[usize], format: Format) -> Result<Granules> {
     Ok(granules::cut(blocks, bytes_in_memory(schema, data)?, format, &schema.settings))
-}
-
-/// The sizes of the blocks that a merge hands to its writer. A source's granule that nothing interleaves with is
-/// passed on as a block of its own, which moves the granules' bounds only in a Compact part.
-fn merged_blocks(schema: &Schema, origins: &[Origin], sources: &[Arc<Part>], format: Format) -> Vec<usize> {
-    let passes_whole = |source: &&Arc<Part>| match &schema.rule {
-        MergeRule::Keep => true,
-        MergeRule::Replacing { is_deleted: None, .. } => source.name.level > 0,
-        _ => false,
-    };
-    let mut granules = BTreeMap::new();
-    for source in sources.iter().filter(|_| format == Format::Compact).filter(passes_whole) {
-        for bounds in source.granules.0.windows(2) {
-            let granule = &source.origins[bounds[0] as usize..bounds[1] as usize];
-            granules.insert(granule[0], granule);
-        }
-    }
-    let most = schema.settings.number("merge_max_block_size").clamp(1, u32::MAX.into()) as usize;
-    if granules.is_empty() {
-        return origins.chunks(most).map(<[_]>::len).collect();
-    }
-    let whole_at = |row: usize| granules.get(&origins[row]).filter(|granule| origins[row..].starts_with(granule));
-    let (mut blocks, mut start) = (Vec::new(), 0);
-    while start < origins.len() {
-        let limit = origins.len().min(start.saturating_add(most));
-        let end = match whole_at(start) {
-            Some(granule) => start + granule.len(),
-            None => (start + 1..limit).find(|&row| whole_at(row).is_some()).unwrap_or(limit),
-        };
-        blocks.push(end - start);
-        start = end;
-    }
-    blocks
 }
 
 /// NULL counts as the greatest value.

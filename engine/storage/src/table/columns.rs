@@ -1,7 +1,7 @@
 //! A column list: types, Nested, and the order in which defaults are computed.
 
 use data::{DataType, Error, Field, Result, bail, error, not_modelled};
-use expr::{Bound, ColumnScope, Context, Node};
+use expr::{Bound, ColumnScope, Context, Node, Scope};
 use sql::ast::{self, ColumnDefinition, DefaultKind, TypeArgument, TypeName};
 
 use super::names::{find_array_join, find_subquery, is_within, mentions, names_in};
@@ -171,7 +171,7 @@ impl Columns {
 }
 
 /// Binds an expression that must give one value for each row.
-pub(crate) fn bind_row_expression(expr: &ast::Expr, scope: &mut ColumnScope) -> Result<Bound> {
+pub(crate) fn bind_row_expression(expr: &ast::Expr, scope: &mut dyn Scope) -> Result<Bound> {
     let bound = expr::bind(expr, scope)?;
     let mut spans_rows = false;
     bound.walk(&mut |node| spans_rows |= matches!(node.node, Node::Aggregate(_) | Node::Window(_)));

@@ -75,6 +75,9 @@ pub fn read(definition: &ast::Definition, context: &Context) -> Result<(MergeRul
     }
     let is_text = |argument: &&ast::Expr| matches!(argument.kind, ExprKind::Literal(Literal::String(_)));
     let paths = if local.is_some() { arguments.iter().take(2).take_while(is_text).count() } else { 0 };
+    if paths == 2 && arguments[1].kind == ExprKind::Literal(Literal::String(Vec::new())) {
+        bail!(NO_REPLICA_NAME_GIVEN, "The replica's name is empty");
+    }
     if paths == 1 {
         bail!(BAD_ARGUMENTS, "Engine {name} takes both a path in Keeper and a replica name, or neither");
     }

@@ -1,0 +1,93 @@
+//! The sizes of the blocks in which a merge or a mutation hands its rows to the writer. Both read a granule at a time.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use data::sort::compare_rows;
+use data::{Column, Result};
+use expr::Context;
+
+use crate::{Format, MergeRule, Origin, Part, Schema};
+
+/// What is left of each granule of the source, whose rows keep their order.
+pub fn of_mutation(source: &Part, mut origins: &[Origin]) -> Vec<usize> {
+    let mut blocks = Vec::new();
+    for granule in 0..source.granules.count() {
+        let mut kept = 0;
+        for origin in &source.origins[source.granules.rows(granule..granule + 1)] {
+            kept += usize::from(origins.get(kept) == Some(origin));
+        }
+        blocks.push(kept);
+        origins = &origins[kept..];
+    }
+    blocks.push(origins.len());
+    blocks
+}
+
+/// A merge fills blocks of `merge_max_block_size`, but passes on as a block of its own a granule that it need not
+/// look into. That moves the granules' bounds only in a Compact part.
+pub fn of_merge(
+    schema: &Schema,
+    origins: &[Origin],
+    sources: &[Arc<Part>],
+    format: Format,
+    context: &Context,
+) -> Result<Vec<usize>> {
+    let most = schema.settings.number("merge_max_block_size").clamp(1, u32::MAX.into()) as usize;
+    if format == Format::Wide {
+        return Ok(origins.chunks(most).map(<[_]>::len).collect());
+    }
+    let passed = passed_granules(schema, sources, context)?;
+    let whole_at = |row: usize| passed.get(&origins[row]).filter(|granule| origins[row..].starts_with(granule));
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    while start < origins.len() {
+        let limit = origins.len().min(start.saturating_add(most));
+        let end = match whole_at(start) {
+            Some(granule) => start + granule.len(),
+            None => (start + 1..limit).find(|&row| whole_at(row).is_some()).unwrap_or(limit),
+        };
+        blocks.push(end - start);
+        start = end;
+    }
+    Ok(blocks)
+}
+
+/// The granules that end before the next source's current granule begins, by the origin of their first rows.
+fn passed_granules<'a>(
+    schema: &Schema,
+    sources: &'a [Arc<Part>],
+    context: &Context,
+) -> Result<BTreeMap<Origin, &'a [Origin]>> {
+    let keeps = schema.rule == MergeRule::Keep;
+    let mut passed = BTreeMap::new();
+    if !keeps && !matches!(schema.rule, MergeRule::Replacing { is_deleted: None, .. }) {
+        return Ok(passed);
+    }
+    let key = &schema.sorting_key;
+    let keys_of = |source: &Arc<Part>| key.evaluate(&source.read(schema, &key.columns(), 0..source.rows(), context)?);
+    let keys: Vec<Vec<Column>> = sources.iter().map(keys_of).collect::<Result<_>>()?;
+    // Rows are (source, row). Equal keys come in the order of their sources, unless one replaces the other.
+    let order = |left: (usize, usize), right: (usize, usize)| {
+        let by_key = compare_rows(&keys[left.0], left.1, &keys[right.0], right.1);
+        if keeps { by_key.then(left.0.cmp(&right.0)) } else { by_key }
+    };
+    for (own, source) in sources.iter().enumerate().filter(|(_, source)| keeps || source.name.level > 0) {
+        let mut cursors: Vec<_> = (0..sources.len()).filter(|&other| other != own).map(|other| (other, 0)).collect();
+        for rows in (0..source.granules.count()).map(|granule| source.granules.rows(granule..granule + 1)) {
+            cursors.retain_mut(|cursor| {
+                while cursor.1 < sources[cursor.0].rows() && order(*cursor, (own, rows.start)).is_lt() {
+                    cursor.1 += 1;
+                }
+                cursor.1 < sources[cursor.0].rows()
+            });
+            let precedes = |&(other, row): &(usize, usize)| {
+                let granules = &sources[other].granules;
+                order((own, rows.end - 1), (other, granules.0[granules.of_row(row)] as usize)).is_lt()
+            };
+            if cursors.iter().min_by(|&&left, &&right| order(left, right)).is_none_or(precedes) {
+                passed.insert(source.origins[rows.start], &source.origins[rows]);
+            }
+        }
+    }
+    Ok(passed)
+}
