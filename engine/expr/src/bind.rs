@@ -226,13 +226,25 @@ fn bind_aggregate(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
     if !Aggregate::is_named(&call.name) {
         return Err(names::missing(Kind::Function, &call.name));
     }
-    let arguments = bind_all(&call.arguments, scope)?;
+    let mut arguments = bind_all(&call.arguments, scope)?;
+    if let ("uniq", [argument]) = (call.name.as_str(), &mut arguments[..]) {
+        *argument = without_injections(argument).clone();
+    }
     let is_nested = |bound: &Bound| matches!(bound.node, Node::Aggregate(_) | Node::Window(_));
     if let Some(argument) = arguments.iter().find(|argument| argument.contains(&is_nested)) {
         bail!(ILLEGAL_AGGREGATION, "{argument} cannot be inside the aggregate function {}", call.name);
     }
     let function = resolve_aggregate(call, &arguments, scope)?;
     Ok(Bound { ty: function.result.clone(), node: Node::Aggregate(Arc::new(AggregateCall { function, arguments })) })
+}
+
+/// ClickHouse takes one-to-one functions off the argument of `uniq`, which changes its estimate.
+fn without_injections(argument: &Bound) -> &Bound {
+    let calls = ["toString", "negate", "bitNot", "reverse", "hex", "tuple"].map(|name| argument.arguments_of(name));
+    match calls.into_iter().flatten().next() {
+        Some([inner]) if inner.ty.is_nullable() == argument.ty.is_nullable() => without_injections(inner),
+        _ => argument,
+    }
 }
 
 fn resolve_aggregate(call: &ast::Call, arguments: &[Bound], scope: &mut dyn Scope) -> Result<Aggregate> {

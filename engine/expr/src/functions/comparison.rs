@@ -124,6 +124,12 @@ fn resolve(call: &Signature) -> Result<Kernel> {
         _ if either_way(&|one, other| *one == Ipv4 && is_plain_number(other) && *other != UInt32) => {
             Err(call.not_modelled())
         }
+        // ClickHouse may fail on the code that lies under a NULL.
+        _ if either_way(&|one, other| is_enum(one) && other.is_string())
+            && call.arguments.iter().any(|argument| argument.ty.is_nullable() && is_enum(argument.ty.base())) =>
+        {
+            Err(call.not_modelled())
+        }
         (Interval(left), Interval(right)) if left != right => Err(call.not_modelled()),
         _ if either_way(&|one, other| is_count(one) && is_plain_number(other)) || (is_enum(left) && is_enum(right)) => {
             Kernel::new(UInt8, move |arguments| compare_numbers(operator, &arguments.columns[0], &arguments.columns[1]))

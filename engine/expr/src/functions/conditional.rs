@@ -76,15 +76,24 @@ fn branches(call: &Signature) -> Result<Kernel> {
     }
     let ty = call.common_type((1..last).step_by(2).chain([last]))?;
 
-    if let ("if", [_, DataType::Decimal { scale: then, .. }, DataType::Decimal { scale: otherwise, .. }]) =
-        (call.name, &call.types[..])
+    let is_if = call.name == "if";
+    if let (true, DataType::Decimal { scale: then, .. }, DataType::Decimal { scale: otherwise, .. }) =
+        (is_if, call.types[1].base(), call.types[2].base())
         && then != otherwise
         && call.constant(0).is_none()
     {
         bail!(NOT_IMPLEMENTED, "ClickHouse's if needs decimals of one scale, not {then} and {otherwise}");
     }
     let read = reader(call, &ty);
+    // With these branches ClickHouse computes with the condition as if it were 0 or 1, and so errs when it is more.
+    let needs_boolean =
+        is_if && (ty.base().is_float() || (call.types[1].is_nullable() && is_only_null(&call.types[2])));
     let kernel = Kernel::new(ty, move |arguments| {
+        if needs_boolean
+            && arguments.columns[0].split_nulls().0.numbers::<u8>().iter().fold(0, |bits, value| bits | value) > 1
+        {
+            return Err(data::not_modelled!("if with a condition above 1 between these branches"));
+        }
         (0..last).step_by(2).rev().try_fold(read(arguments, last)?, |otherwise, position| {
             Ok(blend(&arguments.columns[position].truth(), &read(arguments, position + 1)?, &otherwise))
         })

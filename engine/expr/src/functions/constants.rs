@@ -57,7 +57,7 @@ pub fn convert(value: &Value, from: &DataType, to: &DataType) -> Result<Option<V
             }
         }
         (_, _, DateTime64(..)) if from.is_integer() => cast_value(value, from, to).map(Some),
-        (_, _, String) if from.is_integer() => cast_value(value, from, to).map(Some),
+        (_, _, String) if from.integer().is_some_and(|(_, bytes)| bytes <= 8) => cast_value(value, from, to).map(Some),
         (_, Decimal { .. } | Array(_) | Tuple(_), _) if is_plain_number(to) => {
             bail!(TYPE_MISMATCH, "Expected {to}, but got {from}")
         }

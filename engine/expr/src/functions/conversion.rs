@@ -85,7 +85,10 @@ fn is_erratic(from: &DataType, to: &DataType) -> bool {
 }
 
 fn converting(from: &DataType, to: DataType, mode: Mode) -> Result<Kernel> {
-    if is_erratic(from.base(), to.base()) {
+    let is_accurate = matches!(mode, Mode::Accurate | Mode::AccurateOrNull);
+    if is_erratic(from.base(), to.base())
+        || (is_accurate && matches!(from.base(), DataType::FixedString(_)) && to.is_nullable())
+    {
         return Err(data::not_modelled!("converting {from} to {to}"));
     }
     cast(&Column::defaults(from, 0), from, &to, mode)?;
