@@ -173,6 +173,9 @@ fn bind_with_lambda(
     let Some(parameter_types) = function.lambda_parameters else {
         bail!(ILLEGAL_TYPE_OF_ARGUMENT, "Function {name} does not take a lambda");
     };
+    if written.iter().enumerate().any(|(position, name)| written[..position].contains(name)) {
+        bail!(BAD_ARGUMENTS, "A lambda cannot have two parameters of one name");
+    }
     let mut arguments = bind_all(rest, scope)?;
     let types: Vec<DataType> = arguments.iter().map(|argument| without_low_cardinality(&argument.ty)).collect();
     let types = parameter_types(&types, written.len())?;

@@ -2,7 +2,7 @@
 //!
 //! Inside this crate a column of one row stands for that value in every row, so constants are never repeated.
 
-use data::{Block, Buffer, Column, DataType, Result, bail, error};
+use data::{Block, Buffer, Column, DataType, Result, bail, check_text_size, error};
 
 use crate::functions::{Arguments, at, zip};
 use crate::{Bound, Call, Node};
@@ -27,7 +27,7 @@ enum Manner {
 impl Bound {
     /// One value for each row of the block.
     pub fn evaluate(&self, block: &Block) -> Result<Column> {
-        Ok(spread(self.evaluate_compact(block)?, block.rows))
+        spread(self.evaluate_compact(block)?, block.rows)
     }
 
     /// 1 for the rows that WHERE would keep. A type that cannot filter is an error even with no rows.
@@ -156,8 +156,26 @@ pub fn is_condition(ty: &DataType) -> bool {
 }
 
 /// The column with all its rows.
-pub fn spread(column: Column, rows: usize) -> Column {
-    if column.len() == rows { column } else { column.repeat(rows) }
+pub fn spread(column: Column, rows: usize) -> Result<Column> {
+    check_repeatable(&column, rows)?;
+    Ok(if column.len() == rows { column } else { column.repeat(rows) })
+}
+
+/// Refuses a constant that is too large to copy into that many rows.
+pub fn check_repeatable(column: &Column, rows: usize) -> Result<()> {
+    fn varying_bytes(column: &Column) -> u64 {
+        match column {
+            Column::Strings(strings) => strings.iter().map(|string| string.len() as u64).sum(),
+            Column::Nullable { values, .. } => varying_bytes(values),
+            Column::Tuples { elements, .. } => elements.iter().map(varying_bytes).sum(),
+            Column::Arrays(arrays) => {
+                let items = arrays.trimmed().items;
+                8 * items.len() as u64 + varying_bytes(&items)
+            }
+            _ => 0,
+        }
+    }
+    if column.len() == 1 { check_text_size(varying_bytes(column).saturating_mul(rows as u64)) } else { Ok(()) }
 }
 
 pub fn take(column: &Column, rows: &[u32]) -> Column {
@@ -202,5 +220,6 @@ pub fn with_nulls(column: &Column, nulls: &Buffer<u8>) -> Column {
     if nulls.len() == 1 && values.len() != 1 {
         nulls = vec![at(&nulls, 0); values.len()].into();
     }
-    Column::Nullable { values: spread(values.clone(), nulls.len()).into(), nulls }
+    let values = if values.len() == nulls.len() { values.clone() } else { values.repeat(nulls.len()) };
+    Column::Nullable { values: values.into(), nulls }
 }

@@ -1,5 +1,7 @@
 //! From a type as written to the type.
 
+use std::mem::discriminant;
+
 use data::time::Zone;
 use data::{AggregateType, DataType, EnumType, IntervalUnit, Result, TupleType, bail, error, not_modelled};
 use sql::Settings;
@@ -83,6 +85,12 @@ pub fn resolve_type(name: &TypeName) -> Result<DataType> {
         ("AggregateFunction", [Given(Literal::UInt(1)), Type(function), rest @ ..] | [Type(function), rest @ ..]) => {
             Ok(DataType::Aggregate(aggregate(function, rest)?.0.state_type().into()))
         }
+        // Only the current version of a state is modelled, which is the one that the type's name shows.
+        ("AggregateFunction", [Given(Literal::UInt(version)), rest @ ..]) => {
+            let ty = resolve_type(&TypeName { name: family.into(), arguments: rest.to_vec() })?;
+            let is_current = ty.to_string().starts_with(&format!("{family}({version},"));
+            if is_current { Ok(ty) } else { Err(not_modelled!("the type {name}")) }
+        }
         ("SimpleAggregateFunction", [Type(function), rest @ ..]) => simple_aggregate(function, rest),
         ("Nullable" | "LowCardinality" | "Array" | "Map" | "FixedString", _) => {
             bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "Wrong arguments in the type {name}")
@@ -138,15 +146,11 @@ fn zone(arguments: &[TypeArgument]) -> Result<Zone> {
 fn enumeration(family: &str, arguments: &[TypeArgument]) -> Result<DataType> {
     let mut members: Vec<(String, i64)> = Vec::new();
     for (position, argument) in arguments.iter().enumerate() {
-        let follows_unnumbered = position > 1 && matches!(arguments[position - 1], TypeArgument::Literal(_));
-        let follows_numbered = position > 1 && !follows_unnumbered;
+        // The first name may differ from the rest in having a number.
+        let is_like_rest = position < 2 || discriminant(argument) == discriminant(&arguments[1]);
         members.push(match argument {
-            TypeArgument::EnumValue(name, code)
-                if position == 0 || matches!(arguments[position - 1], TypeArgument::EnumValue(..)) =>
-            {
-                (name.clone(), *code)
-            }
-            TypeArgument::Literal(Literal::String(name)) if !follows_numbered => {
+            TypeArgument::EnumValue(name, code) if is_like_rest => (name.clone(), *code),
+            TypeArgument::Literal(Literal::String(name)) if is_like_rest => {
                 (String::from_utf8_lossy(name).into(), members.last().map_or(1, |(_, code)| code.saturating_add(1)))
             }
             _ => bail!(UNEXPECTED_AST_STRUCTURE, "Number all of an enum's names, or none, or only the first"),

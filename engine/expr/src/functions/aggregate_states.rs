@@ -17,7 +17,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("initializeAggregation", 2..=MANY, |call| {
         let function = named_function(call, &call.types[1..])?;
         Kernel::new(function.result.clone(), move |arguments| {
-            let columns: Vec<Column> = (1..arguments.columns.len()).map(|position| arguments.full(position)).collect();
+            let columns: Vec<Column> =
+                (1..arguments.columns.len()).map(|position| arguments.full(position)).collect::<Result<_>>()?;
             let ids = Vec::from_iter(0..arguments.rows as u32);
             function.apply(Groups::Many { ids: &ids, count: arguments.rows }, &columns)
         })

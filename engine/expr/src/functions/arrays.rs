@@ -97,7 +97,7 @@ fn full_arrays(arguments: &Arguments, position: usize) -> Result<Arrays> {
     if column.len() < arguments.rows {
         check_items(column.arrays().range(0).len() as u64 * arguments.rows as u64)?;
     }
-    Ok(arguments.full(position).arrays().trimmed())
+    Ok(arguments.full(position)?.arrays().trimmed())
 }
 
 /// The common offsets and the items of the arguments from `first` on.

@@ -12,7 +12,7 @@ use super::constants::is_plain_number;
 use super::decimal::{most_digits, scale_of, width};
 use super::resolve::is_only_null;
 use super::{Arguments, Function, Kernel, MANY, Signature, at, function, zip};
-use crate::evaluate::{Laziness, null_map, spread};
+use crate::evaluate::{Laziness, check_repeatable, null_map, spread};
 use crate::types::decimal;
 use crate::{Bound, Node};
 
@@ -25,20 +25,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 /// Row by row, `then` where `mask` is 1 and `otherwise` elsewhere. Both have one layout.
-pub fn blend(mask: &[u8], then: &Column, otherwise: &Column) -> Column {
+pub fn blend(mask: &[u8], then: &Column, otherwise: &Column) -> Result<Column> {
     fn numbers<T: Native>(mask: &[u8], then: &[T], otherwise: &Column) -> Column {
         let rows = mask.iter().zip(then).zip(otherwise.numbers::<T>().iter());
         rows.map(|((&chosen, &then), &otherwise)| if chosen != 0 { then } else { otherwise }).collect()
     }
     let full = |column: &Column| spread(column.clone(), mask.len());
-    match (then, otherwise) {
+    Ok(match (then, otherwise) {
         _ if !mask.contains(&0) => then.clone(),
         _ if !mask.contains(&1) => otherwise.clone(),
         (Column::Nullable { nulls, values }, Column::Nullable { nulls: other_nulls, values: other_values }) => {
-            let nulls = blend(mask, &Column::U8(nulls.clone()), &Column::U8(other_nulls.clone()));
-            Column::Nullable { nulls: nulls.numbers().clone(), values: blend(mask, values, other_values).into() }
+            let nulls = blend(mask, &Column::U8(nulls.clone()), &Column::U8(other_nulls.clone()))?;
+            Column::Nullable { nulls: nulls.numbers().clone(), values: blend(mask, values, other_values)?.into() }
         }
         (Column::Strings(_) | Column::Arrays(_) | Column::Tuples { .. }, _) => {
+            [then, otherwise].into_iter().try_for_each(|branch| check_repeatable(branch, mask.len()))?;
             let (then_last, otherwise_last) = (then.len() as u32 - 1, otherwise.len() as u32 - 1);
             let source = |(row, &chosen): (u32, &u8)| match chosen {
                 0 => then_last + 1 + row.min(otherwise_last),
@@ -46,8 +47,8 @@ pub fn blend(mask: &[u8], then: &Column, otherwise: &Column) -> Column {
             };
             Column::concat(&[then.clone(), otherwise.clone()]).take(&(0..).zip(mask).map(source).collect::<Vec<_>>())
         }
-        _ => match_numbers!(full(then), then => numbers(mask, &then, &full(otherwise)), _ => unreachable!()),
-    }
+        _ => match_numbers!(full(then)?, then => numbers(mask, &then, &full(otherwise)?), _ => unreachable!()),
+    })
 }
 
 /// Reads arguments as `ty`.
@@ -95,7 +96,7 @@ fn branches(call: &Signature) -> Result<Kernel> {
             return Err(data::not_modelled!("if with a condition above 1 between these branches"));
         }
         (0..last).step_by(2).rev().try_fold(read(arguments, last)?, |otherwise, position| {
-            Ok(blend(&arguments.columns[position].truth(), &read(arguments, position + 1)?, &otherwise))
+            blend(&arguments.columns[position].truth(), &read(arguments, position + 1)?, &otherwise)
         })
     })?;
     Ok(kernel.lazy(Laziness::Branches, call.context))
@@ -177,7 +178,7 @@ fn transform(call: &Signature) -> Result<Kernel> {
         let groups = lookup.find(subject, subject[0].len());
         let found: Vec<u8> = groups.iter().map(|&group| u8::from(group != Grouper::ABSENT)).collect();
         let rows: Vec<u32> = groups.iter().map(|&group| *positions.get(group as usize).unwrap_or(&0)).collect();
-        Ok(blend(&found, &values.take(&rows), &fallback))
+        blend(&found, &values.take(&rows), &fallback)
     })
 }
 
@@ -208,11 +209,11 @@ fn extreme(call: &Signature) -> Result<Kernel> {
             let (first, second) = (read(arguments, 0)?, read(arguments, 1)?);
             let (left, right) = if mixed { (&arguments.columns[0], &arguments.columns[1]) } else { (&first, &second) };
             let first_wins = compare_numbers(if least { Operator::Less } else { Operator::Greater }, left, right)?;
-            return Ok(blend(first_wins.numbers(), &first, &second));
+            return blend(first_wins.numbers(), &first, &second);
         }
         (1..arguments.columns.len()).try_fold(read(arguments, 0)?, |best, position| {
             let next = read(arguments, position)?;
-            Ok(blend(&improves(&next, &best, least)?, &next, &best))
+            blend(&improves(&next, &best, least)?, &next, &best)
         })
     })
 }
@@ -239,7 +240,7 @@ fn improves(next: &Column, best: &Column, least: bool) -> Result<Buffer<u8>> {
     let (next_values, best_values) = (next.split_nulls().0, best.split_nulls().0);
     let rows = next.len().max(best.len());
     let mut better: Vec<u8> = if matches!(next_values, Column::Strings(_) | Column::Arrays(_) | Column::Tuples { .. }) {
-        let (next, best) = ([spread(next_values.clone(), rows)], [spread(best_values.clone(), rows)]);
+        let (next, best) = ([spread(next_values.clone(), rows)?], [spread(best_values.clone(), rows)?]);
         let wanted = if least { std::cmp::Ordering::Less } else { std::cmp::Ordering::Greater };
         (0..rows).map(|row| u8::from(compare_rows(&next, row, &best, row) == wanted)).collect()
     } else {

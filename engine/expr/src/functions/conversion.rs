@@ -6,11 +6,13 @@ use data::{Column, DataType, Result, Value, bail};
 
 use super::arithmetic::shape;
 use super::calendar::{DAY, rezoned, zone_argument};
+use super::conditional::blend;
 use super::constants::{is_enum, is_plain_number};
 use super::decimal::scale_of;
 use super::kernel::raw_type;
 use super::resolve::Stretch;
 use super::{Function, Kernel, Signature, function, map};
+use crate::evaluate::null_map;
 use crate::types::{self, check_suspicious, pretty_name, resolve_type, simple_type};
 use crate::{Bound, Call, Monotonicity};
 
@@ -144,7 +146,7 @@ fn or_default(call: &Signature, ty: DataType, default: usize) -> Result<Kernel> 
     Kernel::new(ty.clone(), move |arguments| {
         let attempt = (attempt.run)(arguments)?;
         let default = arguments.columns.get(default).cloned().unwrap_or_else(|| type_default(&ty));
-        Ok(super::conditional::blend(&crate::evaluate::null_map(&attempt), &default, attempt.split_nulls().0))
+        blend(&null_map(&attempt), &default, attempt.split_nulls().0)
     })
 }
 

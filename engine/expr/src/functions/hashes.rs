@@ -144,7 +144,7 @@ fn hash_arguments(call: &Signature, hash: Hash) -> Result<Kernel> {
     Kernel::new(ty.clone(), move |arguments| {
         let mut hashes = None;
         for (position, ty) in types.iter().enumerate() {
-            hash.add(&arguments.full(position), ty, &mut hashes)?;
+            hash.add(&arguments.full(position)?, ty, &mut hashes)?;
         }
         let hashes = hashes.unwrap_or_else(|| vec![NO_ARGUMENTS]);
         match hash.width {

@@ -76,7 +76,7 @@ pub struct Arguments<'a> {
 
 impl Arguments<'_> {
     /// The argument with a constant repeated, for kernels that gain nothing from constants.
-    pub fn full(&self, position: usize) -> Column {
+    pub fn full(&self, position: usize) -> Result<Column> {
         spread(self.columns[position].clone(), self.rows)
     }
 

@@ -49,7 +49,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Kernel::new(ty.clone(), move |arguments| {
             let column = &arguments.columns[0];
             let zero = if ty.enum_type().is_some() { column.split_nulls().0.clone() } else { Column::defaults(&ty, 1) };
-            Ok(blend(&null_map(column), &zero, column.split_nulls().0))
+            blend(&null_map(column), &zero, column.split_nulls().0)
         })
     })
     .sees_nulls(),
@@ -71,7 +71,10 @@ fn coalesce(call: &Signature) -> Result<Kernel> {
             let column = &arguments.columns[position];
             let (nulls, values) = (null_map(column), cast(column.split_nulls().0, ty, &common, Mode::Plain)?);
             let values = if certain.is_some() { values } else { with_nulls(&values, &nulls) };
-            result = Some(result.map_or_else(|| values.clone(), |later| blend(&nulls, &later, &values)));
+            result = Some(match result {
+                Some(later) => blend(&nulls, &later, &values)?,
+                None => values,
+            });
         }
         Ok(result.expect("some argument is used"))
     })

@@ -170,7 +170,7 @@ fn has_affix(call: &Signature) -> Result<Kernel> {
         u8::from(begins(&text[if at_end { text.len().saturating_sub(affix.len()) } else { 0 }..], affix))
     };
     Kernel::new(DataType::UInt8, move |arguments| {
-        let (texts, affixes) = (arguments.full(0), arguments.columns[1].strings());
+        let (texts, affixes) = (arguments.full(0)?, arguments.columns[1].strings());
         Ok(match affixes.get(0) {
             affix if arguments.columns[1].len() == 1 => texts.strings().iter().map(|text| has(text, affix)).collect(),
             _ => texts.strings().iter().zip(affixes.iter()).map(|(text, affix)| has(text, affix)).collect(),
@@ -202,7 +202,7 @@ fn locate(call: &Signature, count: fn(&[u8], &Finder, usize) -> usize) -> Result
     call.expect(2, |ty| matches!(ty.integer(), Some((false, _))))?;
     let (ty, fold) = (call.types[0].clone(), case_folding(call));
     let run = move |arguments: &Arguments| {
-        let texts = map_bytes(&as_strings(&arguments.full(0), &ty)?, fold);
+        let texts = map_bytes(&as_strings(&arguments.full(0)?, &ty)?, fold);
         let needle = fold(arguments.string(1, 0));
         let needle = Finder::new(&needle);
         let starts = if arguments.columns.len() > 2 { counts(arguments, 2)? } else { vec![1] };

@@ -188,7 +188,7 @@ fn cut(call: &Signature, choose: fn(i64, i64, Option<i64>) -> Range<i64>) -> Res
     (1..3).try_for_each(|position| call.expect(position, DataType::is_integer))?;
     let (ty, by_characters) = (call.types[0].clone(), call.name.ends_with("UTF8"));
     Kernel::new(DataType::String, move |arguments| {
-        let strings = as_strings(&arguments.full(0), &ty)?;
+        let strings = as_strings(&arguments.full(0)?, &ty)?;
         let first = counts(arguments, 1)?;
         let second = (arguments.columns.len() > 2).then(|| counts(arguments, 2)).transpose()?;
         let mut builder = StringsBuilder::with_rows(arguments.rows);

@@ -9,7 +9,8 @@ use crate::array_kernels::{arrays_of, tuples_of};
 pub(super) const FUNCTIONS: &[Function] = &[
     function("tuple", 0..=MANY, |call| {
         Kernel::new(DataType::tuple(call.types.clone()), |arguments| {
-            let elements = (0..arguments.columns.len()).map(|position| arguments.full(position)).collect();
+            let elements =
+                (0..arguments.columns.len()).map(|position| arguments.full(position)).collect::<Result<_>>()?;
             Ok(Column::Tuples { rows: arguments.rows, elements })
         })
     })
