@@ -132,11 +132,7 @@ fn bind_membership(name: &str, left: &ast::Expr, right: &ast::Expr, scope: &mut 
 fn whole_table(path: &[String], written: &ast::Expr) -> ast::Query {
     let database = (path.len() == 2).then(|| path[0].clone());
     let table = ast::TableName { database, table: path[path.len() - 1].clone(), span: written.span };
-    ast::Query::Select(Box::new(ast::Select {
-        columns: vec![ExprKind::Asterisk(Box::default()).into()],
-        from: Some(ast::Source { kind: ast::SourceKind::Table(table), alias: None, is_final: false }),
-        ..ast::Select::default()
-    }))
+    ast::Query::all_from(ast::SourceKind::Table(table))
 }
 
 /// The value of a scalar subquery.
