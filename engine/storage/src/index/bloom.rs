@@ -1,5 +1,6 @@
 //! Bloom filters with ClickHouse's hashing, so that the false positives are the real ones.
 
+use data::hash::{city_combine, murmur_finalize};
 use data::{Column, DataType};
 use naive_cityhash::{cityhash64, cityhash64_with_seed};
 
@@ -107,7 +108,7 @@ impl Recipe {
         let (Recipe::Values { hashes, .. } | Recipe::Tokens { hashes, .. }) = self;
         (0..hashes as u64).map(move |round| {
             let hash = match self {
-                Recipe::Values { .. } => hash_pair(first, SEEDS[round as usize]),
+                Recipe::Values { .. } => city_combine(first, SEEDS[round as usize]),
                 Recipe::Tokens { .. } => first.wrapping_add(round.wrapping_mul(second.wrapping_add(round))),
             };
             (hash % (8 * bytes as u64)) as usize
@@ -129,7 +130,7 @@ impl Filter {
 /// NULL hashes as its type's default.
 fn value_hashes(column: &Column, ty: &DataType) -> Vec<u64> {
     fn mixed<T: Copy>(numbers: &[T], bits: impl Fn(T) -> u64) -> Vec<u64> {
-        numbers.iter().map(|&number| mix(bits(number))).collect()
+        numbers.iter().map(|&number| murmur_finalize(bits(number))).collect()
     }
     let folded = |number: u128| number as u64 ^ (number >> 64) as u64;
     match column {
@@ -154,22 +155,4 @@ fn value_hashes(column: &Column, ty: &DataType) -> Vec<u64> {
         }
         Column::Arrays(_) | Column::Tuples { .. } => vec![0; column.len()],
     }
-}
-
-/// MurmurHash3's finalizer.
-fn mix(number: u64) -> u64 {
-    let mixed = [0xff51_afd7_ed55_8ccd, 0xc4ce_b9fe_1a85_ec53]
-        .into_iter()
-        .fold(number, |number, factor| (number ^ number >> 33).wrapping_mul(factor));
-    mixed ^ mixed >> 33
-}
-
-/// CityHash's `Hash128to64`.
-fn hash_pair(low: u64, high: u64) -> u64 {
-    const FACTOR: u64 = 0x9ddf_ea08_eb38_2d69;
-    let stir = |word: u64| {
-        let product = (word ^ high).wrapping_mul(FACTOR);
-        product ^ product >> 47
-    };
-    stir(stir(low)).wrapping_mul(FACTOR)
 }

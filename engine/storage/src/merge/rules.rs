@@ -1,9 +1,8 @@
 //! Which of the rows that share a sorting key come through, engine by engine.
 
 use std::cmp::Ordering;
-use std::slice;
 
-use data::sort::compare_rows;
+use data::sort::{Direction, compare_cells};
 use data::{Block, Buffer, Column, Field, Result, Run, bail};
 
 use super::interleave::{SortedKeys, Stretch, interleave};
@@ -158,7 +157,7 @@ impl Resolver<'_> {
     fn compare_versions(&self, left: Row, right: Row) -> Ordering {
         let Some(&first) = self.versions.get(left.source as usize) else { return Ordering::Equal };
         let second = self.versions[right.source as usize];
-        compare_rows(slice::from_ref(first), left.row as usize, slice::from_ref(second), right.row as usize)
+        compare_cells(first, left.row as usize, second, right.row as usize, Direction::default())
     }
 
     /// The greatest version wins, and the latest row among equals. ClickHouse takes two rows of one part above
