@@ -66,7 +66,10 @@ impl KeyTests<'_> {
 
     /// `side` is a key column, perhaps inside functions.
     fn operand(&self, side: &Bound) -> Option<Operand> {
-        let (chain, column) = Chain::around(side, &|inner| self.key.iter().position(|key| key == inner))?;
+        // A partition key holds `moduloLegacy`, which ClickHouse takes for `modulo` only in `wrapping`.
+        let is_legacy = |key: &Bound| self.single_point && key.contains(&|node| node.arguments_of("modulo").is_some());
+        let position = |inner: &Bound| self.key.iter().position(|key| key == inner && !is_legacy(key));
+        let (chain, column) = Chain::around(side, &position)?;
         (self.single_point || chain.may_be_monotonic()).then_some(Operand { column, chain })
     }
 
@@ -76,7 +79,7 @@ impl KeyTests<'_> {
             let chain_in = |key| Chain::around(key, &|inner| (inner == side).then_some(())).map(|(chain, ())| chain);
             self.key.iter().enumerate().filter_map(move |(column, key)| Some((column, chain_in(key)?)))
         };
-        let monotonic = chains().find(|(_, chain)| chain.is_always(|how| how.increasing));
+        let monotonic = chains().find(|(_, chain)| !chain.is_empty() && chain.is_always(|how| how.increasing));
         monotonic.or_else(|| chains().find(|_| self.single_point && is_equality))
     }
 
@@ -98,7 +101,9 @@ impl KeyTests<'_> {
             Some(mut operand) => {
                 if let Some(common) = common_type(side.ty.base(), &ty)? {
                     if !is_same_type(side.ty.base(), &common) {
-                        let target = if side.ty.is_nullable() { common.nullable() } else { common.clone() };
+                        // ClickHouse knows nothing of the monotonicity of a cast to Decimal.
+if !self.single_point && matches!(common, DataType::Decimal { .. }) { return None; }
+let target = if side.ty.is_nullable() { common.nullable() } else { common.clone() };
                         operand.chain.push_conversion(&side.ty, &target)?;
                         relaxed = !is_same_type(&ty, &common);
                     }

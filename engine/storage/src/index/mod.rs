@@ -3,6 +3,7 @@
 //! A filter becomes a [`Predicate`]. Each index turns the atoms that it understands into tests of its own: a
 //! [`KeyCondition`] for the primary key, the partition key and min-max indexes, a [`SkipCondition`] for the rest.
 
+mod analyzer;
 mod bloom;
 mod chain;
 mod definition;

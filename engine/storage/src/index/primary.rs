@@ -50,7 +50,8 @@ impl<'a> Marks<'a> {
 pub fn binary_search(granules: usize, may_match: &dyn Fn(Range<usize>) -> bool) -> Vec<Range<usize>> {
     let start = first_where(1..granules, &|end| may_match(0..end)) - 1;
     let end = first_where(start + 1..granules, &|start| !may_match(start..granules));
-    (granules > 0 && may_match(start..end)).then_some(start..end).into_iter().collect()
+    // ClickHouse trusts a start that the search has confirmed, so a contradictory range can still read a granule.
+    (start + 1 < granules || (granules > 0 && may_match(start..end))).then_some(start..end).into_iter().collect()
 }
 
 /// Splits each range that may match into `fanout` pieces, down to single granules.

@@ -3,7 +3,7 @@
 use data::{Block, Column, Field, Result};
 use expr::{Bound, Node};
 
-use super::{PartPlan, Read, ReadPlan, Verdict};
+use super::{Layer, PartPlan, Read, ReadPlan, Verdict};
 use crate::index::primary::Marks;
 use crate::index::{Logic, Outcome, Predicate};
 
@@ -32,10 +32,12 @@ impl Read<'_> {
             let marks = whole_parts.is_none().then(|| Marks::of(part, self.schema));
             let mut verdicts = part_plan.verdicts();
             for (granule, verdict) in verdicts.iter_mut().enumerate().filter(|(_, verdict)| verdict.is_read()) {
-                let may_fail = |marks: &Marks| marks.may_be(Outcome::False, &conditions.primary, granule..granule + 1);
+                let may_be = |outcome| marks.as_ref().map(|marks| marks.may_be(outcome, &conditions.primary, granule..granule + 1));
                 if whole_parts.as_ref().is_some_and(|matches| matches[position] == 0) {
-                    *verdict = Verdict::Skipped(super::Layer::Partition);
-                } else if !marks.as_ref().is_some_and(may_fail) {
+                    *verdict = Verdict::Skipped(Layer::Partition);
+                } else if may_be(Outcome::True) == Some(false) {
+                    *verdict = Verdict::Skipped(Layer::PrimaryKey);
+                } else if may_be(Outcome::False) != Some(true) {
                     *verdict = Verdict::Counted;
                     counted += part.granules.rows(granule..granule + 1).len();
                 }
