@@ -41,6 +41,10 @@ impl KeyCondition {
         self.tests.is_useful()
     }
 
+    pub fn has_atom(&self) -> bool {
+        self.tests.has_atom()
+    }
+
     /// Whether it says no more and no less than the predicate, as `count()` needs to trust it.
     pub fn is_exact(&self) -> bool {
         self.tests.leaves().into_iter().all(|leaf| match leaf {

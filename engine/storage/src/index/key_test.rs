@@ -55,7 +55,7 @@ impl KeyTests<'_> {
         match (atom.function, &atom.arguments[..]) {
             ("isNull" | "isNotNull", [side]) => {
                 let operands =
-                    vec![self.operand(side).filter(|operand| self.single_point || operand.chain.is_empty())?];
+                    vec![self.operand(side, false).filter(|operand| self.single_point || operand.chain.is_empty())?];
                 let inside = atom.function == "isNotNull";
                 Some(Logic::Atom(KeyTest { operands, shape: Shape::NotNull, inside, relaxed: false, negated: false }))
             }
@@ -64,13 +64,13 @@ impl KeyTests<'_> {
         }
     }
 
-    /// `side` is a key column, perhaps inside functions.
-    fn operand(&self, side: &Bound) -> Option<Operand> {
+    /// `side` is a key column, perhaps inside functions. Only equality with a point may use any function.
+    fn operand(&self, side: &Bound, is_equality: bool) -> Option<Operand> {
         // A partition key holds `moduloLegacy`, which ClickHouse takes for `modulo` only in `wrapping`.
         let is_legacy = |key: &Bound| self.single_point && key.contains(&|node| node.arguments_of("modulo").is_some());
         let position = |inner: &Bound| self.key.iter().position(|key| key == inner && !is_legacy(key));
         let (chain, column) = Chain::around(side, &position)?;
-        (self.single_point || chain.may_be_monotonic()).then_some(Operand { column, chain })
+        ((self.single_point && is_equality) || chain.may_be_monotonic()).then_some(Operand { column, chain })
     }
 
     /// `side` is inside a key column, whose functions can be applied to the constant instead.
@@ -96,14 +96,16 @@ impl KeyTests<'_> {
             return Some(Logic::Constant(false));
         }
         let (mut ty, mut relaxed) = (constant.ty.base().clone(), false);
-        let operand = match self.operand(side) {
+        let operand = match self.operand(side, atom.function == "equals") {
             Some(operand) if is_pattern => Some(operand).filter(|_| side.ty.base().is_string())?,
             Some(mut operand) => {
                 if let Some(common) = common_type(side.ty.base(), &ty)? {
                     if !is_same_type(side.ty.base(), &common) {
                         // ClickHouse knows nothing of the monotonicity of a cast to Decimal.
-if !self.single_point && matches!(common, DataType::Decimal { .. }) { return None; }
-let target = if side.ty.is_nullable() { common.nullable() } else { common.clone() };
+                        if !self.single_point && matches!(common, DataType::Decimal { .. }) {
+                            return None;
+                        }
+                        let target = if side.ty.is_nullable() { common.nullable() } else { common.clone() };
                         operand.chain.push_conversion(&side.ty, &target)?;
                         relaxed = !is_same_type(&ty, &common);
                     }
@@ -143,7 +145,7 @@ let target = if side.ty.is_nullable() { common.nullable() } else { common.clone(
         let mut relaxed = false;
         let mut tested: Vec<(Operand, Column)> = Vec::new();
         for (side, members) in atom.sought().iter().zip(&atom.members) {
-            if let Some(operand) = self.operand(side) {
+            if let Some(operand) = self.operand(side, false) {
                 tested.push((operand, members.clone()));
             } else if let Some((column, chain)) = self.wrapping(side, true).filter(|_| inside && self.single_point) {
                 let images = (0..members.len()).map(|row| chain.apply(&members.value(row)));

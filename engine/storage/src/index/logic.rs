@@ -31,6 +31,10 @@ impl<T> Logic<T> {
         }
     }
 
+    pub fn has_atom(&self) -> bool {
+        self.leaves().iter().any(|leaf| matches!(leaf, Logic::Atom(_)))
+    }
+
     pub fn may_be_true(&self, atom_may: &dyn Fn(&T) -> bool) -> bool {
         match self {
             Logic::Unknown => true,

@@ -145,7 +145,8 @@ impl Probes<'_> {
     }
 
     fn membership(&self, atom: &Atom) -> Option<Logic<Probe>> {
-        if atom.function.to_lowercase().contains("null") {
+        let is_text = atom.sought().iter().all(|side| side.ty.base().is_string());
+        if atom.function.to_lowercase().contains("null") || (matches!(self.recipe, Recipe::Tokens { .. }) && !is_text) {
             return None;
         }
         let probes = atom.sought().iter().zip(&atom.members).filter_map(|(side, members)| {
@@ -159,7 +160,7 @@ impl Probes<'_> {
                 None => self.map_element(side, members, &any_member),
             }
         });
-        Some(Logic::All(probes.collect()))
+        Some(probes.collect::<Vec<_>>()).filter(|probes| !probes.is_empty()).map(Logic::All)
     }
 
     /// `indexOf(array, x) > 0` and its like ask what `has` does.

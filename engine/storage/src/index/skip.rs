@@ -9,6 +9,7 @@ use expr::Bound;
 
 use super::bloom::{Filter, Recipe};
 use super::interval::show;
+use super::predicate::Atom;
 use super::probe::{Probe, Probes};
 use super::{KeyCondition, Kind, Logic, Predicate, SkipIndex};
 use crate::Granules;
@@ -31,6 +32,7 @@ pub struct SkipIndexData {
 #[derive(Debug)]
 enum Summary {
     Extremes(Vec<(Value, Value)>),
+    /// The distinct values, then the same again with defaults in place of NULLs.
     Members(Block),
     Filters(Vec<Filter>),
     /// A set over its limit.
@@ -75,6 +77,13 @@ fn member_field(position: usize, key: &Bound) -> Field {
     Field::new(position.to_string(), key.ty.clone())
 }
 
+fn with_default_for_null(column: &Column, ty: &DataType) -> Column {
+    let (values, Some(nulls)) = column.split_nulls() else { return column.clone() };
+    let rows: Vec<u32> = nulls.iter().zip(1..).map(|(&null, row)| if null == 0 { row } else { 0 }).collect();
+    let values = Column::concat(&[Column::defaults(ty.base(), 1), values.clone()]).take(&rows);
+    Column::Nullable { nulls: vec![0; rows.len()].into(), values: values.into() }
+}
+
 impl SkipIndexData {
     /// False for what an earlier index of the same name left in a part.
     pub(crate) fn belongs_to(&self, index: &SkipIndex) -> bool {
@@ -97,10 +106,14 @@ impl SkipIndexData {
                     if limit != 0 && distinct.groups() as u64 > limit {
                         return Summary::Nothing;
                     }
-                    let fields = self.key.iter().enumerate().map(|(position, key)| member_field(position, key));
+                    let fields =
+                        self.key.iter().chain(&self.key).enumerate().map(|(position, key)| member_field(position, key));
+                    let members = distinct.keys();
+                    let defaulted =
+                        members.iter().zip(&types).map(|(column, ty)| with_default_for_null(column, ty)).collect();
                     Summary::Members(Block {
                         fields: fields.collect(),
-                        columns: distinct.keys(),
+                        columns: [members, defaulted].concat(),
                         rows: distinct.groups(),
                     })
                 }
@@ -143,33 +156,39 @@ enum Test {
 }
 
 impl SkipCondition {
-    /// `None` if the index is of no use to the predicate.
+    /// `None` if ClickHouse would not consult the index. Except for a set, one atom that it understands is enough,
+    /// even in an OR with one that it does not.
     pub fn new(index: &SkipIndex, predicate: &Predicate) -> Option<SkipCondition> {
         let key = &index.key.bound[..];
-        let describe = |is_judged: &dyn Fn(&super::predicate::Atom) -> bool| {
-            let judged = predicate.map(&|atom| is_judged(atom).then(|| Logic::Atom(atom.to_string())));
-            judged.is_useful().then(|| judged.describe(&mut String::clone))
+        let describe = |is_judged: &dyn Fn(&Atom) -> bool| {
+            predicate.map(&|atom| is_judged(atom).then(|| Logic::Atom(atom.to_string()))).describe(&mut String::clone)
         };
         match index.kind {
             Kind::MinMax => {
-                let condition = Some(KeyCondition::new(predicate, key)).filter(KeyCondition::is_useful)?;
+                let condition = Some(KeyCondition::new(predicate, key)).filter(KeyCondition::has_atom)?;
                 Some(SkipCondition { text: condition.describe().1, test: Test::Range(condition) })
             }
             Kind::Set { .. } => {
-                let member = |node: &Bound| {
+                let member_from = |first: usize, node: &Bound| {
                     let position = key.iter().position(|key| key == node)?;
-                    Some(Bound::column(&member_field(position, node)))
+                    Some(Bound::column(&member_field(first + position, node)))
                 };
-                let text = describe(&|atom| atom.over(&member).is_some())?;
-                Some(SkipCondition {
-                    text,
-                    test: Test::Members(predicate.map(&|atom| atom.over(&member).map(Logic::Atom))),
-                })
+                let member = |node: &Bound| member_from(0, node);
+                // Where a test gives NULL, ClickHouse goes by its answer for the type's default.
+                let test = |atom: &Atom| {
+                    let on_defaults =
+                        atom.over(&|node| member_from(key.len(), node)).filter(|_| atom.test.ty.is_nullable());
+                    Some(Logic::Any([atom.over(&member)?].into_iter().chain(on_defaults).map(Logic::Atom).collect()))
+                };
+                let members = Some(predicate.map(&test)).filter(Logic::is_useful)?;
+                let text = describe(&|atom| atom.over(&member).is_some());
+                Some(SkipCondition { text, test: Test::Members(members) })
             }
             Kind::Bloom(recipe) => {
                 let probes = Probes { key, recipe };
-                let text = describe(&|atom| probes.of(atom).is_some_and(|probes| probes.is_useful()))?;
-                Some(SkipCondition { text, test: Test::Probes(recipe, predicate.map(&|atom| probes.of(atom))) })
+                let tests = Some(predicate.map(&|atom| probes.of(atom))).filter(Logic::has_atom)?;
+                let text = describe(&|atom| probes.of(atom).is_some());
+                Some(SkipCondition { text, test: Test::Probes(recipe, tests) })
             }
             Kind::Unmodelled => None,
         }

@@ -32,7 +32,9 @@ impl Read<'_> {
             let marks = whole_parts.is_none().then(|| Marks::of(part, self.schema));
             let mut verdicts = part_plan.verdicts();
             for (granule, verdict) in verdicts.iter_mut().enumerate().filter(|(_, verdict)| verdict.is_read()) {
-                let may_be = |outcome| marks.as_ref().map(|marks| marks.may_be(outcome, &conditions.primary, granule..granule + 1));
+                let may_be = |outcome| {
+                    marks.as_ref().map(|marks| marks.may_be(outcome, &conditions.primary, granule..granule + 1))
+                };
                 if whole_parts.as_ref().is_some_and(|matches| matches[position] == 0) {
                     *verdict = Verdict::Skipped(Layer::Partition);
                 } else if may_be(Outcome::True) == Some(false) {
