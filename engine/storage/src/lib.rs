@@ -1,6 +1,6 @@
 //! One MergeTree table's rules, as pure functions from parts to parts. Which parts exist, and when work happens,
 //! is the cluster's business.
-#![allow(unused_variables)]
+
 
 pub mod index;
 pub mod merge;

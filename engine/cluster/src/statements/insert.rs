@@ -250,7 +250,7 @@ impl Run<'_> {
         let deduplicates = self.world.merge_tree(id).ledger(replica).window(&schema.settings) > 0
             && (!schema.replicated || self.context.settings.flag("insert_deduplicate"))
             && (provenance.views.is_empty() || in_views);
-        for Inserted { rows, level, fates } in shares.into_iter().filter(|share| share.rows.data.rows > 0) {
+        for Inserted { rows, level, minmax, fates } in shares.into_iter().filter(|share| share.rows.data.rows > 0) {
             let (partition, ledger) = (rows.partition.id.clone(), self.world.merge_tree_mut(id).ledger_mut(replica));
             let hash = deduplicates.then(|| provenance.token.unwrap_or_else(|| rows.checksum()));
             if let Some(earlier) = hash.and_then(|hash| ledger.seen(&partition, hash)).cloned() {
@@ -267,7 +267,7 @@ impl Run<'_> {
             }
             let name = ledger.next_part(&partition, level);
             ledger.block_ids.extend(hash.map(|hash| BlockId { hash, part: name.clone(), at: now }));
-            let part = Arc::new(write_inserted(&schema, rows, name.clone(), &mut self.world.file_ids, &self.context)?);
+            let part = Arc::new(write_inserted(&schema, rows, minmax, name.clone(), &mut self.world.file_ids, &self.context)?);
             if schema.replicated {
                 self.world.merge_tree_mut(id).log(replica, Task::Get(name), now);
             }

@@ -100,7 +100,7 @@ pub fn merge_parts(
     }
     let mut rows = SortedRows { partition: sources[0].partition.clone(), data: merged.data, origins: merged.origins };
     if options.expire {
-        rows = ttl::expire(schema, rows, &mut fates, context)?;
+        rows = ttl::expire(schema, rows, sources, &mut fates, context)?;
     }
     // A merge never brings data back to a warmer volume.
     let disk = sources.iter().map(|part| part.disk).max().unwrap_or(Disk::Default);

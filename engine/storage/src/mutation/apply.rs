@@ -8,7 +8,7 @@ use super::command::{row_exists, scope_of};
 use super::rows::Mutator;
 use super::{Plan, plan};
 use crate::merge::Fates;
-use crate::part::write::{SortedRows, cut_granules};
+use crate::part::write::{SortedRows, cut_granules, minmax};
 use crate::part::{Links, blocks, ttl};
 use crate::table::ROW_EXISTS;
 use crate::{FileIds, Origin, Part, PartName, Schema};
@@ -56,7 +56,10 @@ pub fn apply(
     if !mutator.touched {
         return Ok((Part { name, written_at: context.now, ..part.clone() }, effect));
     }
-    let plan = plan(schema, &own, part.format, context)?;
+    let mut plan = plan(schema, &own, part.format, context)?;
+    if plan.drops_if_expired && ttl::is_wholly_due(schema, &mutator.read_known(plan.reads.iter())?, context)? {
+        (plan.applies_ttl, plan.deletes_rows, plan.whole_part) = (true, true, true);
+    }
     let mut mutated = write(&mut mutator, &plan, &own, file_ids)?;
     (mutated.name, effect.plan, effect.fates) = (name, Some(plan), mutator.fates);
     Ok((mutated, effect))
@@ -105,7 +108,7 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
     let mut rows = mutator.rows_with(mutator.read_known(needed)?);
     let mut fates = Fates::default();
     if plan.applies_ttl {
-        rows = ttl::expire(schema, rows, &mut fates, context)?;
+        rows = ttl::apply(schema, &Vec::from_iter(&schema.ttls), rows, &[source], &mut fates, context)?;
     }
     let mut data = Block::of_rows(rows.data.rows);
     for field in fields() {
@@ -119,8 +122,9 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
     let mut part = Part { written_at: context.now, ..mutator.current.clone() };
     if plan.deletes_rows {
         let granules = cut_granules(schema, &data, &blocks::of_mutation(source, &rows.origins), source.format)?;
-        let sorted = SortedRows { data, ..rows.clone() };
-        let fresh = Part::assemble(schema, sorted, part.name, source.format, granules, context)?;
+        let minmax = minmax(schema, &data);
+let sorted = SortedRows { data, ..rows.clone() };
+        let fresh = Part::assemble(schema, sorted, minmax, part.name, source.format, granules, context)?;
         part = Part { disk: source.disk, skip_indexes: part.skip_indexes, projections: part.projections, ..fresh };
     } else {
         part.set_data(schema, data);

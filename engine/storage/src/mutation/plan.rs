@@ -5,7 +5,7 @@ use expr::Context;
 use sql::ast::{AlterCommand, Element};
 
 use super::command::{dependents, filter_of, recomputed};
-use crate::table::{ROW_EXISTS, TtlEffect};
+use crate::table::{ROW_EXISTS, Ttl, TtlEffect};
 use crate::{Format, Schema};
 
 /// What a mutation does to a part that it touches.
@@ -25,6 +25,8 @@ pub struct Plan {
     pub recomputes_ttl: bool,
     /// What is due expires.
     pub applies_ttl: bool,
+    /// Under `ttl_only_drop_parts`, MATERIALIZE TTL expires nothing unless the whole part is due.
+    pub drops_if_expired: bool,
     /// The columns read to rebuild indexes, projections and TTLs.
     pub reads: Vec<Field>,
 }
@@ -88,7 +90,9 @@ impl Plan {
     /// Gives the columns that may be reset.
     fn follow_ttls<'a>(&mut self, schema: &'a Schema, changed: &[&str], all: bool) -> Vec<&'a str> {
         let mut reset = Vec::new();
-        let only_times = all && schema.settings.flag("materialize_ttl_recalculate_only");
+        let recalculates = all && schema.settings.flag("materialize_ttl_recalculate_only");
+        self.drops_if_expired = all && !recalculates && schema.settings.flag("ttl_only_drop_parts") && schema.ttls.iter().all(Ttl::deletes_any_row);
+        let only_times = recalculates || self.drops_if_expired;
         for ttl in schema.ttls.iter().filter(|ttl| all || changed.iter().any(|name| ttl.reads(name))) {
             self.recomputes_ttl = true;
             self.applies_ttl |= !only_times && ttl.expires();
@@ -100,6 +104,7 @@ reset.push(&*field.name);
         }
         let is_read = |field: &&Field| self.recomputes_ttl && schema.ttls.iter().any(|ttl| ttl.reads(&field.name));
         self.reads = schema.columns.stored.iter().filter(is_read).cloned().collect();
+self.reads.iter().filter(|_| self.drops_if_expired).for_each(|field| add(&mut self.columns, &field.name));
 reset
     }
 

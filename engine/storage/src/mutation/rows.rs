@@ -90,7 +90,7 @@ impl<'a> Mutator<'a> {
 
     /// Stored and virtual columns of `current`.
     pub fn read(&self, fields: &[Field], rows: Range<usize>) -> Result<Block> {
-        let is_stored = |field: &Field| self.schema.column_id(&field.name).is_some();
+        let is_stored = |field: &Field| *field.name == *ROW_EXISTS || self.schema.columns.stored_field(&field.name).is_some();
         let (stored, others): (Vec<_>, Vec<_>) = fields.iter().cloned().partition(is_stored);
         let mut block = self.current.read(self.schema, &stored, rows.clone(), self.context)?;
         for field in others {
@@ -123,13 +123,13 @@ impl<'a> Mutator<'a> {
         self.survivors.as_ref().map_or(row as u32, |survivors| survivors[row])
     }
 
-    /// The rows that the predicate hits. It never sees those that a lightweight DELETE hid.
-    fn find(&mut self, filter: &Bound) -> Result<Vec<u32>> {
+    /// The rows that the predicate hits, among those where `mask` is not 0.
+    fn hits(&self, filter: &Bound, mask: Option<&Column>) -> Result<Vec<u32>> {
         let (inputs, total, mut hit) = (filter.columns(), self.current.rows(), Vec::new());
         for start in (0..total).step_by(BLOCK_ROWS) {
             let rows = start..total.min(start + BLOCK_ROWS);
             let block = self.read(&inputs, rows.clone())?;
-            let found = match self.current.data.column(ROW_EXISTS) {
+            let found = match mask {
                 None => Column::selected_rows(&filter.matches(&block)?),
                 Some(mask) => {
                     let visible = Column::selected_rows(&mask.numbers()[rows]);
@@ -139,6 +139,12 @@ impl<'a> Mutator<'a> {
             };
             hit.extend(found.into_iter().map(|row| row + start as u32));
         }
+        Ok(hit)
+    }
+
+    /// The hits that decide whether the part is touched. Rows that a lightweight DELETE hid do not count.
+    fn find(&mut self, filter: &Bound) -> Result<Vec<u32>> {
+        let hit = self.hits(filter, self.current.data.column(ROW_EXISTS))?;
         self.matched.extend(hit.iter().map(|&row| self.current.origins[row as usize]));
         self.touched |= !hit.is_empty();
         Ok(hit)
@@ -164,7 +170,15 @@ impl<'a> Mutator<'a> {
     }
 
     fn update(&mut self, assignments: &[(String, Expr)], filter: &Expr) -> Result<()> {
-        let hit = self.find(&self.binder.bind(filter)?)?;
+        let filter = self.binder.bind(filter)?;
+        let mut hit = self.find(&filter)?;
+        if assignments.iter().any(|(name, _)| name == ROW_EXISTS) {
+            self.record_deleted(&hit);
+        }
+        // Once a part is touched, its hidden rows are updated like the others.
+        if self.touched && self.has(ROW_EXISTS) {
+            hit = self.hits(&filter, None)?;
+        }
         let rows = self.current.rows();
         let mut assigned = Block::of_rows(rows);
         for assignment in assignments {
@@ -188,9 +202,7 @@ impl<'a> Mutator<'a> {
                 );
             }
         }
-        if assigned.position(ROW_EXISTS).is_some() {
-            self.record_deleted(&hit);
-        }
+        
         let mut materialized = Block::of_rows(rows);
         for field in recomputed(self.schema, assignments) {
             let Some(default) = self.schema.columns.bind_default(field, self.context).transpose() else { continue };

@@ -111,6 +111,12 @@ impl Part {
         self.data.position(ROW_EXISTS).is_some()
     }
 
+    /// Without those that a lightweight DELETE hid.
+    pub fn visible_rows(&self) -> usize {
+        let mask = self.data.column(ROW_EXISTS);
+        mask.map_or(self.rows(), |mask| mask.numbers::<u8>().iter().filter(|&&exists| exists != 0).count())
+    }
+
     /// Where in `data` the table's column is, under whatever name it had when the part was written.
     pub fn position_of(&self, schema: &Schema, name: &str) -> Option<usize> {
         let id = schema.column_id(name)?;

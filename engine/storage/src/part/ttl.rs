@@ -1,16 +1,19 @@
 //! Table, column and move TTLs. An insert keeps rows that are already due: only a merge or a mutation expires them.
 
+use std::sync::Arc;
+
 use data::cast::{Mode, cast};
 use data::sort::key_changes;
-use data::{Block, Column, DataType, Error, Field, Result, bail};
+use data::{Block, Column, DataType, Error, Field, Result, bail, not_modelled};
 use expr::aggregate::Groups;
 use expr::{Bound, ColumnScope, Context, Node};
 use sql::ast::Expr;
 
 use super::write::{SortedRows, sorted_order};
 use crate::merge::{Cause, Fate, Fates};
+use crate::table::names::find_subquery;
 use crate::table::values::{evaluate, overwrite};
-use crate::table::{Ttl, TtlEffect, if_modelled, is_unknown};
+use crate::table::{Ttl, TtlEffect, if_modelled, is_unknown, require_known};
 use crate::{Disk, Format, Part, Schema};
 
 /// When the first and the last of a part's rows fall due under one TTL.
@@ -37,11 +40,11 @@ fn deadlines(schema: &Schema, ttl: &Ttl, rows: &Block, context: &Context) -> Res
     let unit = if matches!(time.ty.plain(), DataType::Date | DataType::Date32) { 86_400 } else { 1 };
     let mut deadlines: Vec<_> = numbers.numbers::<i64>().iter().map(|number| number * unit).collect();
     if let TtlEffect::Delete { filter: Some(filter) } = &ttl.effect {
-        if crate::table::names::find_subquery(filter).is_some() {
-            return Err(data::not_modelled!("a subquery in the WHERE of a TTL"));
+        if find_subquery(filter).is_some() {
+            return Err(not_modelled!("a subquery in the WHERE of a TTL"));
         }
         let filter = bind(filter)?;
-        crate::table::require_known(rows, &filter.columns())?;
+        require_known(rows, &filter.columns())?;
         let chosen = filter.matches(rows).map_err(Error::unplaced)?;
         deadlines.iter_mut().zip(chosen.iter()).for_each(|(deadline, &chosen)| *deadline *= i64::from(chosen));
     }
@@ -67,15 +70,79 @@ pub(crate) fn ranges(
     Ok(ranges)
 }
 
-/// Deletes the rows and resets the values that have expired by `context.now`.
-pub fn expire(schema: &Schema, mut rows: SortedRows, fates: &mut Fates, context: &Context) -> Result<SortedRows> {
-    for ttl in schema.ttls.iter().filter(|ttl| ttl.expires()) {
-        let is_due = |deadline: &i64| *deadline != 0 && *deadline <= context.now as i64;
-        let deadlines = deadlines(schema, ttl, &rows.data, context)?;
-        // Once the last deadline has passed ClickHouse does not look at the rows, so those with none go too.
-        let all = matches!(ttl.effect, TtlEffect::Delete { filter: None } | TtlEffect::Reset(_))
-            && deadlines.iter().max().is_some_and(is_due);
-        let mask: Vec<u8> = deadlines.iter().map(|deadline| u8::from(all || is_due(deadline))).collect();
+impl Ttl {
+    /// Whether ClickHouse keeps the times of the two in one entry of `ttl.txt`. The entry of the table's TTL, or of a
+    /// column's, outlives a change of its expression.
+    fn shares_entry(&self, other: &Ttl) -> bool {
+        match (&self.effect, &other.effect) {
+            (TtlEffect::Delete { filter: None }, TtlEffect::Delete { filter: None }) => true,
+            (TtlEffect::Reset(own), TtlEffect::Reset(other)) => own.name == other.name,
+            _ => self == other,
+        }
+    }
+
+    /// The first and last times that the parts have on record for it, if any has.
+    fn recorded(&self, parts: &[&Part]) -> Option<(u64, u64)> {
+        let ranges = parts.iter().flat_map(|part| &part.ttl_ranges).filter(|range| self.shares_entry(&range.ttl));
+        ranges.clone().map(|range| range.first).min().zip(ranges.map(|range| range.last).max())
+    }
+}
+
+/// Whether a merge takes the sources' records on trust for this TTL, and does not look at their rows.
+fn is_trusted(schema: &Schema, ttl: &Ttl, sources: &[&Part], now: u64) -> bool {
+    let complete = |part: &&Part| part.rows() == 0 || schema.ttls.iter().all(|ttl| ttl.recorded(&[part]).is_some());
+    sources.iter().all(complete) && ttl.recorded(sources).is_some_and(|(first, _)| first > now)
+}
+
+/// The ranges of a merged part. A record that the merge trusted is carried over, however stale.
+pub(crate) fn merged_ranges(schema: &Schema, rows: &Block, sources: &[&Part], context: &Context) -> Result<Vec<TtlRange>> {
+    let mut ranges = ranges(schema, rows, Some(context.now), context)?;
+    for range in &mut ranges {
+        if let Some((first, last)) = range.ttl.recorded(sources).filter(|_| is_trusted(schema, &range.ttl, sources, context.now)) {
+            (range.first, range.last, range.finished) = (first, last, false);
+        }
+    }
+    Ok(ranges)
+}
+
+/// Deletes the rows and resets the values that have expired by `context.now`, in a merge of `sources`.
+pub fn expire(
+    schema: &Schema,
+    rows: SortedRows,
+    sources: &[Arc<Part>],
+    fates: &mut Fates,
+    context: &Context,
+) -> Result<SortedRows> {
+    let sources: Vec<&Part> = sources.iter().map(Arc::as_ref).collect();
+    let doubted: Vec<_> = schema.ttls.iter().filter(|ttl| !is_trusted(schema, ttl, &sources, context.now)).collect();
+    apply(schema, &doubted, rows, &sources, fates, context)
+}
+
+/// Whether every row is due under the table's TTL, as it now stands.
+pub(crate) fn is_wholly_due(schema: &Schema, rows: &Block, context: &Context) -> Result<bool> {
+    let is_due = |range: &TtlRange| range.ttl.deletes_any_row() && range.last <= context.now;
+    Ok(ranges(schema, rows, None, context)?.iter().any(is_due))
+}
+
+pub(crate) fn apply(
+    schema: &Schema,
+    ttls: &[&Ttl],
+    mut rows: SortedRows,
+    sources: &[&Part],
+    fates: &mut Fates,
+    context: &Context,
+) -> Result<SortedRows> {
+    let is_wide = sources.iter().any(|source| source.format == Format::Wide);
+    for ttl in ttls.iter().filter(|ttl| ttl.expires()) {
+        // Once the last time on record has passed, ClickHouse drops the rows or the column without looking at them:
+        // even if the TTL has since been extended, or the rows updated.
+        let wholesale = ttl.deletes_any_row() || is_wide && matches!(ttl.effect, TtlEffect::Reset(_));
+        let mask: Vec<u8> = if wholesale && ttl.recorded(sources).is_some_and(|(_, last)| last <= context.now) {
+            vec![1; rows.data.rows]
+        } else {
+            let is_due = |deadline: i64| u8::from(deadline != 0 && deadline <= context.now as i64);
+            deadlines(schema, ttl, &rows.data, context)?.into_iter().map(is_due).collect()
+        };
         let due = Column::selected_rows(&mask);
         if due.is_empty() {
             continue;
@@ -155,7 +222,9 @@ fn roll_up(
     context: &Context,
 ) -> Result<Vec<u32>> {
     let rows = data.take(due);
-    let starts = key_changes(&schema.primary_key.evaluate(&rows)?[..keys], rows.rows);
+    let mut starts = key_changes(&schema.primary_key.evaluate(&rows)?[..keys], rows.rows);
+    // A row that is not due ends a group.
+    starts[1..].iter_mut().zip(due.windows(2)).for_each(|(start, pair)| *start |= u8::from(pair[0] + 1 != pair[1]));
     let leaders: Vec<_> = Column::selected_rows(&starts).into_iter().map(|start| due[start as usize]).collect();
     let number = |count: &mut u32, &start: &u8| {
         *count += u32::from(start);
@@ -182,13 +251,13 @@ fn roll_up(
 
 /// The part's ranges under the TTLs that the table still has.
 fn current_ranges<'a>(schema: &'a Schema, part: &'a Part) -> impl Iterator<Item = &'a TtlRange> {
-    part.ttl_ranges.iter().filter(|range| !range.finished && schema.ttls.contains(&range.ttl))
+    part.ttl_ranges.iter().filter(|range| !range.finished && schema.ttls.iter().any(|ttl| ttl.shares_entry(&range.ttl)))
 }
 
 /// When a background merge would first have something to expire in the part, and whether that is all of it.
 pub fn next_expiry(schema: &Schema, part: &Part) -> Option<Expiry> {
     let expiring = || current_ranges(schema, part).filter(|range| range.ttl.expires());
-    let whole_part = expiring().find(|range| range.ttl.effect == TtlEffect::Delete { filter: None });
+    let whole_part = expiring().find(|range| range.ttl.deletes_any_row());
     Some(Expiry { at: expiring().map(|range| range.first).min()?, whole_part_at: whole_part.map(|range| range.last) })
 }
 

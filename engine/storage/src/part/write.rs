@@ -1,12 +1,13 @@
 //! From rows to parts.
 
+use std::cmp::{max_by, min_by};
 use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::sync::Arc;
 
 use data::group::Grouper;
 use data::sort::{Direction, permutation};
-use data::{Block, Buffer, Column, Field, Result, Value, bail};
+use data::{Block, Buffer, Column, Field, Native, Result, Value, bail, match_numbers};
 use expr::{Context, Node};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
@@ -30,6 +31,8 @@ pub struct Inserted {
     pub rows: SortedRows,
     /// 1 if the engine's merge has been applied, as `optimize_on_insert` does; otherwise 0.
     pub level: u32,
+    /// The part's min-max index, which ClickHouse takes before the engine's merge.
+    pub minmax: Vec<(Value, Value)>,
     pub fates: Fates,
 }
 
@@ -67,10 +70,11 @@ pub fn prepare(schema: &Schema, block: &Block, first_origin: Origin, context: &C
             None => (block.clone(), (0..block.rows as u32).map(origin).collect()),
         };
         let (mut rows, mut fates) = (SortedRows { partition: Arc::new(partition), data, origins }, Fates::default());
-        if collapses {
+        let minmax = minmax(schema, &rows.data);
+if collapses {
             rows = collapse_inserted(schema, rows, &mut fates)?;
         }
-        Ok(Inserted { rows, level: collapses.into(), fates })
+        Ok(Inserted { rows, level: collapses.into(), minmax, fates })
     };
     shares.into_iter().map(prepare_share).collect()
 }
@@ -120,9 +124,7 @@ pub(crate) fn sorted_order(keys: &[Column], chosen: Option<Vec<u32>>, block_rows
 }
 
 /// Writes the part of an INSERT, on the disk that its TTL asks for.
-pub fn write_inserted(
-    schema: &Schema,
-    rows: SortedRows,
+pub fn write_inserted(schema: &Schema, rows: SortedRows, minmax: Vec<(Value, Value)>,
     name: PartName,
     file_ids: &mut FileIds,
     context: &Context,
@@ -130,8 +132,7 @@ pub fn write_inserted(
     let bytes = bytes_in_memory(schema, &rows.data)?;
     let format = choose_format(schema, bytes, rows.data.rows);
     let granules = granules::cut(&[rows.data.rows], bytes, format, &schema.settings);
-    let mut part = Part::assemble(schema, rows, name, format, granules, context)?;
-    let indexed = context.settings.flag("materialize_skip_indexes_on_insert");
+    let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?; let indexed = context.settings.flag("materialize_skip_indexes_on_insert");
     part.build_indexes(schema, &part.data.clone(), &|_| indexed, &|_| true)?;
     part.ttl_ranges = ttl::ranges(schema, &part.data, None, context)?;
     part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(Disk::Default);
@@ -156,7 +157,8 @@ pub fn write_merged(
     };
     let blocks = blocks::of_merge(schema, &rows.origins, sources, format, context)?;
     let granules = cut_granules(schema, &rows.data, &blocks, format)?;
-    let mut part = Part::assemble(schema, rows, name, format, granules, context)?;
+    let minmax = minmax(schema, &rows.data);
+let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?;
 
     let indexed = schema.settings.flag("materialize_skip_indexes_on_merge");
     let may_lose_rows = schema.rule != MergeRule::Keep || part.rows() < source_rows;
@@ -165,7 +167,17 @@ pub fn write_merged(
         _ => may_lose_rows || sources.iter().all(|source| source.projections.contains_key(name)),
     };
     part.build_indexes(schema, &part.data.clone(), &|_| indexed, &projected)?;
-    part.ttl_ranges = ttl::ranges(schema, &part.data, Some(context.now), context)?;
+    let sources: Vec<&Part> = sources.iter().map(Arc::as_ref).filter(|source| source.rows() > 0).collect();
+    if schema.rule == MergeRule::Keep && part.rows() == sources.iter().map(|source| source.visible_rows()).sum() {
+        // The sources' bounds are combined, so they still cover the rows that a lightweight DELETE hid.
+        for source in &sources {
+            for ((least, greatest), (low, high)) in part.minmax.iter_mut().zip(&source.minmax) {
+                *least = min_by(&*least, low, |a, b| a.compare(b)).clone();
+                *greatest = max_by(&*greatest, high, |a, b| a.compare(b)).clone();
+            }
+        }
+    }
+    part.ttl_ranges = ttl::merged_ranges(schema, &part.data, &sources, context)?;
     ttl::drop_expired_columns(schema, &mut part, context);
     part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(disk);
     part.list_files(schema, &Links::default(), file_ids);
@@ -198,19 +210,31 @@ pub(crate) fn cut_granules(schema: &Schema, data: &Block, blocks: &[usize], form
     Ok(granules::cut(blocks, bytes_in_memory(schema, data)?, format, &schema.settings))
 }
 
-/// NULL counts as the greatest value.
+pub(crate) fn minmax(schema: &Schema, data: &Block) -> Vec<(Value, Value)> {
+    let fields = schema.partition_key.columns();
+    fields.iter().filter_map(|field| data.column(&field.name)).filter(|column| !column.is_empty()).map(extremes).collect()
+}
+
+/// NULL counts as the greatest value, and NaN does not count.
 pub(crate) fn extremes(column: &Column) -> (Value, Value) {
-    let first =
-        |direction| permutation(&[(column.clone(), direction)], column.len(), Some(1)).map_or(0, |order| order[0]);
-    let descending = Direction { descending: true, nulls_first: column.split_nulls().1.is_some() };
-    (column.value(first(Direction::default()) as usize), column.value(first(descending) as usize))
+    let ends = match_numbers!(column, numbers => number_extremes(numbers), _ => {
+        let first = |direction| permutation(&[(column.clone(), direction)], column.len(), Some(1)).map_or(0, |order| order[0]);
+        column.take(&[first(Direction::default()), first(Direction { descending: true, nulls_first: true })])
+    });
+    (ends.value(0), ends.value(1))
+}
+
+fn number_extremes<T: Native>(numbers: &[T]) -> Column {
+    let first = *numbers.iter().find(|number| number.partial_cmp(number).is_some()).unwrap_or(&numbers[0]);
+    let widen = |[least, greatest]: [T; 2], &number: &T| {
+        [if number < least { number } else { least }, if number > greatest { number } else { greatest }]
+    };
+    numbers.iter().fold([first; 2], widen).into_iter().collect()
 }
 
 impl Part {
-    /// A part with its primary and min-max indexes, on the default disk, with no files yet.
-    pub(crate) fn assemble(
-        schema: &Schema,
-        rows: SortedRows,
+    /// A part with its primary index, on the default disk, with no files yet.
+    pub(crate) fn assemble(schema: &Schema, rows: SortedRows, minmax: Vec<(Value, Value)>,
         name: PartName,
         format: Format,
         granules: Granules,
@@ -220,8 +244,6 @@ impl Part {
         let has_final_mark = schema.settings.number("index_granularity_bytes") > 0;
         let mut marked = granules.0[..granules.count()].to_vec();
         marked.extend((data.rows as u32).checked_sub(1).filter(|_| has_final_mark));
-        let bounded = schema.partition_key.columns();
-        let bounded = bounded.iter().filter_map(|field| data.column(&field.name)).filter(|column| !column.is_empty());
         Ok(Part {
             name,
             partition,
@@ -232,7 +254,7 @@ impl Part {
             granules,
             has_final_mark,
             primary_index: schema.primary_key.evaluate(&data.take(&marked))?,
-            minmax: bounded.map(extremes).collect(),
+            minmax,
             skip_indexes: BTreeMap::new(),
             projections: BTreeMap::new(),
             files: Arc::default(),

@@ -2,7 +2,7 @@
 
 use data::{DataType, Error, Field, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, Context, Node, Scope};
-use sql::ast::{self, ColumnDefinition, DefaultKind, TypeArgument, TypeName};
+use sql::ast::{self, ColumnDefinition, DefaultKind, Literal, TypeArgument, TypeName};
 
 use super::names::{find_array_join, find_subquery, is_within, mentions, names_in};
 use super::{codec, if_modelled};
@@ -31,7 +31,15 @@ pub struct Columns {
 impl Columns {
     /// An expression that is not modelled is no error here, only where its value is needed.
     pub fn new(definitions: &[ColumnDefinition], context: &Context) -> Result<Self> {
-        let columns = Self::resolve(definitions, context)?;
+        let mut definitions = definitions.to_vec();
+        // In CREATE, `T DEFAULT NULL` means `Nullable(T)`.
+        for column in &mut definitions {
+            let null = matches!(&column.default, Some((DefaultKind::Default, expr)) if *expr == Literal::Null.into());
+            if let Some(ty) = column.ty.as_mut().filter(|ty| null && !matches!(&*ty.name, "Nullable" | "LowCardinality")) {
+                *ty = wrapped("Nullable", ty);
+            }
+        }
+        let columns = Self::resolve(&definitions, context)?;
         columns.check_suspicious(&Columns::default(), context)?;
         Ok(columns)
     }
@@ -199,6 +207,10 @@ pub(crate) fn contains_type(ty: &DataType, test: &dyn Fn(&DataType) -> bool) -> 
         }
 }
 
+fn wrapped(wrapper: &str, ty: &TypeName) -> TypeName {
+    TypeName { name: wrapper.into(), arguments: vec![TypeArgument::Type(ty.clone())] }
+}
+
 /// `n Nested(a T)` is stored as `n.a Array(T)`.
 fn flatten(column: &ColumnDefinition) -> Result<Vec<ColumnDefinition>> {
     let Some(nested) = column.ty.as_ref().filter(|ty| ty.name == "Nested") else { return Ok(vec![column.clone()]) };
@@ -207,7 +219,7 @@ fn flatten(column: &ColumnDefinition) -> Result<Vec<ColumnDefinition>> {
     let member = |argument: &TypeArgument| match argument {
         TypeArgument::Named(name, ty) if ty.name != "Nested" && column.default.is_none() => Ok(ColumnDefinition {
             name: format!("{}.{name}", column.name),
-            ty: Some(TypeName { name: "Array".into(), arguments: vec![TypeArgument::Type(ty.clone())] }),
+            ty: Some(wrapped("Array", ty)),
             ..column.clone()
         }),
         _ => Err(not_modelled!("a Nested column that has a default or holds another")),

@@ -32,7 +32,7 @@ pub use values::{check_constraints, is_unknown, require_known};
 use crate::Disk;
 use crate::index::SkipIndex;
 
-/// A stored column's identity. RENAME keeps it and ADD COLUMN gives a new one, so a part that an ALTER has not
+/// A column's identity. RENAME keeps it and ADD COLUMN gives a new one, so a part that an ALTER has not
 /// reached yet is still read correctly.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ColumnId(u32);
@@ -139,10 +139,10 @@ impl Schema {
         Ok(())
     }
 
-    /// Gives each stored column the id that it has in `known`, or else a new one.
+    /// Gives each column the id that it has in `known`, or else a new one.
     fn identify_columns(&mut self, known: BTreeMap<String, ColumnId>, next: u32) {
         self.next_column_id = next;
-        for field in &self.columns.stored {
+        for field in &self.columns.all {
             let id = known.get(&*field.name).copied().unwrap_or_else(|| {
                 self.next_column_id += 1;
                 ColumnId(self.next_column_id)

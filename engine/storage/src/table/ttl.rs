@@ -38,6 +38,11 @@ impl Ttl {
         !matches!(self.effect, TtlEffect::Move(_) | TtlEffect::Recompress)
     }
 
+    /// Whether it is the table's TTL proper: a DELETE with no WHERE.
+    pub fn deletes_any_row(&self) -> bool {
+        self.effect == TtlEffect::Delete { filter: None }
+    }
+
     pub fn removes_rows(&self) -> bool {
         matches!(self.effect, TtlEffect::Delete { .. } | TtlEffect::RollUp { .. })
     }
@@ -67,7 +72,7 @@ pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
     for rule in &schema.definition.ttl {
         ttls.push(Ttl { time: rule.expr.clone(), effect: effect_of(&rule.action, schema, context)? });
     }
-    if ttls.iter().filter(|ttl| ttl.effect == TtlEffect::Delete { filter: None }).count() > 1 {
+    if ttls.iter().filter(|ttl| ttl.deletes_any_row()).count() > 1 {
         bail!(BAD_TTL_EXPRESSION, "More than one DELETE TTL expression without WHERE expression is not allowed");
     }
     for (column, field) in schema.columns.definitions.iter().zip(&schema.columns.all) {
