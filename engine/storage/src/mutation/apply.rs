@@ -56,7 +56,7 @@ pub fn apply(
     if !mutator.touched {
         return Ok((Part { name, written_at: context.now, ..part.clone() }, effect));
     }
-    let mut plan = plan(schema, &own, part.format, context)?;
+    let mut plan = plan(schema, &own, part.format);
     if plan.drops_if_expired && ttl::is_wholly_due(schema, &mutator.read_known(plan.reads.iter())?, context)? {
         (plan.applies_ttl, plan.deletes_rows, plan.whole_part) = (true, true, true);
     }
@@ -123,7 +123,7 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
     if plan.deletes_rows {
         let granules = cut_granules(schema, &data, &blocks::of_mutation(source, &rows.origins), source.format)?;
         let minmax = minmax(schema, &data);
-let sorted = SortedRows { data, ..rows.clone() };
+        let sorted = SortedRows { data, ..rows.clone() };
         let fresh = Part::assemble(schema, sorted, minmax, part.name, source.format, granules, context)?;
         part = Part { disk: source.disk, skip_indexes: part.skip_indexes, projections: part.projections, ..fresh };
     } else {

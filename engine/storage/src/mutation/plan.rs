@@ -1,7 +1,6 @@
 //! Which files a mutation writes anew.
 
-use data::{Field, Result};
-use expr::Context;
+use data::Field;
 use sql::ast::{AlterCommand, Element};
 
 use super::command::{dependents, filter_of, recomputed};
@@ -32,7 +31,7 @@ pub struct Plan {
 }
 
 /// Needs no rows, so it also answers for a production table.
-pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format, _context: &Context) -> Result<Plan> {
+pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format) -> Plan {
     let mut plan = Plan::default();
     // Indexes follow these. They do not follow MATERIALIZE COLUMN or CLEAR COLUMN, which leave them stale.
     let (mut changed, mut retyped): (Vec<&str>, Vec<&str>) = Default::default();
@@ -69,7 +68,7 @@ pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format, _context
     // ClickHouse writes a whole new part once every column passes through its hands, if only to be read.
     let all_columns = schema.columns.stored.iter().all(|field| plan.writes(&field.name) || plan.reads.contains(field));
     plan.whole_part = format == Format::Compact || plan.deletes_rows || all_columns;
-    Ok(plan)
+    plan
 }
 
 fn add(names: &mut Vec<String>, name: &str) {
@@ -91,7 +90,10 @@ impl Plan {
     fn follow_ttls<'a>(&mut self, schema: &'a Schema, changed: &[&str], all: bool) -> Vec<&'a str> {
         let mut reset = Vec::new();
         let recalculates = all && schema.settings.flag("materialize_ttl_recalculate_only");
-        self.drops_if_expired = all && !recalculates && schema.settings.flag("ttl_only_drop_parts") && schema.ttls.iter().all(Ttl::deletes_any_row);
+        self.drops_if_expired = all
+            && !recalculates
+            && schema.settings.flag("ttl_only_drop_parts")
+            && schema.ttls.iter().all(Ttl::deletes_any_row);
         let only_times = recalculates || self.drops_if_expired;
         for ttl in schema.ttls.iter().filter(|ttl| all || changed.iter().any(|name| ttl.reads(name))) {
             self.recomputes_ttl = true;
@@ -99,13 +101,13 @@ impl Plan {
             self.deletes_rows |= !only_times && ttl.removes_rows();
             if let (TtlEffect::Reset(field), false) = (&ttl.effect, only_times) {
                 add(&mut self.columns, &field.name);
-reset.push(&*field.name);
+                reset.push(&*field.name);
             }
         }
         let is_read = |field: &&Field| self.recomputes_ttl && schema.ttls.iter().any(|ttl| ttl.reads(&field.name));
         self.reads = schema.columns.stored.iter().filter(is_read).cloned().collect();
-self.reads.iter().filter(|_| self.drops_if_expired).for_each(|field| add(&mut self.columns, &field.name));
-reset
+        self.reads.iter().filter(|_| self.drops_if_expired).for_each(|field| add(&mut self.columns, &field.name));
+        reset
     }
 
     fn follow_indexes(&mut self, schema: &Schema, changed: &[&str], all_skip_indexes: bool) {

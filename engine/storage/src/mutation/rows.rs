@@ -90,7 +90,8 @@ impl<'a> Mutator<'a> {
 
     /// Stored and virtual columns of `current`.
     pub fn read(&self, fields: &[Field], rows: Range<usize>) -> Result<Block> {
-        let is_stored = |field: &Field| *field.name == *ROW_EXISTS || self.schema.columns.stored_field(&field.name).is_some();
+        let is_stored =
+            |field: &Field| *field.name == *ROW_EXISTS || self.schema.columns.stored_field(&field.name).is_some();
         let (stored, others): (Vec<_>, Vec<_>) = fields.iter().cloned().partition(is_stored);
         let mut block = self.current.read(self.schema, &stored, rows.clone(), self.context)?;
         for field in others {
@@ -202,7 +203,7 @@ impl<'a> Mutator<'a> {
                 );
             }
         }
-        
+
         let mut materialized = Block::of_rows(rows);
         for field in recomputed(self.schema, assignments) {
             let Some(default) = self.schema.columns.bind_default(field, self.context).transpose() else { continue };

@@ -95,10 +95,17 @@ fn is_trusted(schema: &Schema, ttl: &Ttl, sources: &[&Part], now: u64) -> bool {
 }
 
 /// The ranges of a merged part. A record that the merge trusted is carried over, however stale.
-pub(crate) fn merged_ranges(schema: &Schema, rows: &Block, sources: &[&Part], context: &Context) -> Result<Vec<TtlRange>> {
+pub(crate) fn merged_ranges(
+    schema: &Schema,
+    rows: &Block,
+    sources: &[&Part],
+    context: &Context,
+) -> Result<Vec<TtlRange>> {
     let mut ranges = ranges(schema, rows, Some(context.now), context)?;
     for range in &mut ranges {
-        if let Some((first, last)) = range.ttl.recorded(sources).filter(|_| is_trusted(schema, &range.ttl, sources, context.now)) {
+        if let Some((first, last)) =
+            range.ttl.recorded(sources).filter(|_| is_trusted(schema, &range.ttl, sources, context.now))
+        {
             (range.first, range.last, range.finished) = (first, last, false);
         }
     }

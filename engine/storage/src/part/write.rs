@@ -71,7 +71,7 @@ pub fn prepare(schema: &Schema, block: &Block, first_origin: Origin, context: &C
         };
         let (mut rows, mut fates) = (SortedRows { partition: Arc::new(partition), data, origins }, Fates::default());
         let minmax = minmax(schema, &rows.data);
-if collapses {
+        if collapses {
             rows = collapse_inserted(schema, rows, &mut fates)?;
         }
         Ok(Inserted { rows, level: collapses.into(), minmax, fates })
@@ -124,7 +124,10 @@ pub(crate) fn sorted_order(keys: &[Column], chosen: Option<Vec<u32>>, block_rows
 }
 
 /// Writes the part of an INSERT, on the disk that its TTL asks for.
-pub fn write_inserted(schema: &Schema, rows: SortedRows, minmax: Vec<(Value, Value)>,
+pub fn write_inserted(
+    schema: &Schema,
+    rows: SortedRows,
+    minmax: Vec<(Value, Value)>,
     name: PartName,
     file_ids: &mut FileIds,
     context: &Context,
@@ -132,7 +135,8 @@ pub fn write_inserted(schema: &Schema, rows: SortedRows, minmax: Vec<(Value, Val
     let bytes = bytes_in_memory(schema, &rows.data)?;
     let format = choose_format(schema, bytes, rows.data.rows);
     let granules = granules::cut(&[rows.data.rows], bytes, format, &schema.settings);
-    let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?; let indexed = context.settings.flag("materialize_skip_indexes_on_insert");
+    let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?;
+    let indexed = context.settings.flag("materialize_skip_indexes_on_insert");
     part.build_indexes(schema, &part.data.clone(), &|_| indexed, &|_| true)?;
     part.ttl_ranges = ttl::ranges(schema, &part.data, None, context)?;
     part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(Disk::Default);
@@ -158,7 +162,7 @@ pub fn write_merged(
     let blocks = blocks::of_merge(schema, &rows.origins, sources, format, context)?;
     let granules = cut_granules(schema, &rows.data, &blocks, format)?;
     let minmax = minmax(schema, &rows.data);
-let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?;
+    let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?;
 
     let indexed = schema.settings.flag("materialize_skip_indexes_on_merge");
     let may_lose_rows = schema.rule != MergeRule::Keep || part.rows() < source_rows;
@@ -212,7 +216,12 @@ pub(crate) fn cut_granules(schema: &Schema, data: &Block, blocks: &[usize], form
 
 pub(crate) fn minmax(schema: &Schema, data: &Block) -> Vec<(Value, Value)> {
     let fields = schema.partition_key.columns();
-    fields.iter().filter_map(|field| data.column(&field.name)).filter(|column| !column.is_empty()).map(extremes).collect()
+    fields
+        .iter()
+        .filter_map(|field| data.column(&field.name))
+        .filter(|column| !column.is_empty())
+        .map(extremes)
+        .collect()
 }
 
 /// NULL counts as the greatest value, and NaN does not count.
@@ -234,7 +243,10 @@ fn number_extremes<T: Native>(numbers: &[T]) -> Column {
 
 impl Part {
     /// A part with its primary index, on the default disk, with no files yet.
-    pub(crate) fn assemble(schema: &Schema, rows: SortedRows, minmax: Vec<(Value, Value)>,
+    pub(crate) fn assemble(
+        schema: &Schema,
+        rows: SortedRows,
+        minmax: Vec<(Value, Value)>,
         name: PartName,
         format: Format,
         granules: Granules,

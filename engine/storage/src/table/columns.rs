@@ -35,7 +35,9 @@ impl Columns {
         // In CREATE, `T DEFAULT NULL` means `Nullable(T)`.
         for column in &mut definitions {
             let null = matches!(&column.default, Some((DefaultKind::Default, expr)) if *expr == Literal::Null.into());
-            if let Some(ty) = column.ty.as_mut().filter(|ty| null && !matches!(&*ty.name, "Nullable" | "LowCardinality")) {
+            if let Some(ty) =
+                column.ty.as_mut().filter(|ty| null && !matches!(&*ty.name, "Nullable" | "LowCardinality"))
+            {
                 *ty = wrapped("Nullable", ty);
             }
         }
