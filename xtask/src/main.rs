@@ -1,6 +1,9 @@
 //! `cargo xtask …`: each command sets up what it needs first.
 
+mod oracle;
 mod tools;
+
+use std::ffi::OsString;
 
 use anyhow::Result;
 use clap::Parser;
@@ -18,6 +21,18 @@ enum Task {
     Build,
     /// Run the formatters, linters, engine tests and browser tests
     Test,
+    /// Record what real ClickHouse prints for each script
+    #[command(disable_help_flag = true)]
+    Record(Forwarded),
+    /// Put generated histories and expressions to the model and to real ClickHouse
+    #[command(disable_help_flag = true)]
+    Differential(Forwarded),
+}
+
+#[derive(clap::Args)]
+struct Forwarded {
+    #[arg(allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
 }
 
 fn main() -> Result<()> {
@@ -31,6 +46,8 @@ fn main() -> Result<()> {
             Ok(cmd!(shell, "cargo build --locked --release --package partscope").run()?)
         }
         Task::Test => test(&shell),
+        Task::Record(Forwarded { arguments }) => oracle::run("record", &arguments),
+        Task::Differential(Forwarded { arguments }) => oracle::run("differential", &arguments),
     }
 }
 
@@ -48,6 +65,7 @@ fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --locked --workspace --all-targets -- --deny warnings").run()?;
     cmd!(shell, "npm run lint").run()?;
+    oracle::lint()?;
     cmd!(shell, "cargo test --locked --workspace --profile checked").run()?;
     trunk(shell, &["build"])?;
     Ok(cmd!(shell, "npm test").run()?)
