@@ -25,7 +25,7 @@ pub fn of_mutation(source: &Part, mut origins: &[Origin]) -> Vec<usize> {
 }
 
 /// A merge fills blocks of `merge_max_block_size`, but passes on as a block of its own a granule that it need not
-/// look into. That moves the granules' bounds only in a Compact part.
+/// look into. That moves the granules' bounds only in a Compact part, or where bytes limit a granule's rows.
 pub fn of_merge(
     schema: &Schema,
     origins: &[Origin],
@@ -34,7 +34,9 @@ pub fn of_merge(
     context: &Context,
 ) -> Result<Vec<usize>> {
     let most = schema.settings.number("merge_max_block_size").clamp(1, u32::MAX.into()) as usize;
-    if format == Format::Wide {
+    let full = schema.settings.number("index_granularity");
+    let is_even = |source: &Arc<Part>| source.granules.count() as u64 <= (source.rows() as u64).div_ceil(full);
+    if format == Format::Wide && sources.iter().all(is_even) {
         return Ok(origins.chunks(most).map(<[_]>::len).collect());
     }
     let passed = passed_granules(schema, sources, context)?;

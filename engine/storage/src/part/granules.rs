@@ -25,23 +25,26 @@ impl Granules {
     }
 }
 
-/// The granules of a part that is written in blocks of these sizes, whose rows take `bytes` in memory.
-pub(crate) fn cut(blocks: &[usize], bytes: u64, format: Format, settings: &Settings) -> Granules {
-    let total: usize = blocks.iter().sum();
+/// The granules of a part that is written in these blocks, each given by its rows and its bytes in memory.
+pub(crate) fn cut(blocks: &[(usize, u64)], format: Format, settings: &Settings) -> Granules {
     let most_rows = settings.number("index_granularity").min(u32::MAX.into());
     let most_bytes = settings.number("index_granularity_bytes");
     // The last granule may end beyond the rows written so far: the next block goes on filling it.
     let mut bounds: Vec<u64> = vec![0];
     let mut written = 0;
-    for rows in blocks.iter().map(|&rows| rows as u64).filter(|&rows| rows > 0) {
-        let block_bytes = (u128::from(bytes) * u128::from(rows) / total as u128) as u64;
+    for (rows, block_bytes) in blocks.iter().map(|&(rows, bytes)| (rows as u64, bytes)).filter(|&(rows, _)| rows > 0) {
         let fitting = match block_bytes.checked_div(most_bytes) {
             None => most_rows,
             Some(0) => most_bytes / (block_bytes / rows).max(1),
             Some(granules) => rows / granules,
         };
         let size = fitting.clamp(1, most_rows);
-        let mut end = bounds[bounds.len() - 1];
+        let last = bounds.len() - 1;
+        if format == Format::Wide && bounds[last] > written + size {
+            // Fatter rows cut the open granule short.
+            bounds[last] = written.max(bounds[last - 1] + size);
+        }
+        let mut end = bounds[last];
         let may_fold = format == Format::Compact && (rows >= size || end > written);
         written += rows;
         while end < written {

@@ -6,6 +6,7 @@ use data::cast::{Mode, cast};
 use data::text::{Style, display};
 use data::time::CivilDate;
 use data::{Block, Column, DataType, Result, Value, bail, error};
+use expr::functions::sip_hash;
 use expr::{ColumnScope, Context};
 use sql::ast::{Expr, Partition};
 
@@ -40,16 +41,11 @@ impl PartitionValue {
             None => {
                 let mut bytes = Vec::new();
                 values.iter().zip(types).for_each(|(value, ty)| write_field(value, ty, &mut bytes));
-                digest(&bytes)
+                format!("{:032x}", sip_hash(&bytes).swap_bytes())
             }
         };
         PartitionValue { id: id.into(), text, values }
     }
-}
-
-/// The hexadecimal `sipHash128`, which names hashed partitions and over-long files.
-pub(super) fn digest(bytes: &[u8]) -> String {
-    format!("{:032x}", expr::functions::sip_hash(bytes).swap_bytes())
 }
 
 fn is_readable(ty: &DataType) -> bool {

@@ -4,9 +4,9 @@ use std::iter::Sum;
 
 use data::group::Grouper;
 use data::{Column, DataType, Field, match_numbers};
+use expr::functions::sip_hash;
 use sql::Settings;
 
-use super::partition::digest;
 use crate::table::names::nested_prefix;
 
 pub struct Stream {
@@ -44,7 +44,7 @@ pub fn streams(field: &Field, column: &Column, settings: &Settings) -> Vec<Strea
     if settings.flag("replace_long_file_name_to_hash") {
         let longest = settings.number("max_file_name_length");
         for stream in streams.iter_mut().filter(|stream| stream.name.len() as u64 > longest) {
-            stream.name = digest(stream.name.as_bytes());
+            stream.name = format!("{:032x}", sip_hash(stream.name.as_bytes()));
         }
     }
     streams

@@ -39,19 +39,23 @@ pub struct Inserted {
 impl SortedRows {
     /// What insert deduplication compares.
     pub fn checksum(&self) -> u128 {
-        let (mut hasher, mut bytes) = (SipHasher13::new(), Vec::new());
-        for column in &self.data.columns {
-            bytes.clear();
-            serialize(column, &mut bytes);
-            hasher.write(&bytes);
-        }
-        hasher.finish128().as_u128()
+        checksum(&self.data)
     }
 
     pub(crate) fn take(&self, rows: &[u32]) -> SortedRows {
         let origins = rows.iter().map(|&row| self.origins[row as usize]).collect();
         SortedRows { partition: self.partition.clone(), data: self.data.take(rows), origins }
     }
+}
+
+fn checksum(data: &Block) -> u128 {
+    let (mut hasher, mut bytes) = (SipHasher13::new(), Vec::new());
+    for column in &data.columns {
+        bytes.clear();
+        serialize(column, &mut bytes);
+        hasher.write(&bytes);
+    }
+    hasher.finish128().as_u128()
 }
 
 /// Splits a block by partition, in ClickHouse's order, then sorts and collapses each share. A share may be left
@@ -134,7 +138,7 @@ pub fn write_inserted(
 ) -> Result<Part> {
     let bytes = bytes_in_memory(schema, &rows.data)?;
     let format = choose_format(schema, bytes, rows.data.rows);
-    let granules = granules::cut(&[rows.data.rows], bytes, format, &schema.settings);
+    let granules = granules::cut(&[(rows.data.rows, bytes)], format, &schema.settings);
     let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?;
     let indexed = context.settings.flag("materialize_skip_indexes_on_insert");
     part.build_indexes(schema, &part.data.clone(), &|_| indexed, &|_| true)?;
@@ -211,7 +215,12 @@ fn bytes_in_memory(schema: &Schema, data: &Block) -> Result<u64> {
 }
 
 pub(crate) fn cut_granules(schema: &Schema, data: &Block, blocks: &[usize], format: Format) -> Result<Granules> {
-    Ok(granules::cut(blocks, bytes_in_memory(schema, data)?, format, &schema.settings))
+    let (mut sized, mut start) = (Vec::new(), 0);
+    for &rows in blocks {
+        sized.push((rows, bytes_in_memory(schema, &data.slice(start..start + rows))?));
+        start += rows;
+    }
+    Ok(granules::cut(&sized, format, &schema.settings))
 }
 
 pub(crate) fn minmax(schema: &Schema, data: &Block) -> Vec<(Value, Value)> {
@@ -242,6 +251,11 @@ fn number_extremes<T: Native>(numbers: &[T]) -> Column {
 }
 
 impl Part {
+    /// The same as that of the inserted rows that it holds.
+    pub fn checksum(&self) -> u128 {
+        checksum(&self.data)
+    }
+
     /// A part with its primary index, on the default disk, with no files yet.
     pub(crate) fn assemble(
         schema: &Schema,

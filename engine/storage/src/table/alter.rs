@@ -9,7 +9,7 @@ use sql::ast::{AlterCommand, Element};
 use super::edit::{applies, edit_definition};
 use super::engine::{self, can_be_version};
 use super::names::{is_within, mentions};
-use super::{Columns, Key, Schema, projection};
+use super::{Columns, Key, MergeRule, Schema, projection};
 
 /// What an ALTER comes to.
 pub struct Altered {
@@ -65,11 +65,20 @@ impl Schema {
         let mut schema = Schema::build(definition, columns, context)?;
         schema.identify_columns(ids, self.next_column_id);
         for new in schema.columns.stored.iter().filter(|new| schema.column_id(&new.name) == self.column_id(&new.name)) {
-            if let Some(old) = self.columns.stored_field(&new.name).filter(|old| old.ty != new.ty) {
+            if let Some(old) = self.columns.stored_field(&new.name).filter(|old| !is_same_type(&old.ty, &new.ty)) {
                 self.check_conversion(old, &new.ty)?;
             }
         }
         engine::check_columns(&schema)?;
+        for command in &applied {
+            if let AlterCommand::RenameColumn { from, .. } = command
+                && let Some(projection) =
+                    self.projections.iter().find(|it| it.columns.iter().any(|field| *field.name == **from))
+                && schema.projections.iter().any(|kept| kept.name == projection.name)
+            {
+                bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {from} is part of projection {}", projection.name);
+            }
+        }
         if applied.iter().any(|command| matches!(command, AlterCommand::AddProjection { .. })) {
             projection::check_engine(&schema)?;
         }
@@ -88,6 +97,7 @@ impl Schema {
 
     fn is_engine_argument(&self, name: &str) -> bool {
         [self.rule.sign(), self.rule.version(), self.rule.is_deleted()].contains(&Some(name))
+            || matches!(&self.rule, MergeRule::Summing { columns } if columns.iter().any(|summed| summed == name))
     }
 
     fn check_command(&self, command: &AlterCommand) -> Result<()> {
@@ -130,13 +140,15 @@ impl Schema {
             let mut expressions = key.bound.iter().filter(|bound| !matches!(bound.node, Node::Column(_)));
             expressions.any(|bound| bound.columns().contains(old))
         };
-        let forbidden = if self.rule.version() == Some(name) {
-            !can_be_version(new) || !is_wider_version(&old.ty, new)
-        } else {
-            self.is_engine_argument(name) && !is_metadata_only(&old.ty, new)
-        } || computed_from(&self.partition_key)
-            || computed_from(&self.sorting_key)
-            || self.is_key_column(name) && !is_safe_for_key(&old.ty, new);
+        let forbidden =
+            if self.rule.version() == Some(name) && !self.primary_key.reads(name) && !self.partition_key.reads(name) {
+                !can_be_version(new) || !is_wider_version(&old.ty, new)
+            } else {
+                [self.rule.sign(), self.rule.is_deleted()].contains(&Some(name))
+                    || computed_from(&self.partition_key)
+                    || computed_from(&self.sorting_key)
+                    || self.is_key_column(name) && !is_safe_for_key(&old.ty, new)
+            };
         if forbidden {
             bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Key column {name} cannot change from {} to {new}", old.ty);
         }
@@ -269,6 +281,16 @@ fn extends_enum(from: &DataType, to: &DataType) -> bool {
     }
 }
 
+/// ClickHouse does not count a change of time zone, or between UInt8 and Bool, as a change of type.
+fn is_same_type(from: &DataType, to: &DataType) -> bool {
+    use DataType::*;
+    match (from, to) {
+        (DateTime64(from, _), DateTime64(to, _)) => from == to,
+        (DateTime(_), DateTime(_)) | (Bool, UInt8) | (UInt8, Bool) => true,
+        _ => from == to,
+    }
+}
+
 /// Whether the stored bytes already are the values of the new type.
 pub(crate) fn is_metadata_only(from: &DataType, to: &DataType) -> bool {
     use DataType::*;
@@ -276,10 +298,9 @@ pub(crate) fn is_metadata_only(from: &DataType, to: &DataType) -> bool {
         (Array(from), Array(to)) | (Nullable(from), Nullable(to)) => is_metadata_only(from, to),
         (SimpleAggregate(from), to) => is_metadata_only(&from.state, to),
         (from, SimpleAggregate(to)) => is_metadata_only(from, &to.state),
-        (DateTime64(from, _), DateTime64(to, _)) => from == to,
-        (Enum8(_), Int8) | (Enum16(_), Int16) | (Date, UInt16) | (UInt16, Date) | (Bool, UInt8) | (UInt8, Bool) => true,
-        (DateTime(_), UInt32 | DateTime(_)) | (UInt32, DateTime(_)) => true,
-        _ => from == to || extends_enum(from, to),
+        (Enum8(_), Int8) | (Enum16(_), Int16) | (Date, UInt16) | (UInt16, Date) => true,
+        (DateTime(_), UInt32) | (UInt32, DateTime(_)) => true,
+        _ => is_same_type(from, to) || extends_enum(from, to),
     }
 }
 
