@@ -10,7 +10,7 @@ const TWO_VERSIONS = `
 test.beforeEach(async ({ partscope }) => {
   await partscope.openSandbox();
   await partscope.submit(TWO_VERSIONS);
-  await partscope.expectParts(['all_1_1_0', 'all_2_2_0']);
+  await partscope.expectParts(['all_1_1_1', 'all_2_2_1']);
 });
 
 test('FINAL strikes out the older version, which is still stored', async ({ partscope }) => {
@@ -19,27 +19,28 @@ test('FINAL strikes out the older version, which is still stored', async ({ part
   const struck = partscope.stage.locator('.row.tone-replaced');
   await partscope.expectRows(struck, ['2 b 1']);
   await struck.click();
-  await expect(partscope.why).toContainText('has a greater version. That row is 2, B, 2 in all_2_2_0.');
+  await partscope.expectRows(partscope.stage.locator('.row.winner'), ['2 B 2']);
+  await expect(partscope.why).toContainText('has a greater version. That row is 2, B, 2 in all_2_2_1.');
 });
 
 test('merging the ticked parts leaves the loser struck out beside its winner', async ({ partscope, page }) => {
-  await page.getByLabel('Choose all_1_1_0 for a merge').check();
-  await page.getByLabel('Choose all_2_2_0 for a merge').check();
+  await page.getByLabel('Choose all_1_1_1 for a merge').check();
+  await page.getByLabel('Choose all_2_2_1 for a merge').check();
   await partscope.press('Merge');
-  await partscope.expectRows(partscope.part('all_1_2_1').locator('.row'), ['1 a 1', '2 b 1', '2 B 2', '3 c 1', '4 d 1', '5 e 1']);
+  await partscope.expectRows(partscope.part('all_1_2_2').locator('.row'), ['1 a 1', '2 b 1', '2 B 2', '3 c 1', '4 d 1', '5 e 1']);
   await partscope.expectRows(partscope.stage.locator('.row.tone-replaced'), ['2 b 1']);
-  await expect(partscope.output).toContainText("SIM MERGE default.t PARTS 'all_1_1_0', 'all_2_2_0'");
+  await expect(partscope.output).toContainText("SIM MERGE default.t PARTS 'all_1_1_1', 'all_2_2_1'");
 
   await partscope.lens('Merge tree');
-  await expect(partscope.stage.locator('.node.outdated code')).toHaveText(['all_1_1_0', 'all_2_2_0']);
-  await expect(partscope.stage.locator('.node:not(.outdated) code')).toHaveText(['all_1_2_1']);
+  await expect(partscope.stage.locator('.node.outdated code')).toHaveText(['all_1_1_1', 'all_2_2_1']);
+  await expect(partscope.stage.locator('.node:not(.outdated) code')).toHaveText(['all_1_2_2']);
 });
 
 test('parts that are not neighbours refuse to merge, and say why', async ({ partscope, page }) => {
   await partscope.run("INSERT INTO t VALUES (9, 'z', 1)");
-  await page.getByLabel('Choose all_3_3_0 for a merge').check();
-  await page.getByLabel('Choose all_1_1_0 for a merge').check();
-  await expect(partscope.stage).toContainText('all_2_2_0 lies between them');
+  await page.getByLabel('Choose all_3_3_1 for a merge').check();
+  await page.getByLabel('Choose all_1_1_1 for a merge').check();
+  await expect(partscope.stage).toContainText('all_2_2_1 lies between them');
 });
 
 test('rows glide into the merged part', async ({ partscope, page }) => {
@@ -51,19 +52,19 @@ test('rows glide into the merged part', async ({ partscope, page }) => {
 test('a mutation reaches one part at a time, and rewrites one column', async ({ partscope }) => {
   await partscope.submit("ALTER TABLE t UPDATE v = 'x' WHERE k = 3");
   await expect(partscope.stage.locator('.card .tag.tone-pending')).toHaveCount(2);
-  await partscope.press('Mutate this part', partscope.part('all_1_1_0'));
-  await partscope.expectParts(['all_1_1_0_3', 'all_2_2_0']);
+  await partscope.press('Mutate', partscope.part('all_1_1_1'));
+  await partscope.expectParts(['all_1_1_1_3', 'all_2_2_1']);
   await partscope.expectRows(partscope.stage.locator('.row:has(ins)'), ['3 c→x 1']);
-  await expect(partscope.part('all_2_2_0')).toContainText('Waits for');
+  await expect(partscope.part('all_2_2_1')).toContainText('Waits for');
 
   await partscope.lens('Queue');
   await expect(partscope.stage.locator('[data-list="Mutations"]')).toContainText('1 part to do');
 
   await partscope.lens('Files');
-  const mutated = partscope.part('all_1_1_0_3');
+  const mutated = partscope.part('all_1_1_1_3');
   await expect(mutated.locator('.tone-rewritten .file-name')).toHaveText(['v.bin']);
   await expect(mutated.locator('.file', { hasText: 'k.bin' })).toContainText('2 links');
-  await expect(partscope.part('all_1_1_0')).toContainText('Outdated');
+  await expect(partscope.part('all_1_1_1')).toContainText('Outdated');
   await partscope.press('Remove outdated parts');
   await expect(mutated.locator('.file', { hasText: 'k.bin' })).toContainText('1 link');
 });
@@ -79,7 +80,7 @@ test('a predicate lights up its rows and granules as it is typed', async ({ part
   await expect(partscope.stage).toContainText('Hits 1 of 6 rows, and reads 1 of 4 granules');
 
   await partscope.lens('Index');
-  const part = partscope.part('all_1_1_0');
+  const part = partscope.part('all_1_1_1');
   await expect(part.locator('.mark-key')).toHaveText(['1', '3', '5']);
   await expect(part.locator('.mark .tag')).toHaveText(['skipped by the primary key', 'read', 'skipped by the primary key']);
   await expect(partscope.stage.locator('.funnel-count')).toHaveText(['4', '1']);

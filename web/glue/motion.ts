@@ -1,30 +1,51 @@
-// Rows glide from where they were to where they are. An element's `data-moves` says which row it is.
+// Between steps, parts and rows glide from where they were to where they are. `data-moves` says which is which.
 
 const GLIDE = { duration: 700, easing: 'cubic-bezier(0.5, 0, 0.1, 1)', fill: 'backwards' } as const;
 const STAGGER_MS = 220;
 
-let places = new Map<string | undefined, DOMRect>();
+let places: Map<string | undefined, DOMRect> | undefined;
 
-function measure() {
-  const moving = [...document.querySelectorAll<HTMLElement>('[data-moves]')];
-  return moving.map((element) => ({ element, place: element.getBoundingClientRect() }));
-}
+const wantsStillness = () => matchMedia('(prefers-reduced-motion: reduce)').matches;
+const movers = () => (wantsStillness() ? [] : [...document.querySelectorAll<HTMLElement>('[data-moves]')]);
 
 export function rememberPlaces() {
-  if (matchMedia('(prefers-reduced-motion: reduce)').matches) return;
-  places = new Map(measure().map(({ element, place }) => [element.dataset.moves, place]));
+  places = new Map(movers().map((element) => [element.dataset.moves, element.getBoundingClientRect()]));
+}
+
+/** Where the element was, from where it is. Nothing for one that is new. */
+function displacement(element: HTMLElement | null | undefined) {
+  const before = places?.get(element?.dataset.moves);
+  if (!element || !before) return undefined;
+  const now = element.getBoundingClientRect();
+  return { x: before.left - now.left, y: before.top - now.top };
 }
 
 export function animateMoves() {
-  if (places.size === 0) return;
-  const moves = measure().flatMap(({ element, place }) => {
-    const before = places.get(element.dataset.moves) ?? place;
-    const [x, y] = [before.left - place.left, before.top - place.top];
+  if (!places) return;
+  const moves = movers().flatMap((element) => {
+    const own = displacement(element);
+    if (!own) return [];
+    // A row rides with its part, and only the difference is its own to travel.
+    const carrier = element.parentElement?.closest<HTMLElement>('[data-moves]');
+    const carried = displacement(carrier) ?? { x: 0, y: 0 };
+    const [x, y] = [own.x - carried.x, own.y - carried.y];
     return Math.abs(x) + Math.abs(y) > 2 ? [{ element, from: `translate(${x}px, ${y}px)` }] : [];
   });
-  places.clear();
+  places = undefined;
+  revealNewPart();
   moves.forEach(({ element, from }, index) => {
     const frames = { transform: [from, 'none'], zIndex: [1, 1] };
     element.animate(frames, { ...GLIDE, delay: (STAGGER_MS * index) / moves.length });
   });
+}
+
+/** Scrolls the scene alone: on a phone, the page must stay where the user is reading. */
+function revealNewPart() {
+  const part = document.querySelector('.card.fresh');
+  const scene = part?.closest('.scene');
+  if (!part || !scene) return;
+  const [inner, outer] = [part.getBoundingClientRect(), scene.getBoundingClientRect()];
+  const margin = 48;
+  const top = Math.min(inner.top - outer.top - margin, Math.max(0, inner.bottom - outer.bottom + margin / 2));
+  scene.scrollBy({ top, behavior: wantsStillness() ? 'instant' : 'smooth' });
 }

@@ -9,8 +9,8 @@ use crate::output::OutputView;
 pub const EXAMPLES: &str = include_str!("examples.sql");
 
 const OPENING: &str = "\
--- Orders 2, 4, 6 and 8 were written twice.
--- Run this, then again without FINAL.
+-- Four orders were written twice.
+-- Run this, then try without FINAL.
 SELECT id, status, version
 FROM demo.orders FINAL
 ORDER BY id";
@@ -20,12 +20,12 @@ const IDEAS: &[(&str, &str)] = &[
     ("Skip granules", "SELECT * FROM demo.orders WHERE id = 9"),
     ("Update a column", "ALTER TABLE demo.orders\nUPDATE status = 'lost' WHERE id = 5"),
     ("Delete a row", "DELETE FROM demo.orders WHERE id = 7"),
-    ("Write to one of three replicas", "INSERT INTO demo.payments VALUES (4, 25), (5, 60)"),
+    ("Write to one of three replicas", "INSERT INTO demo.payments\nVALUES (4, 25), (5, 60)"),
     (
         "Load a million rows",
-        "CREATE OR REPLACE TABLE demo.clicks (site UInt16, user UInt32)\nENGINE = MergeTree ORDER BY (site, user);\n\n\
-         INSERT INTO demo.clicks\nSELECT number % 50, number FROM numbers(1000000);\n\n\
-         SELECT uniqExact(user) FROM demo.clicks WHERE site = 7",
+        "CREATE OR REPLACE TABLE demo.clicks\n(site UInt16, user UInt32)\nENGINE = MergeTree ORDER BY (site, user);\n\n\
+         INSERT INTO demo.clicks\nSELECT number % 50, number\nFROM numbers(1000000);\n\n\
+         SELECT uniqExact(user) FROM demo.clicks\nWHERE site = 7",
     ),
 ];
 

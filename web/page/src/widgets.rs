@@ -97,7 +97,7 @@ pub enum Icon {
 impl Icon {
     pub fn draw(self) -> Html {
         let path = match self {
-            Icon::Logo => "M2.5 3h3M10.5 3h3M4 6c0 3.5 4 1.5 4 4.5M12 6c0 3.5-4 1.5-4 4.5M3 13.5h10",
+            Icon::Logo => "M2.5 3.5h1M7.5 3.5h1M12.5 3.5h1M2.5 8h6M12.5 8h1M2.5 12.5h11",
             Icon::Back => "M10 3.5 5.5 8l4.5 4.5",
             Icon::Forward => "M6 3.5 10.5 8 6 12.5",
             Icon::Play => "M5 3.5v9L12.5 8z",

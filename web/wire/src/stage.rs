@@ -102,6 +102,8 @@ messages! {
         /// Why it is struck out or masked.
         pub fate: Option<Tag>,
         pub hit: bool,
+        /// Whether it replaces the selected row.
+        pub winner: bool,
     }
 
     pub struct Cell {
@@ -113,7 +115,7 @@ messages! {
     pub struct File {
         pub name: String,
         pub size: String,
-        /// Of the part's largest file, from 0 to 1.
+        /// Of the largest file listed, from 0 to 1.
         pub share: f32,
         pub links: usize,
         pub tone: Tone,

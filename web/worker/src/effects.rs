@@ -49,9 +49,8 @@ pub fn describe(change: &Change) -> Tag {
         }
         Change::Merged { sources, result, .. } => {
             let before: usize = sources.iter().map(|part| part.rows).sum();
-            let tone = if before > result.rows { Tone::Replaced } else { Tone::Plain };
             let rows = format!("{} in, {} out", count(before, "row"), grouped(result.rows));
-            (tone, format!("Merged {} into {}: {rows}.", names(sources), code(&result.name)))
+            (Tone::Plain, format!("Merged {} into {}: {rows}.", names(sources), code(&result.name)))
         }
         Change::MergeRefused(refusal) => (Tone::Skipped, format!("Did not merge: {refusal}.")),
         Change::MutationQueued(mutation) => {

@@ -140,7 +140,7 @@ impl<'a> Site<'a> {
                 Work::StartMerge(_) => "Start the merge",
                 Work::Execute(_) => "Execute",
                 Work::Fetch(_) => "Fetch",
-                Work::Mutate(_) => "Mutate this part",
+                Work::Mutate(_) => "Mutate",
                 Work::Move(_) => "Move it, as its TTL says",
                 Work::Expire(_) => "Apply its TTL",
                 Work::Trim => "Trim to the window",

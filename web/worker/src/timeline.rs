@@ -28,8 +28,7 @@ pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
             forks,
         })
     };
-    let has_work = session.world().next_work().is_some();
-    let waits = [Action::new("+1 min", "SIM WAIT 1 MINUTE"), Action::new("+1 hour", "SIM WAIT 1 HOUR")];
+    let waits = [("Next event", "SIM STEP"), ("+1 min", "SIM WAIT 1 MINUTE"), ("+1 hour", "SIM WAIT 1 HOUR")];
     wire::Timeline {
         ticks: branch.iter().zip(1..).filter_map(tick).collect(),
         length: branch.len(),
@@ -42,7 +41,7 @@ pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
             .map(|end| link(session, end))
             .collect(),
         elapsed: session.world().now() - cluster::EPOCH,
-        actions: has_work.then(|| Action::new("Next event", "SIM STEP")).into_iter().chain(waits).collect(),
+        actions: waits.map(|(label, statement)| Action::new(label, statement)).into(),
     }
 }
 

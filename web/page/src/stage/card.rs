@@ -8,10 +8,11 @@ use super::Painter;
 use crate::widgets::{actions, symbol, tag, tone_class};
 
 impl Painter<'_> {
-    pub(super) fn card(&self, card: &Card) -> Html {
+    /// `copy` tells apart directories of one name, such as a part and its frozen links.
+    pub(super) fn card(&self, card: &Card, copy: usize) -> Html {
         let class = classes!("card", card.fresh.then_some("fresh"), (!card.active).then_some("outdated"));
         html! {
-            <div {class} key={card.name.clone()} data-part={card.name.clone()}>
+            <div {class} key={format!("{} {copy}", card.name)} data-part={card.name.clone()} data-moves={self.identity(&card.name)}>
                 <div class="card-head">
                     { self.selectable(&card.name, Item::Part, "part-name".into(), None, Html::from(&card.name)) }
                     <span class="card-summary">{ &card.summary }</span>
@@ -52,7 +53,12 @@ impl Painter<'_> {
             return Html::default();
         }
         if self.stage.lens == Lens::Index {
-            return html! { <div class="marks">{ for card.granules.iter().map(|granule| self.mark(card, granule)) }</div> };
+            return html! {
+                <div class="marks">
+                    <div class="marks-head"><span class="mark-number">{ "mark" }</span>{ "first key" }</div>
+                    { for card.granules.iter().map(|granule| self.mark(card, granule)) }
+                </div>
+            };
         }
         let head = |column: &ColumnHead| {
             let class = classes!(column.numeric.then_some("numeric"), column.key.then_some("key"));
@@ -115,9 +121,18 @@ impl Painter<'_> {
                 </span>
             </>
         };
-        let class = classes!("row", row.hit.then_some("hit"), row.fate.as_ref().map(|fate| tone_class(fate.tone)));
-        let moves = format!("{}:{}:{}", self.stage.table, self.replica.number, row.origin);
-        self.selectable(&card.name, Item::Row(row.origin), class, Some(moves), content)
+        let class = classes!(
+            "row",
+            row.hit.then_some("hit"),
+            row.winner.then_some("winner"),
+            row.fate.as_ref().map(|fate| tone_class(fate.tone))
+        );
+        self.selectable(&card.name, Item::Row(row.origin), class, Some(self.identity(&row.origin.to_string())), content)
+    }
+
+    /// Follows a part or a row from one frame to the next.
+    fn identity(&self, name: &str) -> String {
+        format!("{}:{}:{name}", self.stage.table, self.replica.number)
     }
 
     fn mark(&self, card: &Card, granule: &Granule) -> Html {

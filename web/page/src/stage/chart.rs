@@ -36,7 +36,7 @@ impl Painter<'_> {
             label: bar.label.clone(),
             picture: html! { <i class={tone_class(bar.tone)} style={format!("--share: {}", bar.height)} /> },
         });
-        let current = partition.bars.iter().position(|bar| self.selected_in(&bar.part).is_some());
+        let current = partition.bars.iter().position(|bar| partition.cards.iter().any(|card| card.name == bar.part));
         self.slider("bars", format!("Parts of partition {}", partition.id), slices.collect(), current)
     }
 
@@ -67,7 +67,7 @@ impl Painter<'_> {
         });
         html! {
             <div
-                class={classes!("slices", class, (last > 60).then_some("dense"))}
+                class={classes!("slices", class)}
                 style={format!("--slices: {}; --current: {}", last + 1, current.unwrap_or(0))}
                 data-selected={current.map(|_| "")}
                 role="slider"

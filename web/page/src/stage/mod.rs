@@ -121,6 +121,8 @@ impl Painter<'_> {
     }
 
     fn partition(&self, partition: &Partition) -> Html {
+        let namesakes = partition.cards.chunk_by(|left, right| left.name == right.name);
+        let cards = namesakes.flat_map(|cards| cards.iter().enumerate()).map(|(copy, card)| self.card(card, copy));
         html! {
             <div class="partition" key={partition.id.clone()} data-partition={partition.id.clone()}>
                 <div class="partition-head">
@@ -130,7 +132,7 @@ impl Painter<'_> {
                 </div>
                 { self.bars(partition) }
                 { for partition.tree.iter().map(|tree| self.tree(tree)) }
-                <div class="cards">{ for partition.cards.iter().map(|card| self.card(card)) }</div>
+                <div class="cards">{ for cards }</div>
             </div>
         }
     }
@@ -139,10 +141,10 @@ impl Painter<'_> {
         PartRef { replica: self.replica.number, name: name.into() }
     }
 
-    /// What is selected within the part.
+    /// What is selected within the part. A selected row is found in whichever part holds it now.
     fn selected_in(&self, part: &str) -> Option<&Item> {
         let Selection { part: PartRef { replica, name }, item } = self.focus.selection.as_ref()?;
-        (*replica == self.replica.number && name == part).then_some(item)
+        (*replica == self.replica.number && (name == part || matches!(item, Item::Row(_)))).then_some(item)
     }
 
     /// A button that selects something, or clears the selection if it has it.

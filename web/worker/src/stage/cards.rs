@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cluster::Task;
 use data::Field;
 use storage::{Disk, Part};
-use wire::words::{count, grouped};
+use wire::words::count;
 use wire::{Card, Granule, Item, Lens, Segment, Tag, Tone};
 
 use super::{files, rows};
@@ -88,8 +88,12 @@ fn fill_rows(card: &mut Card, site: &Site, part: &Part, columns: &[Field], room:
         start = selected;
     }
     let shown = start..all.end.min(start + GLIMPSE);
-    let granules = grouped(part.granules.count());
-    card.footnote = Some(format!("{} of {} in granule {opened}, of {granules}", shown.len(), count(all.len(), "row")));
+    let granules = count(part.granules.count(), "granule");
+    card.footnote = Some(format!(
+        "{} of the {} in granule {opened}. The part has {granules}.",
+        shown.len(),
+        count(all.len(), "row")
+    ));
     card.granules = rows::granules(site, part, columns, shown, 0);
 }
 

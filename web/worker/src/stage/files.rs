@@ -22,37 +22,35 @@ pub fn fill(card: &mut Card, site: &Site, part: &Arc<Part>) {
         card.tags.push(retirement(site, part));
     }
     let (links, inherited) = (site.links(), inherited(site, part));
-    let largest = part.files.iter().map(|file| file.bytes).max().unwrap_or(0).max(1);
-    let view = |file: &File| {
-        let links = links.get(&file.id).map_or(1, |&links| links as usize);
-        let tone = match &inherited {
-            Some(inherited) if inherited.contains(&file.id) => Tone::Linked,
-            Some(_) => Tone::Rewritten,
-            None if links > 1 => Tone::Linked,
-            None => Tone::Plain,
-        };
-        wire::File {
-            name: file.name.to_string(),
-            size: words::size(file.bytes),
-            share: file.bytes as f32 / largest as f32,
-            links,
-            tone,
-        }
+    let links = |file: &File| links.get(&file.id).map_or(1, |&links| links as usize);
+    let tone = |file: &File| match &inherited {
+        Some(inherited) if inherited.contains(&file.id) => Tone::Linked,
+        Some(_) => Tone::Rewritten,
+        None if links(file) > 1 => Tone::Linked,
+        None => Tone::Plain,
     };
 
     let is_selected = site.selected_in(&part.name).is_some();
     let mut files: Vec<_> = part.files.iter().collect();
     files.sort_by_key(|file| weight(file));
-    let listed = if is_selected { files.len() } else { files.partition_point(|file| weight(file) == 0) };
-    card.files = files[..listed].iter().map(|file| view(file)).collect();
+    let wanted = if is_selected { files.len() } else { files.partition_point(|file| weight(file) == 0) };
     let room = if is_selected { FILES_SELECTED } else { FILES };
-    if listed > room {
-        card.files.sort_by_key(|file| file.tone != Tone::Rewritten);
-        card.files.truncate(room);
+    if wanted > room {
+        files[..wanted].sort_by_key(|file| tone(file) != Tone::Rewritten);
     }
-    if let rest @ 1.. = files.len() - card.files.len() {
-        card.footnote =
-            Some(format!("And {}{}", count(rest, "more file"), if is_selected { "" } else { ": select the part" }));
+    let (listed, rest) = files.split_at(wanted.min(room));
+    let largest = listed.iter().map(|file| file.bytes).fold(1, u64::max);
+    let view = |file: &&File| wire::File {
+        name: file.name.to_string(),
+        size: words::size(file.bytes),
+        share: file.bytes as f32 / largest as f32,
+        links: links(file),
+        tone: tone(file),
+    };
+    card.files = listed.iter().map(view).collect();
+    if !rest.is_empty() {
+        let size = words::size(rest.iter().map(|file| file.bytes).sum());
+        card.footnote = Some(format!("And {}, {size}", count(rest.len(), "more file")));
     }
 }
 

@@ -7,6 +7,8 @@ mod queue;
 mod rows;
 mod tree;
 
+use std::collections::BTreeSet;
+
 use cluster::{ReplicaId, Table};
 use data::Field;
 use data::text::{self, Style};
@@ -25,7 +27,7 @@ const COLUMNS_SIDE_BY_SIDE: usize = 4;
 /// `sites` has each replica to show; `connected` is one of them.
 pub fn build(sites: &[Site], connected: &Site, table: &Table, probe_problem: Option<Problem>) -> Stage {
     let (schema, lens) = (connected.schema(), connected.focus.lens);
-    let columns = drawn_columns(schema, if sites.len() > 1 { COLUMNS_SIDE_BY_SIDE } else { COLUMNS });
+    let columns = drawn_columns(connected, table, if sites.len() > 1 { COLUMNS_SIDE_BY_SIDE } else { COLUMNS });
     let replicas: Vec<_> = sites.iter().map(|site| replica(site, &columns, sites.len())).collect();
     let key = schema.sorting_key.columns();
     Stage {
@@ -52,11 +54,20 @@ pub fn build(sites: &[Site], connected: &Site, table: &Table, probe_problem: Opt
     }
 }
 
-/// As many as there is room for, the sorting key's first.
-fn drawn_columns(schema: &Schema, room: usize) -> Vec<Field> {
+/// Where not all have room, those that the predicate, the last mutation, the engine or the sorting key name come first.
+fn drawn_columns(site: &Site, table: &Table, room: usize) -> Vec<Field> {
+    let (schema, mutation) = (site.schema(), site.table.ledger(site.replica).mutations.last());
+    let mentions = [
+        site.focus.predicate.clone(),
+        mutation.map_or(String::new(), |mutation| words::joined(&mutation.commands)),
+        table.definition().engine.as_ref().map_or(String::new(), |engine| words::joined(&engine.arguments)),
+    ];
+    let words = mentions.iter().flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+    let mentioned: BTreeSet<_> = words.collect();
     let (key, stored) = (schema.sorting_key.columns(), &schema.columns.stored);
+    let rank = |field: &Field| (key.first() != Some(field), !mentioned.contains(&*field.name), !key.contains(field));
     let mut positions: Vec<_> = (0..stored.len()).collect();
-    positions.sort_by_key(|&position| !key.contains(&stored[position]));
+    positions.sort_by_key(|&position| rank(&stored[position]));
     positions.truncate(room);
     positions.sort_unstable();
     positions.into_iter().map(|position| stored[position].clone()).collect()
@@ -179,7 +190,7 @@ fn legend(lens: Lens, site: &Site, replicas: &[Replica]) -> Vec<Tag> {
         (Tone::Skipped, "granule skipped"),
         (Tone::Replaced, if after_final { "still stored, but left out by FINAL" } else { "dropped at this step" }),
         (Tone::Masked, "masked by a lightweight DELETE"),
-        (Tone::Rewritten, if lens == Lens::Files { "rewritten" } else { "changed when the part was written" }),
+        (Tone::Rewritten, if lens == Lens::Files { "rewritten" } else { "changed, with its old value" }),
         (Tone::Linked, "a hardlink: the same bytes"),
         (Tone::Pending, "waits for a mutation"),
     ];
@@ -193,7 +204,7 @@ fn legend(lens: Lens, site: &Site, replicas: &[Replica]) -> Vec<Tag> {
         Lens::Index if site.reading.is_none() => {
             "A mark holds the first key of its granule. Type a predicate or run a query to see what is skipped."
         }
-        Lens::Files => "Sizes are estimates.",
+        Lens::Files => "Sizes are estimates. Select a part to list all its files.",
         Lens::Tree => {
             "Parts flow down into those made from them. A dashed line is a mutation, and a dashed part is no longer active."
         }

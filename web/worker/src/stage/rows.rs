@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use data::Field;
 use storage::{Origin, Part};
-use wire::{Cell, Granule, Row, Tag, Tone};
+use wire::{Cell, Granule, Item, Row, Tag, Tone};
 
 use super::cards;
 use crate::site::{Site, is_masked};
@@ -26,6 +26,9 @@ pub fn granules(site: &Site, part: &Part, columns: &[Field], range: Range<usize>
             rows[position - range.start].fate =
                 Some(Tag::new(Tone::Replaced, format!("FINAL leaves it out: {}", words::cause(fate.cause))));
         }
+    }
+    if let Some(position) = winner_over_selected(site, part).and_then(|winner| places.get(&winner)) {
+        rows[position - range.start].winner = true;
     }
     for source in &sources {
         for (before, origin) in source.origins.iter().enumerate() {
@@ -55,6 +58,12 @@ pub fn granules(site: &Site, part: &Part, columns: &[Field], range: Range<usize>
     granules
 }
 
+fn winner_over_selected(site: &Site, part: &Part) -> Option<Origin> {
+    let Item::Row(selected) = site.focus.selection.as_ref()?.item else { return None };
+    let mut fates = site.reading.into_iter().flat_map(|reading| reading.hidden).chain(site.losses(&part.name));
+    fates.find(|fate| fate.row == selected).map(|fate| fate.by).filter(|&winner| winner != selected)
+}
+
 /// The dropped rows, by the position in the part that they stand before.
 fn dropped(
     site: &Site,
@@ -77,8 +86,13 @@ fn dropped(
                 place = survivor + 1;
             } else if let Some(fate) = fates.get(origin) {
                 let tag = Tag::new(Tone::Replaced, format!("Dropped: {}", words::cause(fate.cause)));
-                let row =
-                    Row { origin: *origin, cells: cells(site, source, columns, position), fate: Some(tag), hit: false };
+                let row = Row {
+                    origin: *origin,
+                    cells: cells(site, source, columns, position),
+                    fate: Some(tag),
+                    hit: false,
+                    winner: false,
+                };
                 dropped.entry(winner(*origin).unwrap_or(place)).or_default().push(row);
             }
         }
@@ -92,6 +106,7 @@ fn row(site: &Site, part: &Part, columns: &[Field], position: usize) -> Row {
         cells: cells(site, part, columns, position),
         fate: is_masked(part, position).then(|| Tag::new(Tone::Masked, "Masked by a lightweight DELETE")),
         hit: site.hits(&part.name).get(position).is_some_and(|&hit| hit != 0),
+        winner: false,
     }
 }
 
