@@ -10,7 +10,7 @@ use storage::read::Layer;
 
 use crate::analysis::{Outer, Planned, Planner};
 use crate::execution::{Access, Runner};
-use crate::plan::{Scan, Source, Step, has};
+use crate::plan::{Scan, Sort, Source, Step, has};
 use crate::{TableId, TableRead, pushdown};
 
 impl Planner<'_> {
@@ -154,6 +154,11 @@ fn plan_lines(query: &ast::Query, planned: &Planned, accesses: &[Access], shows_
         return None;
     }
 
+    // With a key and yet no index report, ClickHouse has rewritten the condition to a constant.
+    if scan.sample.is_some() || (access.read.plan.layers.is_empty() && !scan.schema.primary_key.bound.is_empty()) {
+        return None;
+    }
+
     let mut steps = Steps::default();
     steps.expression("Change column names to column identifiers");
     let (mut is_grouped, mut is_sorted, mut is_limited) = (false, false, false);
@@ -175,8 +180,8 @@ fn plan_lines(query: &ast::Query, planned: &Planned, accesses: &[Access], shows_
                 is_grouped = true;
             }
             // It may put off reading some columns until after a small LIMIT.
-            Step::Sort { limit: Some(..=10), .. } if !is_grouped => return None,
-            Step::Sort { .. } => {
+            Step::Sort(Sort { limit: Some(..=10), .. }) if !is_grouped => return None,
+            Step::Sort(_) => {
                 steps.expression("Projection");
                 steps.expression("Before ORDER BY");
                 steps.step("Sorting (Sorting for ORDER BY)");

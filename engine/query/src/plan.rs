@@ -52,14 +52,18 @@ pub enum Step {
     Aggregate(Aggregation),
     /// The call's arguments and keys are all columns.
     Window(Field, Box<WindowCall>),
-    Sort {
-        keys: Vec<(Field, Direction)>,
-        limit: Option<u64>,
-    },
+    Sort(Sort),
     Distinct(Vec<Field>),
     LimitBy(Slice, Vec<Field>),
     /// With the keys of WITH TIES.
     Limit(Slice, Vec<Field>),
+}
+
+pub struct Sort {
+    pub keys: Vec<(Field, Direction)>,
+    pub limit: Option<u64>,
+    /// The input is a table whose parts are each in the order of the first key.
+    pub parts_are_sorted: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -91,6 +95,8 @@ pub struct Scan {
     pub parts: Vec<Arc<Part>>,
     pub is_final: bool,
     pub prewhere: Option<Bound>,
+    /// The range of the sampling key that SAMPLE chose.
+    pub sample: Option<Bound>,
     /// All that is known of the rows wanted. It only prunes.
     pub known: Option<Bound>,
     pub demand: Demand,
@@ -161,6 +167,17 @@ impl Plan {
             Some(Step::Compute(columns)) => columns.push((field, value)),
             _ => self.steps.push(Step::Compute(vec![(field, value)])),
         }
+    }
+
+    /// The most steps that a block passes through, each of which takes some stack.
+    pub fn height(&self) -> usize {
+        self.steps.len()
+            + 1
+            + match &self.source {
+                Source::Join(join) => join.left.height().max(join.right.height()),
+                Source::Combined { operands, .. } => operands.iter().map(Plan::height).max().unwrap_or(0),
+                _ => 0,
+            }
     }
 
     pub fn has_totals(&self) -> bool {
@@ -256,7 +273,7 @@ pub fn all_of(mut conditions: Vec<Bound>, context: &Context) -> Result<Option<Bo
 
 /// The expression with computed columns written out, unless that would change its meaning or make it huge.
 pub fn substitute(expression: &Bound, columns: &[(Field, Bound)]) -> Result<Option<Bound>> {
-    const MAX_NODES: usize = 20_000;
+    const MAX_NODES: usize = 1_000;
     let mut expression = expression.clone();
     let mut used = expression.columns();
     for (field, value) in columns.iter().rev() {
@@ -266,7 +283,7 @@ pub fn substitute(expression: &Bound, columns: &[(Field, Bound)]) -> Result<Opti
         expression = replace(&expression, &Bound::column(field), value)?;
         let mut nodes = 0;
         expression.walk(&mut |_| nodes += 1);
-        if nodes > MAX_NODES || value.contains(&is_unrepeatable) {
+        if (nodes > MAX_NODES && as_field(value).is_none()) || value.contains(&is_unrepeatable) {
             return Ok(None);
         }
         used = expression.columns();

@@ -26,7 +26,7 @@ impl Executor<'_> {
         };
         let query = ast::Query::Select(Box::new(ast::Select {
             columns: vec![ast::Literal::UInt(1).into()],
-            from: Some(ast::Source { kind: ast::SourceKind::Table(name), alias: None, is_final }),
+            from: Some(ast::Source { kind: ast::SourceKind::Table(name), alias: None, sample: None, is_final }),
             filter: Some(predicate.clone()),
             ..ast::Select::default()
         }));

@@ -46,13 +46,9 @@ impl<'a> SelectScope<'a> {
     }
 
     fn prewhere(&mut self, prewhere: &Expr, select: &ast::Select, plan: &mut Plan) -> Result<()> {
-        let is_stored = self.tables[0].id.as_ref().is_some_and(|id| !id.database.is_empty());
-        let Plan { source: Source::Table(scan), steps } = plan else {
+        let Some(scan) = Opened::scan_of(&self.tables[0], plan) else {
             bail!(ILLEGAL_PREWHERE, "PREWHERE needs a MergeTree table")
         };
-        if !is_stored || !steps.is_empty() || self.tables[0].id.as_ref() != Some(&scan.id) {
-            bail!(ILLEGAL_PREWHERE, "PREWHERE needs a MergeTree table, not a view or a subquery");
-        }
         let condition = match self.bind(prewhere) {
             Err(_) if !select.joins.is_empty() => return Err(not_modelled!("PREWHERE on what a join brings")),
             bound => bound?,

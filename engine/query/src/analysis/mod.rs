@@ -2,6 +2,7 @@
 
 mod joins;
 mod pipeline;
+mod sample;
 mod scope;
 mod select;
 mod shorthand;

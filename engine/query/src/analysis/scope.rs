@@ -12,7 +12,8 @@ use super::tables::{Table, TableColumn};
 
 /// ClickHouse's `max_expanded_ast_elements`.
 const MAX_EXPANDED_NODES: usize = 500_000;
-const MAX_ALIAS_DEPTH: usize = 64;
+/// ClickHouse's `max_ast_depth`.
+const MAX_EXPANDED_DEPTH: usize = 1_000;
 
 pub type Alias<'a> = (&'a str, &'a Expr);
 
@@ -45,6 +46,7 @@ pub struct SelectScope<'a> {
     pub items: Vec<TableColumn>,
     /// The aliases whose expressions are being bound. Inside `a + 1 AS a`, `a` is a column.
     expanding: Vec<Alias<'a>>,
+    expanded_depth: usize,
     nodes_bound: usize,
     subquery_results: Vec<(ast::Query, Block)>,
     /// The last subquery met as a value. Any other is the right side of an IN.
@@ -68,6 +70,14 @@ fn collect_aliases<'a>(expr: &'a Expr, aliases: &mut Vec<Alias<'a>>) {
     aliases.extend(expr.alias.as_deref().map(|alias| (alias, expr)));
     if let ExprKind::Call(call) = &expr.kind {
         call.parameters.iter().chain(&call.arguments).for_each(|child| collect_aliases(child, aliases));
+    }
+}
+
+fn depth_of(expr: &Expr) -> usize {
+    1 + match &expr.kind {
+        ExprKind::Call(call) => call.arguments.iter().map(depth_of).max().unwrap_or(0),
+        ExprKind::Lambda { body, .. } => depth_of(body),
+        _ => 0,
     }
 }
 
@@ -107,6 +117,7 @@ impl<'a> SelectScope<'a> {
             merged: Vec::new(),
             items: Vec::new(),
             expanding: Vec::new(),
+            expanded_depth: 0,
             nodes_bound: 0,
             subquery_results: Vec::new(),
             scalar_query: ptr::null(),
@@ -145,12 +156,16 @@ impl<'a> SelectScope<'a> {
     }
 
     fn expand(&mut self, alias: Alias<'a>) -> Result<Bound> {
-        if self.expanding.len() > MAX_ALIAS_DEPTH {
-            return Err(not_modelled!("a chain of more than {MAX_ALIAS_DEPTH} aliases"));
-        }
+        // An alias takes about as much stack as three levels of an expression.
+        let depth = self.expanded_depth;
+        self.expanded_depth += depth_of(alias.1) + 3;
         self.expanding.push(alias);
-        let bound = self.bind(alias.1);
+        let bound = match self.expanded_depth {
+            ..=MAX_EXPANDED_DEPTH => self.bind(alias.1),
+            _ => Err(not_modelled!("aliases that nest an expression about {MAX_EXPANDED_DEPTH} deep")),
+        };
         self.expanding.pop();
+        self.expanded_depth = depth;
         bound
     }
 

@@ -12,7 +12,9 @@ use super::scope::{Outer, SelectScope};
 use super::shorthand::Output;
 use super::table_functions::as_count;
 use super::{Planned, Planner};
-use crate::plan::{Aggregation, Slice, Step, is_array_join, is_unrepeatable, with_fields};
+use crate::plan::{Aggregation, Slice, Sort, Step, is_array_join, is_unrepeatable, with_fields};
+
+const MAX_STEPS: usize = 250;
 
 /// A typed expression, and where it was written.
 struct Placed {
@@ -124,7 +126,7 @@ impl Clauses {
         }
         let ties = sort_keys.iter().filter(|_| with_ties).map(|(key, _)| key.clone()).collect();
         if !sort_keys.is_empty() {
-            pipeline.plan.steps.push(Step::Sort { keys: sort_keys, limit: None });
+            pipeline.plan.steps.push(Step::Sort(Sort { keys: sort_keys, limit: None, parts_are_sorted: false }));
         }
         if outputs_have(is_unrepeatable) {
             output_columns(&mut pipeline)?;
@@ -139,6 +141,9 @@ impl Clauses {
         }
         let names = self.outputs.iter().map(|(output, _)| output.name.clone());
         let outputs = names.zip(output_columns(&mut pipeline)?).collect();
+        if pipeline.plan.height() > MAX_STEPS {
+            return Err(not_modelled!("a query of more than {MAX_STEPS} steps"));
+        }
         Ok(Planned { plan: pipeline.plan, outputs, context })
     }
 }

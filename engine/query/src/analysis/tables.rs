@@ -84,6 +84,14 @@ impl Table {
 }
 
 impl Opened {
+    /// The scan, if this is a MergeTree table itself rather than a view, a CTE or a subquery over one.
+    pub fn scan_of<'a>(table: &Table, plan: &'a mut Plan) -> Option<&'a mut Scan> {
+        match &mut plan.source {
+            Source::Table(scan) if table.id.as_ref() == Some(&scan.id) => Some(scan),
+            _ => None,
+        }
+    }
+
     pub fn new(source: Source, fields: &[Field]) -> Self {
         let columns = fields.iter().map(|field| TableColumn::of(field, ColumnKind::Ordinary)).collect();
         Self { plan: source.into(), table: Table { columns, ..Table::default() } }
@@ -150,6 +158,9 @@ impl SelectScope<'_> {
             SourceKind::Subquery(query) => subquery(self.planner.query(query, &self.context, outer)?)?,
             SourceKind::Explain(explain) => Opened::of_block(self.planner.explain(explain, &self.context, outer)?),
         };
+        if let Some(sample) = &source.sample {
+            opened.sample(sample, &source.kind)?;
+        }
         opened.table.alias.clone_from(&source.alias);
         Ok(opened)
     }
@@ -199,6 +210,7 @@ impl Planner<'_> {
                         parts,
                         is_final: merges_rows && mode != Final::No,
                         prewhere: None,
+                        sample: None,
                         known: None,
                         demand: Demand::All,
                         context: context.clone(),

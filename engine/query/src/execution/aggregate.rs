@@ -1,7 +1,5 @@
 //! GROUP BY, and the row that WITH TOTALS adds.
 
-use std::cell::Cell;
-
 use data::{Block, Column, Field, Result};
 use expr::aggregate::{Accumulator, Groups};
 use expr::{AggregateCall, Bound};
@@ -26,7 +24,7 @@ impl Runner<'_> {
         let mut grouper = grouper_for(keys);
         let mut accumulators: Vec<_> = calls.iter().map(|(_, call)| call.function.accumulator()).collect();
         let mut has_rows = false;
-        let runner = Runner { shortcut: Shortcut::of(input, aggregation)?, counted: Cell::new(0), ..*self };
+        let runner = self.with_shortcut(Shortcut::of(input, aggregation)?);
         let only_counts = runner.shortcut == Shortcut::Count;
         let mut count = 0;
         runner.run(input, if only_counts { &[] } else { &needed }, &mut |block| {

@@ -4,6 +4,7 @@
 mod aggregate;
 mod join;
 mod rows;
+mod sort;
 mod sources;
 mod table;
 mod window;
@@ -17,7 +18,7 @@ use sql::Settings;
 pub use table::Access;
 use table::Shortcut;
 
-use crate::plan::{Flow, Source, Step, has, with_fields};
+use crate::plan::{Flow, Slice, Source, Step, has, with_fields};
 use crate::{Rows, TableRead};
 
 /// The most that one step may hold in memory. A browser tab has 2 GB in all.
@@ -32,9 +33,10 @@ type Totals = Option<Block>;
 const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 
 pub struct Runner<'a> {
+    context: &'a Context,
     reads: &'a RefCell<Vec<TableRead>>,
     block_rows: usize,
-    /// What the aggregation straight above the table lets the scan leave out, and the rows left out for `count()`.
+    /// What the step straight above the table lets the scan leave out, and the rows left out for `count()`.
     shortcut: Shortcut,
     counted: Cell<usize>,
     /// For EXPLAIN: the sources give no rows, and each table says here what it would read.
@@ -42,12 +44,23 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(context: &Context, reads: &'a RefCell<Vec<TableRead>>) -> Self {
-        Self { reads, block_rows: block_rows(context), shortcut: Shortcut::None, counted: Cell::new(0), dry_run: None }
+    pub fn new(context: &'a Context, reads: &'a RefCell<Vec<TableRead>>) -> Self {
+        Self {
+            context,
+            reads,
+            block_rows: block_rows(context),
+            shortcut: Shortcut::None,
+            counted: Cell::new(0),
+            dry_run: None,
+        }
     }
 
-    pub fn dry(context: &Context, reads: &'a RefCell<Vec<TableRead>>, accesses: &'a RefCell<Vec<Access>>) -> Self {
+    pub fn dry(context: &'a Context, reads: &'a RefCell<Vec<TableRead>>, accesses: &'a RefCell<Vec<Access>>) -> Self {
         Self { dry_run: Some(accesses), ..Self::new(context, reads) }
+    }
+
+    fn with_shortcut(&self, shortcut: Shortcut) -> Self {
+        Self { shortcut, counted: Cell::new(0), ..*self }
     }
 
     pub fn run(&self, flow: Flow, wanted: &[Field], sink: Sink) -> Result<Totals> {
@@ -73,10 +86,8 @@ impl<'a> Runner<'a> {
             Step::ArrayJoin { arrays, left } => self.array_join(input, arrays, *left, wanted, sink),
             Step::Aggregate(aggregation) => self.aggregate(input, aggregation, wanted, sink),
             Step::Window(field, call) => self.window(input, field, call, wanted, sink),
-            Step::Sort { keys, limit } => self.sort(input, keys, *limit, wanted, sink),
-            Step::Distinct(keys) => {
-                self.limit_by(input, crate::plan::Slice { offset: 0, count: 1 }, keys, wanted, sink)
-            }
+            Step::Sort(sort) => self.sort(input, sort, wanted, sink),
+            Step::Distinct(keys) => self.limit_by(input, Slice { offset: 0, count: 1 }, keys, wanted, sink),
             Step::LimitBy(slice, keys) => self.limit_by(input, *slice, keys, wanted, sink),
             Step::Limit(slice, ties) => self.limit(input, *slice, ties, wanted, sink),
         }
@@ -140,7 +151,8 @@ struct Held {
 impl Held {
     fn push(&mut self, block: Block) -> Result<()> {
         self.rows += block.rows;
-        self.bytes += block.byte_size();
+        // Sizing a LowCardinality column as such would build its dictionary.
+        self.bytes += block.iter().map(|(field, column)| column.byte_size(field.ty.plain())).sum::<u64>();
         self.blocks.push(block);
         check_held(self.rows, self.bytes)
     }
@@ -201,11 +213,11 @@ fn grouper_for(keys: &[Field]) -> data::group::Grouper {
 
 /// The chosen rows, with the type's default for each that is [`ABSENT`].
 fn take_or_default(column: &Column, ty: &data::DataType, rows: &[u32]) -> Column {
+    if !rows.contains(&ABSENT) {
+        return column.take(rows);
+    }
     let present: Vec<u32> = rows.iter().copied().filter(|&row| row != ABSENT).collect();
     let taken = column.take(&present);
-    if present.len() == rows.len() {
-        return taken;
-    }
     let mut positions = 1..;
     let spread: Vec<u32> =
         rows.iter().map(|&row| if row == ABSENT { 0 } else { positions.next().unwrap_or(0) }).collect();

@@ -1,53 +1,16 @@
-//! The steps that order, drop or repeat rows: ORDER BY, DISTINCT, LIMIT BY, LIMIT and ARRAY JOIN.
+//! The steps that drop or repeat rows: DISTINCT, LIMIT BY, LIMIT and ARRAY JOIN.
 
 use std::ops::ControlFlow;
 
-use data::sort::{Direction, compare_rows, permutation};
-use data::{Block, Column, Field, Result, bail};
+use data::sort::compare_rows;
+use data::{Column, Field, Result, bail};
 
 use super::{
-    ABSENT, Held, MORE, Runner, Sink, Totals, check_held, column_of, columns_of, grouper_for, narrow, pass_on,
-    take_or_default,
+    ABSENT, Runner, Sink, Totals, check_held, column_of, columns_of, grouper_for, narrow, pass_on, take_or_default,
 };
-use crate::plan::{Flow, Slice, has, with_fields};
+use crate::plan::{Flow, Slice, Sort, Step, has, with_fields};
 
 impl Runner<'_> {
-    pub(super) fn sort(
-        &self,
-        input: Flow,
-        keys: &[(Field, Direction)],
-        limit: Option<u64>,
-        wanted: &[Field],
-        sink: Sink,
-    ) -> Result<Totals> {
-        let fields = with_fields(wanted, keys.iter().map(|(key, _)| key.clone()));
-        let limit = limit.and_then(|limit| usize::try_from(limit).ok());
-        let order_of = |block: &Block| {
-            let keys: Vec<_> = keys.iter().map(|(key, direction)| (column_of(block, key), *direction)).collect();
-            permutation(&keys, block.rows, limit)
-        };
-        let first_rows = |block: Block| match limit.filter(|&limit| limit < block.rows) {
-            Some(limit) => order_of(&block).map_or_else(|| block.slice(0..limit), |order| block.take(&order[..limit])),
-            None => block,
-        };
-        let mut held = Held::default();
-        let totals = self.run(input, &fields, &mut |block| {
-            held.push(first_rows(narrow(&block, &fields)))?;
-            if limit.is_some_and(|limit| held.rows / 4 > limit.max(data::BLOCK_ROWS)) {
-                let best = first_rows(held.take(&fields));
-                held.push(best)?;
-            }
-            MORE
-        })?;
-        let all = held.take(&fields);
-        let (order, output) = (order_of(&all), narrow(&all, wanted));
-        let block = |rows| match &order {
-            Some(order) => output.take(&order[rows]),
-            None => output.slice(rows),
-        };
-        self.emit(all.rows.min(limit.unwrap_or(usize::MAX)), &block, sink).map(|_| totals)
-    }
-
     /// DISTINCT is `LIMIT 1 BY` all its columns.
     pub(super) fn limit_by(
         &self,
@@ -155,7 +118,7 @@ impl Runner<'_> {
 
 /// Whether rows with equal keys are next to each other.
 fn is_sorted_by(flow: Flow, keys: &[Field]) -> bool {
-    let Some(crate::plan::Step::Sort { keys: sorted, .. }) = flow.steps.last() else { return false };
+    let Some(Step::Sort(Sort { keys: sorted, .. })) = flow.steps.last() else { return false };
     let is_float = |key: &Field| key.ty.base().is_float();
     !keys.is_empty()
         && !keys.iter().any(is_float)

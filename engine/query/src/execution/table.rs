@@ -1,18 +1,19 @@
 //! Reading a MergeTree table, and the ways that ClickHouse gets out of reading all of it.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use data::{BLOCK_ROWS, Field, Result, bail, not_modelled};
 use expr::{Bound, Context, Node};
 use sql::ast::{self, ExprKind};
 use storage::Schema;
-use storage::read::{Read, ReadPlan, Verdict};
+use storage::read::{PartPlan, Read, ReadPlan, Verdict};
 
 use super::{Runner, Sink, pass_on};
 use crate::TableRead;
 use crate::plan::{Aggregation, Demand, Flow, Scan, Source, Step};
 
-/// How an aggregation straight over a table can do with less than reading it.
+/// How an aggregation or a sort straight over a table can do with less than reading it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shortcut {
     None,
@@ -21,6 +22,10 @@ pub enum Shortcut {
     /// ClickHouse answers from each part's row count, partition value and min-max index. The model reads the rows
     /// to the same effect, and reports no granule as read.
     PartSummaries,
+    /// ORDER BY the key with a LIMIT reads each part from one end. Breaking off ends only that part.
+    FromEnds {
+        backwards: bool,
+    },
 }
 
 /// What a scan would do, as a dry run finds it.
@@ -42,7 +47,11 @@ impl Shortcut {
             [Step::Filter(filter), rest @ ..] => (Some(filter), rest),
             rest => (None, rest),
         };
-        if scan.is_final || aggregation.with_totals || rest.iter().any(|step| !matches!(step, Step::Compute(_))) {
+        if scan.is_final
+            || scan.sample.is_some()
+            || aggregation.with_totals
+            || rest.iter().any(|step| !matches!(step, Step::Compute(_)))
+        {
             return Ok(Shortcut::None);
         }
         let definition = |value: &Bound| input.definition(value);
@@ -119,9 +128,14 @@ impl Runner<'_> {
             self.check_scan(scan, &plan, wanted)?;
         }
         let runner = Runner::new(&scan.context, self.reads);
-        let final_report = read.scan(&plan, wanted, &mut |block| {
-            if runner.block_rows < BLOCK_ROWS { runner.emit_block(&block, sink) } else { pass_on(block, sink) }
-        })?;
+        let mut in_blocks =
+            |block| if runner.block_rows < BLOCK_ROWS { runner.emit_block(&block, sink) } else { pass_on(block, sink) };
+        let final_report = match self.shortcut {
+            Shortcut::FromEnds { backwards } => {
+                scan_from_ends(&read, &plan, backwards, wanted, &mut in_blocks).map(|()| None)?
+            }
+            _ => read.scan(&plan, wanted, &mut in_blocks)?,
+        };
         self.reads.borrow_mut().push(record(summarised.unwrap_or(plan), final_report));
         Ok(())
     }
@@ -156,6 +170,32 @@ impl Runner<'_> {
         }
         bail!(TOO_MANY_ROWS, "The query would read {rows} rows, and max_rows_to_read is {limit}")
     }
+}
+
+fn scan_from_ends(read: &Read, plan: &ReadPlan, backwards: bool, wanted: &[Field], sink: Sink) -> Result<()> {
+    let nothing = |part: &PartPlan| PartPlan { part: part.part.clone(), granules: Vec::new() };
+    let mut piece = ReadPlan { parts: plan.parts.iter().map(nothing).collect(), ..ReadPlan::default() };
+    for (position, part) in plan.parts.iter().enumerate() {
+        let mut granules: Vec<usize> = part.ranges_read().into_iter().flatten().collect();
+        if backwards {
+            granules.reverse();
+        }
+        for granule in granules {
+            let mut flow = ControlFlow::Continue(());
+            piece.parts[position].granules = vec![(granule..granule + 1, Verdict::Read)];
+            read.scan(&piece, wanted, &mut |block| {
+                sink(block).map(|answer| {
+                    flow = answer;
+                    ControlFlow::Continue(())
+                })
+            })?;
+            if flow.is_break() {
+                break;
+            }
+        }
+        piece.parts[position].granules.clear();
+    }
+    Ok(())
 }
 
 fn without_forced_indexes(context: &Context) -> Result<Context> {

@@ -12,7 +12,7 @@ use super::{ABSENT, Runner, Sink, Totals, evaluate_all, take_or_default};
 use crate::plan::{Flow, has, with_fields};
 
 /// The most rows that all the frames of one window function may have between them.
-const MAX_FRAME_ROWS: u64 = 200_000_000;
+const MAX_FRAME_ROWS: u64 = 50_000_000;
 
 /// Where one row stands in the sorted input.
 struct Place {

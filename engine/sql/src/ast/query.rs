@@ -82,6 +82,20 @@ pub struct Source {
     pub kind: SourceKind,
     pub alias: Option<String>,
     pub is_final: bool,
+    pub sample: Option<Sample>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    pub size: Ratio,
+    pub offset: Option<Ratio>,
+}
+
+/// As written, not reduced: 0.5 is 5 / 10. The denominator is not 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ratio {
+    pub numerator: u32,
+    pub denominator: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -161,7 +175,7 @@ impl Query {
     /// `SELECT * FROM source`
     pub fn all_from(kind: SourceKind) -> Query {
         let columns = vec![ExprKind::Asterisk(Box::default()).into()];
-        let from = Some(Source { kind, alias: None, is_final: false });
+        let from = Some(Source { kind, alias: None, is_final: false, sample: None });
         Query::Select(Box::new(Select { columns, from, ..Select::default() }))
     }
 

@@ -25,8 +25,32 @@ impl Parser<'_, '_> {
             return Err(self.unsupported("a list of column names after a table's alias"));
         }
         let is_final = self.eat("FINAL");
-        self.refuse("", "SAMPLE")?;
-        Ok(Source { kind, alias, is_final })
+        let sample = if self.eat("SAMPLE") {
+            Some(Sample { size: self.ratio()?, offset: if self.eat("OFFSET") { Some(self.ratio()?) } else { None } })
+        } else {
+            None
+        };
+        Ok(Source { kind, alias, is_final, sample })
+    }
+
+    fn ratio(&mut self) -> Result<Ratio> {
+        let decimal = |expr: &Expr| -> Option<(u32, u32)> {
+            let ExprKind::Literal(number @ (Literal::UInt(_) | Literal::Float(_))) = &expr.kind else { return None };
+            let text = number.to_string();
+            let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+            Some((format!("{whole}{fraction}").parse().ok()?, 10u32.checked_pow(fraction.len() as u32)?))
+        };
+        let written = self.expr()?;
+        let parts = match written.arguments_of("divide") {
+            Some([over, under]) => decimal(over)
+                .zip(decimal(under))
+                .and_then(|(over, under)| over.0.checked_mul(under.1).zip(over.1.checked_mul(under.0))),
+            _ => decimal(&written),
+        };
+        match parts {
+            Some((numerator, denominator @ 1..)) => Ok(Ratio { numerator, denominator }),
+            _ => Err(data::not_modelled!("this size of SAMPLE").at(written.span)),
+        }
     }
 
     pub(super) fn source_kind(&mut self) -> Result<SourceKind> {

@@ -290,7 +290,7 @@ impl Parser<'_, '_> {
             TableName { database: Some("system".into()), table: table.to_lowercase(), span: Default::default() };
         Ok(Query::Select(Box::new(Select {
             columns: vec![Expr::name("name")],
-            from: Some(Source { kind: SourceKind::Table(table), alias: None, is_final: false }),
+            from: Some(Source { kind: SourceKind::Table(table), alias: None, is_final: false, sample: None }),
             filter: conditions.into_iter().reduce(|left, right| Expr::call("and", vec![left, right])),
             order_by: vec![OrderItem { expr: Expr::name("name"), descending: false, nulls_first: None }],
             limit: self.after("LIMIT", Self::expr)?.map(|count| Limit {

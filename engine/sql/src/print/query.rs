@@ -130,6 +130,19 @@ impl Printer {
         if source.is_final {
             self.line().text("FINAL");
         }
+        if let Some(sample) = &source.sample {
+            self.line().text("SAMPLE ").ratio(sample.size);
+            if let Some(offset) = sample.offset {
+                self.text(" OFFSET ").ratio(offset);
+            }
+        }
+    }
+
+    fn ratio(&mut self, ratio: Ratio) {
+        self.number(ratio.numerator);
+        if ratio.denominator != 1 {
+            self.text(" / ").number(ratio.denominator);
+        }
     }
 
     fn join(&mut self, join: &Join) {
