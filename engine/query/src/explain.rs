@@ -47,12 +47,12 @@ impl Planner<'_> {
 /// The subquery of an IN that an index uses has run by the time that the plan is shown. Any other is part of the plan.
 fn sets_serve_indexes(accesses: &[Access]) -> Result<bool> {
     let (mut on_keys, mut elsewhere, mut unsure) = (false, false, false);
-    for Access { schema, known, .. } in accesses {
+    for Access { schema, read, .. } in accesses {
         let keys = [&schema.primary_key, &schema.partition_key];
         let indexed = keys.into_iter().chain(schema.skip_indexes.iter().map(|index| &index.key));
         let indexed: Vec<Field> = indexed.flat_map(|key| key.columns()).collect();
         let is_key = |value: &Bound| keys.iter().any(|key| key.bound.contains(value));
-        known.iter().for_each(|known| {
+        read.filter.iter().for_each(|known| {
             known.walk(&mut |node| {
                 let Node::Call(call) = &node.node else { return };
                 let [left, Bound { node: Node::Set(_), .. }] = &call.arguments[..] else { return };
@@ -220,13 +220,14 @@ fn plan_lines(query: &ast::Query, planned: &Planned, accesses: &[Access], shows_
 fn moves_to_prewhere(filter: &Bound, scan: &Scan, access: &Access) -> bool {
     let spares_a_column = |condition: &&Bound| {
         let columns = condition.columns();
-        columns.len() < access.columns.len()
+        let stored = access.columns.iter().filter(|column| has(&scan.schema.columns.stored, column));
+        columns.len() < stored.count()
             && columns.iter().all(|column| has(&scan.schema.columns.stored, column))
             && condition.arguments_of("indexHint").is_none()
     };
     scan.context.settings.flag("optimize_move_to_prewhere")
         && scan.prewhere.is_none()
-        && !access.is_final
+        && !scan.is_final
         && filter.conjuncts().iter().all(spares_a_column)
 }
 

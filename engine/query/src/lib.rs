@@ -19,18 +19,23 @@ use analysis::{Outer, Planned, Planner};
 pub use catalog::{Catalog, Relation, TableId};
 use data::{Block, Field, Result};
 use execution::Runner;
-use expr::{Context, Subqueries};
+use expr::{Bound, Context, Subqueries};
 pub use probe::Probe;
 use sql::ast;
 use storage::read::{FinalReport, ReadPlan};
 
 /// How one MergeTree table was read.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct TableRead {
     pub table: TableId,
     pub host: String,
     pub plan: ReadPlan,
     pub final_report: Option<FinalReport>,
+    /// The rest of the [`Read`](storage::read::Read), so that its choices can be explained later.
+    pub filter: Option<Bound>,
+    pub prewhere: Option<Bound>,
+    pub is_final: bool,
+    pub context: Context,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -10,10 +10,10 @@ use data::sort::Direction;
 use data::{Block, Field, Result};
 use expr::{AggregateCall, Bound, Context, Node, WindowCall};
 use sql::ast::{JoinKind, SetOperator, Strictness};
-use storage::read::Read;
+use storage::read::{FinalReport, Read, ReadPlan};
 use storage::{Part, Schema};
 
-use crate::TableId;
+use crate::{TableId, TableRead};
 
 pub struct Plan {
     pub source: Source,
@@ -205,6 +205,19 @@ impl Flow<'_> {
 }
 
 impl Scan {
+    pub fn record(&self, plan: ReadPlan, final_report: Option<FinalReport>) -> TableRead {
+        TableRead {
+            table: self.id.clone(),
+            host: self.context.host.clone(),
+            plan,
+            final_report,
+            filter: self.known.clone(),
+            prewhere: self.prewhere.clone(),
+            is_final: self.is_final,
+            context: (*self.context).clone(),
+        }
+    }
+
     pub fn read(&self) -> Read<'_> {
         Read {
             schema: &self.schema,
@@ -286,9 +299,24 @@ pub fn substitute(expression: &Bound, columns: &[(Field, Bound)]) -> Result<Opti
         if (nodes > MAX_NODES && as_field(value).is_none()) || value.contains(&is_unrepeatable) {
             return Ok(None);
         }
+        if value.as_constant().is_some() {
+            expression = fold(&expression)?;
+        }
         used = expression.columns();
     }
     Ok(Some(expression))
+}
+
+/// An index needs a constant where a call has come to have only constant arguments.
+fn fold(expression: &Bound) -> Result<Bound> {
+    expression.rewrite(&mut |node| {
+        let is_closed = matches!(node.node, Node::Call(_))
+            && node.columns().is_empty()
+            && !node.is_volatile()
+            && !node.contains(&Bound::is_parameter);
+        let value = is_closed.then(|| node.evaluate(&Block::of_rows(1)).ok()).flatten();
+        Ok(value.map(|value| Bound { ty: node.ty.clone(), node: Node::Constant(value) }))
+    })
 }
 
 pub fn replace(expression: &Bound, old: &Bound, new: &Bound) -> Result<Bound> {

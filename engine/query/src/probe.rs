@@ -6,11 +6,13 @@ use storage::read::{Read, ReadPlan, Verdict};
 
 use crate::analysis::Planned;
 use crate::plan::{Source, Step};
-use crate::{Executor, TableId, pushdown};
+use crate::{Executor, TableId, TableRead, pushdown};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Probe {
     pub plan: ReadPlan,
+    /// The same plan, with all that is needed to explain it.
+    pub read: TableRead,
     /// For each active part, 1 for each stored row that the predicate hits. Empty where the part was pruned whole.
     pub hits: Vec<Buffer<u8>>,
 }
@@ -60,6 +62,6 @@ impl Executor<'_> {
             )?;
             hits.push(mask.into());
         }
-        Ok(Probe { plan: read_plan, hits })
+        Ok(Probe { read: scan.record(read_plan.clone(), None), plan: read_plan, hits })
     }
 }

@@ -44,7 +44,7 @@ pub struct Shared {
     selects: Cell<usize>,
     /// The CTEs being planned: inside one, its own name means a table.
     open_ctes: RefCell<Vec<*const ast::Query>>,
-    /// Whether the right side of an IN has read a MergeTree table.
+    /// What the right sides of IN have read.
     pub read_for_sets: RefCell<Vec<TableRead>>,
 }
 
@@ -88,6 +88,9 @@ impl<'a> Planner<'a> {
         let settings = &planned.context.settings;
         let (count, offset) = (settings.number("limit"), settings.number("offset"));
         if count != 0 || offset != 0 {
+            if matches!(query, ast::Query::Combined { .. }) {
+                return Err(not_modelled!("the settings limit and offset on UNION, EXCEPT or INTERSECT"));
+            }
             let slice = Slice { offset, count: if count == 0 { u64::MAX } else { count } };
             planned.plan.steps.push(Step::Limit(slice, Vec::new()));
         }

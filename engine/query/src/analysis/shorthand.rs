@@ -9,8 +9,6 @@ use sql::ast::{self, Expr, ExprKind};
 use super::scope::SelectScope;
 use super::tables::{ColumnKind, Table, TableColumn};
 
-const IN_FUNCTIONS: [&str; 6] = ["in", "notIn", "globalIn", "globalNotIn", "nullIn", "notNullIn"];
-
 /// One column of a SELECT list.
 pub struct Output {
     pub name: Arc<str>,
@@ -134,26 +132,21 @@ impl SelectScope<'_> {
         Ok(names.iter().map(element).collect())
     }
 
-    /// The call with its shorthand written out: `f(*)`, and the alias of a lambda or of the right side of IN.
+    /// The call with its shorthand written out: `f(*)`, and the alias of a lambda .
     pub fn written_out(&mut self, call: &ast::Call) -> Result<Option<ExprKind>> {
         if let Some(ExprKind::Lambda { .. }) = self.aliased(&call.name) {
             return Err(not_modelled!("calling the lambda {} by its alias", call.name));
         }
-        let is_in = IN_FUNCTIONS.contains(&call.name.as_str());
-        let expansion = |scope: &Self, position: usize| match &call.arguments[position].kind {
-            ExprKind::Name(path) => scope.aliased(&path[0]).filter(|kind| match kind {
-                ExprKind::Lambda { .. } => true,
-                ExprKind::Subquery(_) => is_in && position == 1 && path.len() == 1,
-                _ => false,
-            }),
+        let lambda = |scope: &Self, argument: &Expr| match &argument.kind {
+            ExprKind::Name(path) => scope.aliased(&path[0]).filter(|kind| matches!(kind, ExprKind::Lambda { .. })),
             _ => None,
         };
         let has_asterisk = call.arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Asterisk(_)));
-        if !has_asterisk && (0..call.arguments.len()).all(|position| expansion(self, position).is_none()) {
+        if !has_asterisk && call.arguments.iter().all(|argument| lambda(self, argument).is_none()) {
             return Ok(None);
         }
         let mut arguments = Vec::new();
-        for (position, argument) in call.arguments.iter().enumerate() {
+        for argument in &call.arguments {
             match &argument.kind {
                 ExprKind::Asterisk(asterisk) if asterisk.replace.is_empty() => {
                     let columns = self.asterisk_columns(&asterisk.qualifier)?.into_iter();
@@ -162,9 +155,7 @@ impl SelectScope<'_> {
                     arguments.extend(kept.map(|(name, _)| ExprKind::Name(path(&name)).into()));
                 }
                 ExprKind::Asterisk(_) => return Err(not_modelled!("* REPLACE as a function's argument")),
-                own => {
-                    arguments.push(Expr { kind: expansion(self, position).unwrap_or(own).clone(), ..argument.clone() })
-                }
+                own => arguments.push(Expr { kind: lambda(self, argument).unwrap_or(own).clone(), ..argument.clone() }),
             }
         }
         Ok(Some(ExprKind::Call(Box::new(ast::Call { arguments, ..call.clone() }))))

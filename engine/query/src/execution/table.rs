@@ -11,7 +11,7 @@ use storage::read::{PartPlan, Read, ReadPlan, Verdict};
 
 use super::{Runner, Sink, pass_on};
 use crate::TableRead;
-use crate::plan::{Aggregation, Demand, Flow, Scan, Source, Step};
+use crate::plan::{Aggregation, Demand, Flow, Scan, Source, Step, all_of};
 
 /// How an aggregation or a sort straight over a table can do with less than reading it.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,9 +32,7 @@ pub enum Shortcut {
 pub struct Access {
     pub read: TableRead,
     pub schema: Arc<Schema>,
-    pub known: Option<Bound>,
     pub columns: Vec<Field>,
-    pub is_final: bool,
     /// Whether any granule's rows are accounted for without being read.
     pub uses_shortcut: bool,
     pub projection: Option<String>,
@@ -70,8 +68,9 @@ impl Shortcut {
                 _ => return Ok(Shortcut::None),
             }
         }
-        if only_counts && aggregation.keys.is_empty() {
-            return Ok(if aggregation.calls.is_empty() { Shortcut::None } else { Shortcut::Count });
+        let is_hinted = filter.is_some_and(|filter| filter.contains(&is_hint));
+        if only_counts && aggregation.keys.is_empty() && aggregation.calls.len() == 1 && !is_hinted {
+            return Ok(Shortcut::Count);
         }
         let keys = aggregation.keys.iter().map(|key| definition(&Bound::column(key)));
         let Some(keys) = keys.collect::<Result<Option<Vec<_>>>>()? else { return Ok(Shortcut::None) };
@@ -84,8 +83,13 @@ impl Shortcut {
     }
 }
 
+fn is_hint(node: &Bound) -> bool {
+    node.arguments_of("indexHint").is_some()
+}
+
 fn is_same_within_part(value: &Bound, scan: &Scan) -> bool {
     scan.schema.partition_key.bound.contains(value)
+        || is_hint(value)
         || match &value.node {
             Node::Column(name) => matches!(&**name, "_part" | "_partition_id" | "_partition_value"),
             Node::Call(call) => call.arguments.iter().all(|argument| is_same_within_part(argument, scan)),
@@ -95,32 +99,33 @@ fn is_same_within_part(value: &Bound, scan: &Scan) -> bool {
 
 impl Runner<'_> {
     pub(super) fn scan(&self, scan: &Scan, wanted: &[Field], sink: Sink) -> Result<()> {
-        // A bare count() never gets as far as the indexes, so nothing can insist that it use one.
-        let is_trivial = self.shortcut == Shortcut::Count && scan.known.is_none();
-        let unforced = if is_trivial { Some(without_forced_indexes(&scan.context)?) } else { None };
-        let read = Read { context: unforced.as_ref().unwrap_or(&scan.context), ..scan.read() };
+        // A bare count() and the summaries never get as far as the indexes, so nothing can insist on one or hint at one.
+        let skips_indexes =
+            self.shortcut == Shortcut::PartSummaries || (self.shortcut == Shortcut::Count && scan.known.is_none());
+        let (context, filter);
+        let mut read = scan.read();
+        if skips_indexes {
+            context = without_forced_indexes(&scan.context)?;
+            let conditions = scan.known.iter().flat_map(Bound::conjuncts).filter(|part| !part.contains(&is_hint));
+            filter = all_of(conditions.cloned().collect(), &context)?;
+            (read.context, read.filter) = (&context, filter.as_ref());
+        }
         let mut plan = read.plan()?;
         if self.shortcut == Shortcut::Count {
             self.counted.set(read.count_from_marks(&mut plan)?);
         }
         let summarised = (self.shortcut == Shortcut::PartSummaries).then(|| as_summarised(&plan));
-        let record = |plan: ReadPlan, final_report| TableRead {
-            table: scan.id.clone(),
-            host: scan.context.host.clone(),
-            plan,
-            final_report,
-        };
         if let Some(accesses) = self.dry_run {
             let plan = summarised.unwrap_or(plan);
             let mut verdicts = plan.parts.iter().flat_map(|part| &part.granules);
             accesses.borrow_mut().push(Access {
                 schema: scan.schema.clone(),
-                known: scan.known.clone(),
+
                 columns: wanted.to_vec(),
-                is_final: scan.is_final,
+
                 uses_shortcut: verdicts.any(|(_, verdict)| *verdict == Verdict::Counted),
                 projection: possible_projection(scan, wanted),
-                read: record(plan, None),
+                read: scan.record(plan, None),
             });
             return Ok(());
         }
@@ -136,7 +141,7 @@ impl Runner<'_> {
             }
             _ => read.scan(&plan, wanted, &mut in_blocks)?,
         };
-        self.reads.borrow_mut().push(record(summarised.unwrap_or(plan), final_report));
+        self.reads.borrow_mut().push(scan.record(summarised.unwrap_or(plan), final_report));
         Ok(())
     }
 

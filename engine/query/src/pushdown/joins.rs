@@ -51,7 +51,7 @@ pub fn push_into_join(join: &mut Join, mut conditions: Vec<Bound>) -> Result<Vec
 fn accepts_filter(join: &Join, side: Side) -> bool {
     match join.kind {
         JoinKind::Full => false,
-        JoinKind::Inner => join.strictness == Strictness::All,
+        JoinKind::Inner => true,
         _ => join.preserves(side),
     }
 }

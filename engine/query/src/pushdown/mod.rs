@@ -81,7 +81,7 @@ fn before(step: &Step, condition: &Bound) -> Result<Option<Bound>> {
             arrays.iter().all(|(_, item)| !has(&columns, item))
         }
         Step::Aggregate(aggregation) => {
-            !aggregation.with_totals
+            aggregation.having.is_none()
                 && !aggregation.keys.is_empty()
                 && condition.columns().iter().all(|column| has(&aggregation.keys, column))
         }
