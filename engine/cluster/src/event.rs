@@ -69,7 +69,7 @@ pub enum Change {
         source: PartRecord,
         result: PartRecord,
         mutations: Vec<Arc<Mutation>>,
-        effect: Effect,
+        effect: Arc<Effect>,
         bytes_rewritten: u64,
         bytes_linked: u64,
     },

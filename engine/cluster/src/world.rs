@@ -120,8 +120,7 @@ impl World {
 
     /// What a statement on the connection would see, were it made to that replica.
     pub fn context(&self, replica: ReplicaId) -> Context {
-        // Distinct for each statement and each piece of background work, and the same on every replay.
-        let seed = ((self.statements_run() as u64) << 44) ^ ((self.journal.len() as u64) << 22);
+        let seed = (self.statements_run() as u64 + 1) << 40;
         Context {
             now: self.now,
             database: self.connection.database.clone(),
@@ -132,9 +131,11 @@ impl World {
         }
     }
 
-    /// Background work does not see the connection's settings.
+    /// Background work does not see the connection's settings, and its random numbers do not depend on which
+    /// statement set it off.
     pub(crate) fn background_context(&self, replica: ReplicaId, database: &str) -> Context {
-        Context { database: database.into(), settings: Settings::default(), ..self.context(replica) }
+        let random = Arc::new(AtomicU64::new(!((self.journal.len() as u64) << 32)));
+        Context { database: database.into(), settings: Settings::default(), random, ..self.context(replica) }
     }
 
     pub(crate) fn record(&mut self, table: &TableId, replica: ReplicaId, change: Change) {

@@ -4,16 +4,27 @@
 mod checkpoints;
 mod timeline;
 
-use cluster::{Outcome, World};
+use cluster::{Answer, Outcome, World};
 use data::{Error, Result, error};
 use sql::Piece;
+use sql::ast::{Sim, StatementKind};
 pub use timeline::{Step, StepId, Timeline};
 
 /// Parses and runs one statement. Spans are within `text`.
 pub fn execute(world: &mut World, text: &str) -> Outcome {
-    match sql::parse_statement(text, &world.connection().options) {
-        Ok(statement) => world.execute(&statement, text),
-        Err(error) => Outcome { result: Err(error), events: Vec::new(), reads: Vec::new() },
+    let failed = |error| Outcome { result: Err(error), events: Vec::new(), reads: Vec::new() };
+    let statement = match sql::parse_statement(text, &world.connection().options) {
+        Ok(statement) => statement,
+        Err(error) => return failed(error),
+    };
+    let StatementKind::Sim(Sim::Answers(query)) = &statement.kind else { return world.execute(&statement, text) };
+    let settings = world.connection().options.settings.with(&statement.settings);
+    match settings.and_then(|settings| explain::answers::answers(world, query, &settings)) {
+        Ok(answers) => Outcome {
+            result: Ok(Some(Answer::of(&statement, query::Rows { block: answers.to_block(), totals: None }))),
+            ..world.execute(&statement, text)
+        },
+        Err(error) => failed(error),
     }
 }
 

@@ -76,14 +76,10 @@ impl World {
     /// they can, while the clock stands.
     pub(crate) fn catch_up(&mut self, id: &TableId, replicas: &[ReplicaId], wanted: fn(&Work) -> bool) -> Result<()> {
         loop {
-            let table = self.merge_tree(id);
-            let at_replica = |&replica: &ReplicaId| {
-                let work =
-                    self.timed_work(table, replica).into_iter().filter(|(work, due)| due.is_some() && wanted(work));
-                work.map(move |(work, _)| Action { table: id.clone(), replica, work })
-            };
+            let running = replicas.iter().filter(|&&replica| !self.is_paused(replica));
+            let timed = running.flat_map(|&replica| self.timed_actions_at((id, self.merge_tree(id), replica)));
             let actions: Vec<_> =
-                replicas.iter().filter(|&&replica| !self.is_paused(replica)).flat_map(at_replica).collect();
+                timed.filter(|(action, due)| due.is_some() && wanted(&action.work)).map(|(action, _)| action).collect();
             if actions.is_empty() {
                 return Ok(());
             }

@@ -59,8 +59,29 @@ impl fmt::Display for Action {
             Work::Trim => SimWork::Trim,
             Work::Cleanup => SimWork::Cleanup,
         };
+        self.statement(work).fmt(f)
+    }
+}
+
+impl Action {
+    /// For the start of a merge, the action that finishes it on the same replica.
+    pub fn finish(&self) -> Option<Action> {
+        let Work::StartMerge(parts) = &self.work else { return None };
+        Some(Action { work: Work::Execute(PartName::merged(parts)), ..self.clone() })
+    }
+
+    /// The one statement that does both it and its [`finish`](Self::finish).
+    pub fn whole_statement(&self) -> String {
+        match &self.work {
+            Work::StartMerge(parts) => {
+                self.statement(SimWork::Merge(parts.iter().map(ToString::to_string).collect())).to_string()
+            }
+            _ => self.to_string(),
+        }
+    }
+
+    fn statement(&self, work: SimWork) -> ast::Sim {
         ast::Sim::Work { table: crate::catalog::table_name(&self.table), work, replica: Some(self.replica.number()) }
-            .fmt(f)
     }
 }
 
@@ -68,7 +89,13 @@ impl World {
     /// Everything that may happen next, though a TTL's move or expiry only once the clock has reached it.
     /// A run of n parts has about n²/2 merges, so they come last, and lazily.
     pub fn actions(&self) -> impl Iterator<Item = Action> {
-        let merges = self.sites().flat_map(|(id, table, replica)| {
+        self.actions_where(&|_, _| true)
+    }
+
+    /// Those of some tables on some replicas.
+    pub fn actions_where(&self, wanted: &dyn Fn(&TableId, ReplicaId) -> bool) -> impl Iterator<Item = Action> {
+        let sites = || self.sites().filter(move |&(id, _, replica)| wanted(id, replica));
+        let merges = sites().flat_map(|(id, table, replica)| {
             let choices =
                 table.merge_runs(replica).into_iter().flat_map(|run| (2..=run.len()).flat_map(|n| run.windows(n)));
             choices.map(move |parts| Action { table: id.clone(), replica, work: Work::start_merge(parts) })
@@ -76,16 +103,17 @@ impl World {
         let ripe = |(action, due): &(Action, Option<u64>)| {
             !matches!(action.work, Work::Move(_) | Work::Expire(_)) || due.is_some_and(|due| due <= self.now)
         };
-        self.timed_actions().into_iter().filter(ripe).map(|(action, _)| action).chain(merges)
+        sites().flat_map(|site| self.timed_actions_at(site)).filter(ripe).map(|(action, _)| action).chain(merges)
     }
 
     /// The actions other than starting a merge, each with the time at which the server would do it, if ever.
     pub fn timed_actions(&self) -> Vec<(Action, Option<u64>)> {
-        let at_site = |(id, table, replica): (&TableId, _, _)| {
-            let action = |(work, due)| (Action { table: id.clone(), replica, work }, due);
-            self.timed_work(table, replica).into_iter().map(action).collect::<Vec<_>>()
-        };
-        self.sites().flat_map(at_site).collect()
+        self.sites().flat_map(|site| self.timed_actions_at(site)).collect()
+    }
+
+    fn timed_actions_at(&self, (id, table, replica): (&TableId, &MergeTree, ReplicaId)) -> Vec<(Action, Option<u64>)> {
+        let action = |(work, due)| (Action { table: id.clone(), replica, work }, due);
+        self.timed_work(table, replica).into_iter().map(action).collect()
     }
 
     /// Each MergeTree table on each replica that is running.

@@ -7,7 +7,6 @@ use data::{Error, Result, bail, error};
 use query::{Executor, TableId};
 use sql::ast;
 use storage::merge::{MergeOptions, merge_parts};
-use storage::part::write::SortedRows;
 use storage::{Part, PartName, mutation};
 
 use crate::{Change, Entry, Failure, Link, MergeTree, ReplicaId, Task, World};
@@ -196,7 +195,7 @@ impl World {
                     source,
                     result: part.into(),
                     mutations,
-                    effect,
+                    effect: effect.into(),
                     bytes_rewritten,
                     bytes_linked,
                 });
@@ -232,7 +231,8 @@ impl World {
         if let Some((peer, theirs)) =
             peers.find_map(|peer| Some((peer, table.replica(peer).find_on_disk(&part.name)?.clone())))
         {
-            if checksum(&theirs) != checksum(&part) {
+            // Comparing is quick, but finds NaN unlike itself.
+            if theirs.data.columns != part.data.columns && theirs.checksum() != part.checksum() {
                 self.record(id, replica, Change::Mismatched { discarded: (&Arc::new(part)).into(), peer });
                 return self.fetch(id, replica, peer, &theirs);
             }
@@ -332,8 +332,4 @@ impl World {
 fn is_doomed(table: &MergeTree, replica: ReplicaId, entry: &Entry, part: &PartName) -> bool {
     let mut later = table.replica(replica).queue.iter().filter(|other| other.number > entry.number);
     later.any(|other| matches!(&other.task, Task::Replace { range: Some(range), .. } if range.covers(part)))
-}
-
-fn checksum(part: &Part) -> u128 {
-    SortedRows { partition: part.partition.clone(), data: part.data.clone(), origins: part.origins.clone() }.checksum()
 }

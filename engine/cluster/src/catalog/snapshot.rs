@@ -26,11 +26,15 @@ impl World {
 
     /// As a statement with these settings sees the connected replica.
     pub(crate) fn snapshot_for(&self, settings: &Settings) -> Snapshot<'_> {
-        Snapshot { settings: settings.clone(), ..self.snapshot(self.connection.replica) }
+        self.snapshot(self.connection.replica).with_settings(settings)
     }
 }
 
 impl Snapshot<'_> {
+    pub fn with_settings(self, settings: &Settings) -> Self {
+        Snapshot { settings: settings.clone(), ..self }
+    }
+
     fn parts(&self, id: &TableId, table: &MergeTree) -> Result<Vec<Arc<Part>>> {
         let active = &table.replica(self.replica).active;
         if !self.settings.flag("apply_mutations_on_fly") {

@@ -251,10 +251,7 @@ impl Run<'_> {
 fn confined_to(schema: &Schema, commands: &[AlterCommand], context: &expr::Context) -> Result<Option<Vec<Arc<str>>>> {
     let mut partitions = Vec::new();
     for command in commands {
-        match match command {
-            AlterCommand::Update { partition, .. } | AlterCommand::Delete { partition, .. } => partition.as_ref(),
-            _ => None,
-        } {
+        match mutation::scope_of(command) {
             None | Some(Partition::All) => return Ok(None),
             Some(partition) => partitions.push(schema.partition_id(partition, context)?.into()),
         }

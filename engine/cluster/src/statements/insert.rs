@@ -267,7 +267,8 @@ impl Run<'_> {
             }
             let name = ledger.next_part(&partition, level);
             ledger.block_ids.extend(hash.map(|hash| BlockId { hash, part: name.clone(), at: now }));
-            let part = Arc::new(write_inserted(&schema, rows, minmax, name.clone(), &mut self.world.file_ids, &self.context)?);
+            let part =
+                Arc::new(write_inserted(&schema, rows, minmax, name.clone(), &mut self.world.file_ids, &self.context)?);
             if schema.replicated {
                 self.world.merge_tree_mut(id).log(replica, Task::Get(name), now);
             }

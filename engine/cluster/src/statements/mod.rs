@@ -11,7 +11,7 @@ mod tables;
 
 use std::sync::atomic::Ordering;
 
-use data::{Block, Error, Result, bail, error, not_modelled};
+use data::{Error, Result, bail, error, not_modelled};
 use expr::Context;
 use query::{Executor, Rows, TableRead};
 use sql::ast::{self, Literal, Statement, StatementKind};
@@ -35,6 +35,10 @@ pub struct Answer {
 }
 
 impl Answer {
+    pub fn of(statement: &Statement, rows: Rows) -> Self {
+        Answer { rows, format: statement.format.clone().unwrap_or_else(|| "TabSeparated".into()) }
+    }
+
     pub fn write_to(&self, out: &mut Vec<u8>) -> Result<()> {
         data::text::write_block(out, &self.format, &self.rows.block, self.rows.totals.as_ref())
     }
@@ -79,15 +83,15 @@ impl Run<'_> {
     fn statement(&mut self, statement: &Statement) -> Result<Option<Answer>> {
         self.check_readonly(statement)?;
         self.context.settings = self.context.settings.with(&statement.settings)?;
-        let format = statement.format.clone().unwrap_or_else(|| "TabSeparated".into());
-        data::text::write_block(&mut Vec::new(), &format, &Block::default(), None)?;
+        // An unknown format fails the statement before it does anything.
+        Answer::of(statement, Rows::default()).write_to(&mut Vec::new())?;
         let rows = self.dispatch(&statement.kind)?;
         // sleep() is how a script waits for a mutation; only SIM WAIT lets the server start merges.
         match self.context.slept_ms.load(Ordering::Relaxed) {
             0 => {}
             slept => self.world.wait(slept.div_ceil(1000), Merges::Hold)?,
         }
-        Ok(rows.map(|rows| Answer { rows, format }))
+        Ok(rows.map(|rows| Answer::of(statement, rows)))
     }
 
     fn dispatch(&mut self, kind: &StatementKind) -> Result<Option<Rows>> {

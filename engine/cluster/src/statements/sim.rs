@@ -1,6 +1,6 @@
 //! `SIM` and `SYSTEM`: the statements that steer background work.
 
-use data::{Result, bail, error, not_modelled};
+use data::{Result, bail, error};
 use query::TableId;
 use sql::ast::{self, Sim, SimWork, System};
 use storage::PartName;
@@ -23,7 +23,8 @@ impl Run<'_> {
                 let table = self.world.merge_tree_named(table, "background work")?;
                 return self.by_hand(table, replica, work);
             }
-            Sim::Answers(_) => return Err(not_modelled!("SIM ANSWERS here")),
+            // The explain crate answers it; to the world it is a statement that changes nothing.
+            Sim::Answers(_) => {}
         }
         Ok(())
     }
