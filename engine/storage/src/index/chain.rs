@@ -101,12 +101,15 @@ impl Chain {
                 Point::At(value) => {
                     link.apply(&value).filter(|image| *image != Value::Null).map(|image| Point::At(image).end(true))
                 }
-                _ if increasing => Some(end),
-                Point::Lowest => Some(Point::Highest.end(end.included)),
-                Point::Highest => Some(Point::Lowest.end(end.included)),
+                _ => Some(end),
             };
             let (low, high) = (map(low)?, map(high)?);
-            Some(if increasing { Interval { low, high } } else { Interval { low: high, high: low } })
+            let turned =
+                |end: End, beyond: Point| if end.point.value().is_some() { end } else { beyond.end(end.included) };
+            Some(match increasing {
+                true => Interval { low, high },
+                false => Interval { low: turned(high, Point::Lowest), high: turned(low, Point::Highest) },
+            })
         })
     }
 

@@ -14,6 +14,8 @@ pub struct KeyCondition {
     key: Vec<Bound>,
     tests: Logic<KeyTest>,
     single_point: bool,
+    /// Whether a NOT remains that could not be pushed down, even one around something unknown.
+    has_negation: bool,
 }
 
 /// The two questions that an index can settle.
@@ -34,7 +36,12 @@ impl KeyCondition {
     }
 
     fn build(predicate: &Predicate, tests: KeyTests) -> Self {
-        Self { key: tests.key.to_vec(), tests: predicate.map(&|atom| tests.of(atom)), single_point: tests.single_point }
+        Self {
+            key: tests.key.to_vec(),
+            tests: predicate.map(&|atom| tests.of(atom)),
+            single_point: tests.single_point,
+            has_negation: predicate.leaves().iter().any(|leaf| matches!(leaf, Logic::Atom(atom) if atom.negated)),
+        }
     }
 
     pub fn is_useful(&self) -> bool {
@@ -85,7 +92,8 @@ impl KeyCondition {
                 }
             }
         }
-        constraints.first().is_some_and(|&first| first != Constraint::None)
+        !self.has_negation
+            && constraints.first().is_some_and(|&first| first != Constraint::None)
             && constraints.windows(2).all(|pair| pair[0] <= pair[1] && pair != [Constraint::Range; 2])
     }
 

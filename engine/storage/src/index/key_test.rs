@@ -66,9 +66,8 @@ impl KeyTests<'_> {
 
     /// `side` is a key column, perhaps inside functions. Only equality with a point may use any function.
     fn operand(&self, side: &Bound, is_equality: bool) -> Option<Operand> {
-        // A partition key holds `moduloLegacy`, which ClickHouse takes for `modulo` only in `wrapping`.
-        let is_legacy = |key: &Bound| self.single_point && key.contains(&|node| node.arguments_of("modulo").is_some());
-        let position = |inner: &Bound| self.key.iter().position(|key| key == inner && !is_legacy(key));
+        let position =
+            |inner: &Bound| self.key.iter().position(|key| key == inner && !(self.single_point && has_modulo(key)));
         let (chain, column) = Chain::around(side, &position)?;
         ((self.single_point && is_equality) || chain.may_be_monotonic()).then_some(Operand { column, chain })
     }
@@ -163,6 +162,11 @@ impl KeyTests<'_> {
         let (operands, members) = tested.into_iter().map(|(operand, members)| (operand, sorted(members))).unzip();
         Some(KeyTest { operands, shape: Shape::Set(members), inside, relaxed, negated: false })
     }
+}
+
+/// In a partition key `%` is `moduloLegacy`, which ClickHouse takes for a query's `%` only in equalities and sets.
+pub fn has_modulo(key: &Bound) -> bool {
+    key.contains(&|node| node.arguments_of("modulo").is_some())
 }
 
 fn is_same_type(left: &DataType, right: &DataType) -> bool {

@@ -22,6 +22,7 @@ use std::ops::Range;
 use sql::ast::IndexDefinition;
 
 pub(crate) use self::key_condition::{KeyCondition, Outcome};
+pub(crate) use self::key_test::has_modulo;
 pub(crate) use self::logic::Logic;
 pub(crate) use self::predicate::Predicate;
 pub use self::skip::SkipIndexData;

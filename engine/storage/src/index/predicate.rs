@@ -25,7 +25,7 @@ pub struct Atom {
     pub wanted: bool,
 }
 
-pub const INVERSES: [(&str, &str); 10] = [
+pub const INVERSES: [(&str, &str); 11] = [
     ("equals", "notEquals"),
     ("less", "greaterOrEquals"),
     ("greater", "lessOrEquals"),
@@ -35,6 +35,7 @@ pub const INVERSES: [(&str, &str); 10] = [
     ("globalNullIn", "globalNotNullIn"),
     ("isNull", "isNotNull"),
     ("like", "notLike"),
+    ("ilike", "notILike"),
     ("empty", "notEmpty"),
 ];
 
@@ -54,7 +55,12 @@ pub fn is_constant(bound: &Bound) -> bool {
 pub fn convert(constant: &Bound, ty: &DataType) -> Option<Column> {
     let Node::Constant(column) = &constant.node else { return None };
     let mode = if ty.can_be_nullable() { Mode::AccurateOrNull } else { Mode::Accurate };
-    match cast(column, &constant.ty, &ty.nullable(), mode).ok()?.split_nulls() {
+    let converted = if constant.ty.base() == ty {
+        column.clone()
+    } else {
+        cast(column, &constant.ty, &ty.nullable(), mode).ok()?
+    };
+    match converted.split_nulls() {
         (_, Some(nulls)) if nulls[0] != 0 => None,
         (values, _) => Some(values.clone()),
     }

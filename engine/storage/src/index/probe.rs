@@ -1,12 +1,12 @@
 //! What an atom of a predicate asks of a bloom filter.
 
 use data::{Column, DataType, Value};
-use expr::{Bound, Node};
+use expr::Bound;
 
 use super::bloom::{Item, Recipe};
 use super::logic::Logic;
 use super::pattern::{like_pieces, regex_pieces};
-use super::predicate::{Atom, convert};
+use super::predicate::{Atom, convert, is_constant};
 
 /// Items that must all be in the filter of one of the index's columns.
 pub struct Probe {
@@ -27,6 +27,9 @@ impl Probes<'_> {
                 if side.arguments_of("indexOf").is_some() =>
             {
                 return self.found_by_index_of(atom.function, side.arguments_of("indexOf")?, constant);
+            }
+            ("has", [constants, side]) if is_constant(constants) && matches!(self.recipe, Recipe::Values { .. }) => {
+                self.call("hasAny", side, constants)
             }
             (function, [side, constant]) => self.call(function, side, constant),
             _ => None,
@@ -93,6 +96,7 @@ impl Probes<'_> {
                 match self.column(side) {
                     Some(_) if matches!(side.ty.base(), DataType::Array(_)) => None,
                     Some(column) => test(column),
+                    None if matches!(self.recipe, Recipe::Tokens { .. }) && !side.ty.base().is_string() => None,
                     None if is_equality => self.map_element(side, &convert(constant, side.ty.base())?, &test),
                     None => self.map_element(side, &Column::Strings(required_text(function, &value)?), &test),
                 }
@@ -172,7 +176,7 @@ impl Probes<'_> {
             "greater" => position >= 0,
             _ => position > 0,
         };
-        let [array, item @ Bound { node: Node::Constant(_), .. }] = arguments else { return None };
+        let [array, item] = arguments else { return None };
         self.value(self.column(array)?, item).filter(|_| needs_item && matches!(self.recipe, Recipe::Values { .. }))
     }
 }

@@ -104,11 +104,7 @@ pub fn merge_parts(
     }
     // A merge never brings data back to a warmer volume.
     let disk = sources.iter().map(|part| part.disk).max().unwrap_or(Disk::Default);
-    let mut part = write_merged(schema, rows, name, sources, disk, file_ids, context)?;
-    if let Some((_, disk)) = ttl::next_move(schema, &part).filter(|&(due, _)| due <= context.now) {
-        part.disk = disk;
-    }
-    Ok((part, fates))
+    Ok((write_merged(schema, rows, name, sources, disk, file_ids, context)?, fates))
 }
 
 pub(crate) fn sorting_keys(schema: &Schema, sources: &[Source]) -> Result<Vec<Vec<Column>>> {

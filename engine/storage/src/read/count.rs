@@ -1,11 +1,11 @@
 //! Answering `count()` without reading rows.
 
-use data::{Block, Column, Field, Result};
+use data::{Block, Column, DataType, Field, Result};
 use expr::{Bound, Node};
 
 use super::{Layer, PartPlan, Read, ReadPlan, Verdict};
 use crate::index::primary::Marks;
-use crate::index::{Logic, Outcome, Predicate};
+use crate::index::{Logic, Outcome, Predicate, has_modulo};
 
 impl Read<'_> {
     /// For `SELECT count()`: marks as [`Verdict::Counted`] the granules that ClickHouse need not read, and gives
@@ -22,16 +22,21 @@ impl Read<'_> {
         let conditions = self.conditions()?;
         let whole_parts = match self.filter {
             None => Some(vec![1; self.parts.len()]),
-            Some(_) => self.parts_matching_throughout(&conditions.predicate)?,
+            Some(filter) => self.parts_matching_throughout(filter)?,
         };
         if whole_parts.is_none() && !conditions.primary.is_exact() {
             return Ok(0);
         }
+        // Whole parts are counted without a look at their indexes, whatever `indexHint` says of those.
+        let is_open = |verdict| match verdict {
+            Verdict::Skipped(Layer::PrimaryKey | Layer::SkipIndex(_)) => whole_parts.is_some(),
+            other => other.is_read(),
+        };
         let mut counted = 0;
         for (position, (part, part_plan)) in self.parts.iter().zip(&mut plan.parts).enumerate() {
             let marks = whole_parts.is_none().then(|| Marks::of(part, self.schema));
             let mut verdicts = part_plan.verdicts();
-            for (granule, verdict) in verdicts.iter_mut().enumerate().filter(|(_, verdict)| verdict.is_read()) {
+            for (granule, verdict) in verdicts.iter_mut().enumerate().filter(|(_, verdict)| is_open(**verdict)) {
                 let may_be = |outcome| {
                     marks.as_ref().map(|marks| marks.may_be(outcome, &conditions.primary, granule..granule + 1))
                 };
@@ -50,22 +55,24 @@ impl Read<'_> {
         Ok(counted)
     }
 
-    /// Whether each part matches, if the predicate depends only on the partition key and on the part's name.
-    fn parts_matching_throughout(&self, predicate: &Predicate) -> Result<Option<Vec<u8>>> {
+    /// Whether each part matches, if the filter depends only on the partition key and on the part's name.
+    fn parts_matching_throughout(&self, filter: &Bound) -> Result<Option<Vec<u8>>> {
         let key = &self.schema.partition_key.bound;
         let field = |position: usize| Field::new(position.to_string(), key[position].ty.clone());
-        let constant_in_part = |node: &Bound| match (key.iter().position(|key| key == node), &node.node) {
-            (Some(position), _) => Some(Bound::column(&field(position))),
-            (_, Node::Column(name)) => self.part_constant(0, name).map(|_| node.clone()),
-            _ => None,
-        };
+        let constant_in_part =
+            |node: &Bound| match (key.iter().position(|key| key == node && !has_modulo(key)), &node.node) {
+                (Some(position), _) => Some(Bound::column(&field(position))),
+                (_, Node::Column(name)) => self.part_constant(0, name).map(|_| node.clone()),
+                _ => None,
+            };
         if self.parts.is_empty() {
             return Ok(None);
         }
-        let predicate = predicate.map(&|atom| atom.over(&constant_in_part).map(Logic::Atom));
-        let is_hinted =
-            self.filter.is_some_and(|filter| filter.contains(&|node| node.arguments_of("indexHint").is_some()));
-        if is_hinted || predicate.leaves().iter().any(|leaf| matches!(leaf, Logic::Unknown)) {
+        let always = || Bound::constant(DataType::UInt8, true.into());
+        let unhinted = filter.rewrite(&mut |node| Ok(node.arguments_of("indexHint").map(|_| always())))?;
+        let predicate =
+            Predicate::of(&unhinted, self.context)?.map(&|atom| atom.over(&constant_in_part).map(Logic::Atom));
+        if predicate.leaves().iter().any(|leaf| matches!(leaf, Logic::Unknown)) {
             return Ok(None);
         }
         let mut partitions = Block::of_rows(self.parts.len());
