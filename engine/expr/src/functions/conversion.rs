@@ -276,6 +276,7 @@ fn monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
                 && stretch.high.is_none_or(|high| high.compare(&turn).is_ge());
             (!is_plain_number(from) || shape(from).1 <= 2 || !spans_turn).then_some(Monotonicity::ALWAYS)
         }
+        DataType::DateTime(_) if *from == DataType::Date => Some(Monotonicity { strict: true, ..Monotonicity::ALWAYS }),
         DataType::DateTime(_) | DataType::DateTime64(..) | DataType::Float32 | DataType::Float64 => {
             Some(Monotonicity::ALWAYS)
         }

@@ -85,7 +85,7 @@ fn with_default_for_null(column: &Column, ty: &DataType) -> Column {
 }
 
 impl SkipIndexData {
-    /// False for what an earlier index of the same name left in a part.
+    /// False once the index's definition, or a column's name or type, has changed.
     pub(crate) fn belongs_to(&self, index: &SkipIndex) -> bool {
         self.kind == index.kind && self.key == index.key.bound && self.granularity == index.granularity()
     }

@@ -1,5 +1,7 @@
 //! Answering `count()` without reading rows.
 
+use std::cell::LazyCell;
+
 use data::{Block, Column, DataType, Field, Result};
 use expr::{Bound, Node};
 
@@ -8,44 +10,38 @@ use crate::index::primary::Marks;
 use crate::index::{Logic, Outcome, Predicate, has_modulo};
 
 impl Read<'_> {
+    /// The plan for `SELECT count()`, and the rows that it counts without reading. A count of whole parts never
+    /// gets as far as the indexes, so no setting can insist that it use one.
+    pub fn plan_count(&self) -> Result<(ReadPlan, usize)> {
+        let mut plan =
+            if self.whole_parts()?.is_some() { self.choose_granules(&self.conditions()?)? } else { self.plan()? };
+        let counted = self.count_from_marks(&mut plan)?;
+        Ok((plan, counted))
+    }
+
     /// For `SELECT count()`: marks as [`Verdict::Counted`] the granules that ClickHouse need not read, and gives
     /// their rows. The caller scans and filters the rest. `filter` must be all of the query's condition.
     pub fn count_from_marks(&self, plan: &mut ReadPlan) -> Result<usize> {
-        let settings = &self.context.settings;
-        let by_projection =
-            settings.flag("optimize_use_implicit_projections") && settings.flag("optimize_use_projections");
-        let is_trivial = self.filter.is_none() && settings.flag("optimize_trivial_count_query");
-        if self.is_final || !(is_trivial || by_projection) || (0..self.parts.len()).any(|at| self.has_deleted_rows(at))
-        {
+        let (whole_parts, primary) = (self.whole_parts()?, self.conditions()?.primary);
+        if whole_parts.is_none() && !(self.may_count_from_marks() && primary.is_exact()) {
             return Ok(0);
         }
-        let conditions = self.conditions()?;
-        let whole_parts = match self.filter {
-            None => Some(vec![1; self.parts.len()]),
-            Some(filter) => self.parts_matching_throughout(filter)?,
-        };
-        if whole_parts.is_none() && !conditions.primary.is_exact() {
-            return Ok(0);
-        }
-        // Whole parts are counted without a look at their indexes, whatever `indexHint` says of those.
-        let is_open = |verdict| match verdict {
-            Verdict::Skipped(Layer::PrimaryKey | Layer::SkipIndex(_)) => whole_parts.is_some(),
-            other => other.is_read(),
-        };
         let mut counted = 0;
         for (position, (part, part_plan)) in self.parts.iter().zip(&mut plan.parts).enumerate() {
-            let marks = whole_parts.is_none().then(|| Marks::of(part, self.schema));
+            let marks = LazyCell::new(|| Marks::of(part, self.schema));
             let mut verdicts = part_plan.verdicts();
-            for (granule, verdict) in verdicts.iter_mut().enumerate().filter(|(_, verdict)| is_open(**verdict)) {
-                let may_be = |outcome| {
-                    marks.as_ref().map(|marks| marks.may_be(outcome, &conditions.primary, granule..granule + 1))
+            for (granule, verdict) in verdicts.iter_mut().enumerate() {
+                let may_be = |outcome| marks.may_be(outcome, &primary, granule..granule + 1);
+                *verdict = match &whole_parts {
+                    // Even what `indexHint` has ruled out.
+                    Some(matches) if matches[position] != 0 => Verdict::Counted,
+                    _ if !verdict.is_read() => continue,
+                    Some(_) => Verdict::Skipped(Layer::Partition),
+                    None if !may_be(Outcome::True) => Verdict::Skipped(Layer::PrimaryKey),
+                    None if !may_be(Outcome::False) => Verdict::Counted,
+                    None => continue,
                 };
-                if whole_parts.as_ref().is_some_and(|matches| matches[position] == 0) {
-                    *verdict = Verdict::Skipped(Layer::Partition);
-                } else if may_be(Outcome::True) == Some(false) {
-                    *verdict = Verdict::Skipped(Layer::PrimaryKey);
-                } else if may_be(Outcome::False) != Some(true) {
-                    *verdict = Verdict::Counted;
+                if *verdict == Verdict::Counted {
                     counted += part.granules.rows(granule..granule + 1).len();
                 }
             }
@@ -53,6 +49,25 @@ impl Read<'_> {
         }
         plan.add_up(self.parts);
         Ok(counted)
+    }
+
+    fn may_count_from_marks(&self) -> bool {
+        let settings = &self.context.settings;
+        let by_projection =
+            settings.flag("optimize_use_implicit_projections") && settings.flag("optimize_use_projections");
+        let is_trivial = self.filter.is_none() && settings.flag("optimize_trivial_count_query");
+        (is_trivial || by_projection)
+            && !self.is_final
+            && !(0..self.parts.len()).any(|position| self.has_deleted_rows(position))
+    }
+
+    /// 1 for each part that counts, if each counts wholly or not at all.
+    fn whole_parts(&self) -> Result<Option<Vec<u8>>> {
+        match self.filter {
+            _ if !self.may_count_from_marks() => Ok(None),
+            None => Ok(Some(vec![1; self.parts.len()])),
+            Some(filter) => self.parts_matching_throughout(filter),
+        }
     }
 
     /// Whether each part matches, if the filter depends only on the partition key and on the part's name.

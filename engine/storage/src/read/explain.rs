@@ -57,7 +57,7 @@ impl Read<'_> {
                 Layer::SkipIndex(index) => {
                     let condition = conditions.skip.iter().find(|(position, _)| *position == index);
                     match self.index_data(part, index).zip(condition) {
-                        Some((data, (_, condition))) => (data.describe(granule), condition.may_hold_in(data, granule)),
+                        Some((data, (_, condition))) => (data.describe(granule), condition.may_hold_in(&data, granule)),
                         None => ("the index has not been built for this part".into(), true),
                     }
                 }

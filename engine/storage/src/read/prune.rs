@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use data::sort::compare_rows;
 use data::{Block, Column, DataType, Field, Result, Value, bail, not_modelled};
@@ -76,17 +77,24 @@ impl Read<'_> {
     /// Honours `force_primary_key`, `force_data_skipping_indices` and their kin.
     pub fn plan(&self) -> Result<ReadPlan> {
         let conditions = self.conditions()?;
+        if !self.parts.is_empty() && !matches!(conditions.predicate, Logic::Constant(false)) {
+            self.check_forced_indexes(&conditions)?;
+        }
+        let plan = self.choose_granules(&conditions)?;
+        self.check_partition_limit(&plan)?;
+        Ok(plan)
+    }
+
+    pub(super) fn choose_granules(&self, conditions: &Conditions) -> Result<ReadPlan> {
         let mut verdicts = Verdicts(self.parts.iter().map(|part| vec![Verdict::Read; part.granules.count()]).collect());
         let mut plan = ReadPlan::default();
         if let Logic::Constant(false) = conditions.predicate {
             verdicts.keep_parts(Layer::PrimaryKey, &|_| false);
         } else if !self.parts.is_empty() {
-            self.check_forced_indexes(&conditions)?;
-            plan.layers = self.prune(&conditions, &mut verdicts)?;
+            plan.layers = self.prune(conditions, &mut verdicts)?;
         }
         plan.parts = self.parts.iter().zip(&verdicts.0).map(|(part, verdicts)| PartPlan::new(part, verdicts)).collect();
         plan.add_up(self.parts);
-        self.check_partition_limit(&plan)?;
         Ok(plan)
     }
 
@@ -142,7 +150,7 @@ impl Read<'_> {
                 let Some(data) = self.index_data(&self.parts[position], *index) else { return };
                 let granularity = self.schema.skip_indexes[*index].granularity();
                 for (number, covered) in verdicts.chunks_mut(granularity).enumerate() {
-                    if covered.contains(&Verdict::Read) && !condition.may_hold_in(data, number * granularity) {
+                    if covered.contains(&Verdict::Read) && !condition.may_hold_in(&data, number * granularity) {
                         covered
                             .iter_mut()
                             .filter(|verdict| verdict.is_read())
@@ -215,9 +223,15 @@ impl Read<'_> {
         Ok(Some(report).filter(|_| !self.schema.primary_key.bound.is_empty()))
     }
 
-    pub(super) fn index_data<'p>(&self, part: &'p Part, index: usize) -> Option<&'p SkipIndexData> {
+    /// `None` if the part has no such index. One that was built under another name or type is built again.
+    pub(super) fn index_data(&self, part: &Part, index: usize) -> Option<Arc<SkipIndexData>> {
         let index = &self.schema.skip_indexes[index];
-        part.skip_indexes.get(&index.definition.name).map(|data| &**data).filter(|data| data.belongs_to(index))
+        let stored = part.skip_indexes.get(&index.definition.name)?;
+        if stored.belongs_to(index) {
+            return Some(stored.clone());
+        }
+        let rows = part.read(self.schema, &index.key.columns(), 0..part.rows(), self.context).ok()?;
+        index.build(&rows, &part.granules).ok().map(Arc::new)
     }
 
     /// A granule that an index rejected may hold a newer version of a row in one that it chose.
