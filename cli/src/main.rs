@@ -1,5 +1,6 @@
 //! The `partscope` command: arguments in, text out.
 
+mod check;
 mod input;
 mod run;
 
@@ -30,6 +31,14 @@ enum Command {
         #[arg(long)]
         keep_going: bool,
     },
+    /// Play lessons and verify each claim in them
+    ///
+    /// Exits with 0; 1 if a lesson is malformed or says something untrue; 2 on bad usage.
+    Check {
+        /// Lessons in Markdown, or - for standard input
+        #[arg(required = true)]
+        lessons: Vec<PathBuf>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +59,7 @@ fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let work = move || match command {
         Command::Run { file, keep_going } => run::run(&file, keep_going),
+        Command::Check { lessons } => check::check(&lessons),
     };
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).expect("a thread can be started");
     let status = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).unwrap_or_else(|error| {
