@@ -1,6 +1,6 @@
 //! Mutating one part: first its rows, command by command, then its files, as the plan says.
 
-use data::{Block, Buffer, Error, Field, Result};
+use data::{Block, Buffer, Error, Field, Result, not_modelled};
 use expr::{Context, Subqueries};
 use sql::ast::{AlterCommand, Element};
 
@@ -57,6 +57,12 @@ pub fn apply(
         return Ok((Part { name, written_at: context.now, ..part.clone() }, effect));
     }
     let mut plan = plan(schema, &own, part.format);
+    if plan.lacks_ttl_inputs {
+        return Err(not_modelled!(
+            "an UPDATE that moves a column's TTL in a Wide part, where another TTL or that column's default reads other \
+             columns. ClickHouse 25.8 fails such a mutation"
+        ));
+    }
     if plan.drops_if_expired && ttl::is_wholly_due(schema, &mutator.read_known(plan.reads.iter())?, context)? {
         (plan.applies_ttl, plan.deletes_rows, plan.whole_part) = (true, true, true);
     }
@@ -96,9 +102,7 @@ fn has_work(schema: &Schema, part: &Part, command: &AlterCommand) -> bool {
 /// Builds what the plan says is stale, and links the rest.
 fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids: &mut FileIds) -> Result<Part> {
     let Mutator { schema, source, context, .. } = *mutator;
-    if plan.deletes_rows {
-        mutator.delete(&[]);
-    }
+
     // A column that the part lacks is written only if the mutation computes it, or passes every row through.
     let mask = row_exists();
     let fields = || schema.columns.stored.iter().chain(mutator.has(ROW_EXISTS).then_some(&mask));

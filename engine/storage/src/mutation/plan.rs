@@ -4,6 +4,7 @@ use data::Field;
 use sql::ast::{AlterCommand, Element};
 
 use super::command::{dependents, filter_of, recomputed};
+use crate::table::names::mentions;
 use crate::table::{ROW_EXISTS, Ttl, TtlEffect};
 use crate::{Format, Schema};
 
@@ -26,6 +27,8 @@ pub struct Plan {
     pub applies_ttl: bool,
     /// Under `ttl_only_drop_parts`, MATERIALIZE TTL expires nothing unless the whole part is due.
     pub drops_if_expired: bool,
+    /// ClickHouse would apply TTLs without having read the columns that they need.
+    pub(super) lacks_ttl_inputs: bool,
     /// The columns read to rebuild indexes, projections and TTLs.
     pub reads: Vec<Field>,
 }
@@ -62,7 +65,7 @@ pub fn plan(schema: &Schema, commands: &[AlterCommand], format: Format) -> Plan 
     }
     // An update may move the bounds of a Compact part's granules, so ClickHouse rebuilds all its indexes.
     let all_skip_indexes = format == Format::Compact && !changed.is_empty();
-    let reset = plan.follow_ttls(schema, &changed, all_ttls);
+    let reset = plan.follow_ttls(schema, &changed, all_ttls, format);
     plan.follow_indexes(schema, &[changed, retyped, reset].concat(), all_skip_indexes);
 
     // ClickHouse writes a whole new part once every column passes through its hands, if only to be read.
@@ -87,7 +90,7 @@ impl Plan {
     }
 
     /// Gives the columns that may be reset.
-    fn follow_ttls<'a>(&mut self, schema: &'a Schema, changed: &[&str], all: bool) -> Vec<&'a str> {
+    fn follow_ttls<'a>(&mut self, schema: &'a Schema, changed: &[&str], all: bool, format: Format) -> Vec<&'a str> {
         let mut reset = Vec::new();
         let recalculates = all && schema.settings.flag("materialize_ttl_recalculate_only");
         self.drops_if_expired = all
@@ -95,15 +98,29 @@ impl Plan {
             && schema.settings.flag("ttl_only_drop_parts")
             && schema.ttls.iter().all(Ttl::deletes_any_row);
         let only_times = recalculates || self.drops_if_expired;
-        for ttl in schema.ttls.iter().filter(|ttl| all || changed.iter().any(|name| ttl.reads(name))) {
-            self.recomputes_ttl = true;
-            self.applies_ttl |= !only_times && ttl.expires();
-            self.deletes_rows |= !only_times && ttl.removes_rows();
-            if let (TtlEffect::Reset(field), false) = (&ttl.effect, only_times) {
+        let moved: Vec<_> =
+            schema.ttls.iter().filter(|ttl| all || changed.iter().any(|name| mentions(&ttl.time, name))).collect();
+        self.recomputes_ttl = !moved.is_empty();
+        self.applies_ttl = !only_times && moved.iter().any(|ttl| ttl.expires());
+        // One TTL that is applied brings all the others with it.
+        for ttl in schema.ttls.iter().filter(|_| self.applies_ttl) {
+            if let TtlEffect::Reset(field) = &ttl.effect {
                 add(&mut self.columns, &field.name);
                 reset.push(&*field.name);
             }
         }
+        if self.applies_ttl
+            && !all
+            && !self.deletes_rows
+            && format == Format::Wide
+            && !moved.iter().any(|ttl| ttl.removes_rows())
+        {
+            let reads_others = |name: &&str| {
+                schema.columns.default_of(name).is_some_and(|(_, default)| !schema.columns.read_by(default).is_empty())
+            };
+            self.lacks_ttl_inputs = moved.len() < schema.ttls.len() || reset.iter().any(reads_others);
+        }
+        self.deletes_rows |= self.applies_ttl && schema.ttls.iter().any(Ttl::removes_rows);
         let is_read = |field: &&Field| self.recomputes_ttl && schema.ttls.iter().any(|ttl| ttl.reads(&field.name));
         self.reads = schema.columns.stored.iter().filter(is_read).cloned().collect();
         self.reads.iter().filter(|_| self.drops_if_expired).for_each(|field| add(&mut self.columns, &field.name));

@@ -59,6 +59,7 @@ impl<'a> Mutator<'a> {
                 self.delete(&hit);
                 return Ok(());
             }
+            AlterCommand::ApplyDeletedMask { .. } => self.delete(&[]),
             AlterCommand::ModifyColumn { column, .. } => {
                 let present = columns.stored_field(&column.name).filter(|_| self.has(&column.name));
                 self.store(self.read_known(present.into_iter())?);
@@ -220,7 +221,7 @@ impl<'a> Mutator<'a> {
     }
 
     /// Removes the rows listed, and with them those that a lightweight DELETE hid.
-    pub fn delete(&mut self, rows: &[u32]) {
+    fn delete(&mut self, rows: &[u32]) {
         let mask = self.current.data.column(ROW_EXISTS).map(|mask| mask.numbers::<u8>().to_vec());
         if rows.is_empty() && mask.is_none() {
             return;

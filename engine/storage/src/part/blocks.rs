@@ -9,14 +9,16 @@ use expr::Context;
 
 use crate::{Format, MergeRule, Origin, Part, Schema};
 
+/// How many of a granule's rows are at the start of `origins`, in order.
+fn survivors(granule: &[Origin], origins: &[Origin]) -> usize {
+    granule.iter().fold(0, |kept, origin| kept + usize::from(origins.get(kept) == Some(origin)))
+}
+
 /// What is left of each granule of the source, whose rows keep their order.
 pub fn of_mutation(source: &Part, mut origins: &[Origin]) -> Vec<usize> {
     let mut blocks = Vec::new();
     for granule in 0..source.granules.count() {
-        let mut kept = 0;
-        for origin in &source.origins[source.granules.rows(granule..granule + 1)] {
-            kept += usize::from(origins.get(kept) == Some(origin));
-        }
+        let kept = survivors(&source.origins[source.granules.rows(granule..granule + 1)], origins);
         blocks.push(kept);
         origins = &origins[kept..];
     }
@@ -39,13 +41,18 @@ pub fn of_merge(
     if format == Format::Wide && sources.iter().all(is_even) {
         return Ok(origins.chunks(most).map(<[_]>::len).collect());
     }
-    let passed = passed_granules(schema, sources, context)?;
-    let whole_at = |row: usize| passed.get(&origins[row]).filter(|granule| origins[row..].starts_with(granule));
+    // A granule may have lost its first rows to a TTL or a lightweight DELETE, and is then known by any of them.
+    let lossless = origins.len() == sources.iter().map(|source| source.rows()).sum();
+    let mut passed = BTreeMap::new();
+    for granule in passed_granules(schema, sources, context)? {
+        passed.extend(granule.iter().take(if lossless { 1 } else { granule.len() }).map(|&origin| (origin, granule)));
+    }
+    let whole_at = |row: usize| passed.get(&origins[row]);
     let (mut blocks, mut start) = (Vec::new(), 0);
     while start < origins.len() {
         let limit = origins.len().min(start.saturating_add(most));
         let end = match whole_at(start) {
-            Some(granule) => start + granule.len(),
+            Some(granule) => start + survivors(granule, &origins[start..]),
             None => (start + 1..limit).find(|&row| whole_at(row).is_some()).unwrap_or(limit),
         };
         blocks.push(end - start);
@@ -54,14 +61,10 @@ pub fn of_merge(
     Ok(blocks)
 }
 
-/// The granules that end before the next source's current granule begins, by the origin of their first rows.
-fn passed_granules<'a>(
-    schema: &Schema,
-    sources: &'a [Arc<Part>],
-    context: &Context,
-) -> Result<BTreeMap<Origin, &'a [Origin]>> {
+/// The granules that end before the next source's current granule begins.
+fn passed_granules<'a>(schema: &Schema, sources: &'a [Arc<Part>], context: &Context) -> Result<Vec<&'a [Origin]>> {
     let keeps = schema.rule == MergeRule::Keep;
-    let mut passed = BTreeMap::new();
+    let mut passed = Vec::new();
     if !keeps && !matches!(schema.rule, MergeRule::Replacing { is_deleted: None, .. }) {
         return Ok(passed);
     }
@@ -87,7 +90,7 @@ fn passed_granules<'a>(
                 order((own, rows.end - 1), (other, granules.0[granules.of_row(row)] as usize)).is_lt()
             };
             if cursors.iter().min_by(|&&left, &&right| order(left, right)).is_none_or(precedes) {
-                passed.insert(source.origins[rows.start], &source.origins[rows]);
+                passed.push(&source.origins[rows]);
             }
         }
     }
