@@ -44,5 +44,5 @@ const compiled = readdirSync(site).filter((name) => name.startsWith('partscope')
 mkdirSync(assets);
 for (const name of compiled) renameSync(join(site, name), join(assets, name));
 await bundle();
-if (release) await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-worker_bg.wasm', '-O2')]);
+if (release) await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-worker_bg.wasm', '-Os')]);
 seal();

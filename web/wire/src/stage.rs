@@ -35,7 +35,8 @@ messages! {
     pub struct Replica {
         pub number: u8,
         pub connected: bool,
-        pub paused: bool,
+        /// Paused, say.
+        pub tags: Vec<Tag>,
         pub actions: Vec<Action>,
         pub scene: Scene,
         /// Parts that other replicas have and this one has yet to fetch.

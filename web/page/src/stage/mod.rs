@@ -9,7 +9,7 @@ mod tree;
 use std::rc::Rc;
 
 use wire::words::count;
-use wire::{Focus, Item, PartRef, Partition, Replica, Scene, Selection, Stage, TableSummary, Tag, Tone};
+use wire::{Focus, Item, PartRef, Partition, Replica, Scene, Selection, Stage, TableSummary};
 use yew::prelude::*;
 
 use crate::controller::{Controller, use_controller};
@@ -90,12 +90,7 @@ impl Painter<'_> {
                 if self.stage.replicas.len() > 1 {
                     <div class="replica-head">
                         <h2>{ format!("Replica {}", replica.number) }</h2>
-                        if replica.connected {
-                            { tag(&Tag::new(Tone::Plain, "connected")) }
-                        }
-                        if replica.paused {
-                            { tag(&Tag::new(Tone::Pending, "paused")) }
-                        }
+                        { for replica.tags.iter().map(tag) }
                         { actions(self.controller, &replica.actions) }
                     </div>
                 }

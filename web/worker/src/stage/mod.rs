@@ -89,16 +89,31 @@ fn clauses(schema: &Schema) -> Vec<(String, String)> {
 fn replica(site: &Site, columns: &[Field], side_by_side: usize) -> Replica {
     let number = site.replica.number();
     let (connected, paused) = (site.world.connection().replica == site.replica, site.world.is_paused(site.replica));
-    let connect = (!connected).then(|| Action::new("Connect", format!("SIM USE REPLICA {number}")));
-    let (label, verb) = if paused { ("Resume", "RESUME") } else { ("Pause", "PAUSE") };
-    let actions = connect.into_iter().chain([Action::new(label, format!("SIM {verb} REPLICA {number}"))]).collect();
+    let loses_ack = connected && site.world.connection().loses_ack;
+    let states = [
+        (connected, Tone::Plain, "connected"),
+        (paused, Tone::Pending, "paused"),
+        (loses_ack, Tone::Pending, "the next insert's ack will be lost"),
+    ];
+    let tags = states.into_iter().filter(|state| state.0).map(|(_, tone, text)| Tag::new(tone, text)).collect();
+    let buttons = [
+        (!connected, "Connect", format!("SIM USE REPLICA {number}")),
+        (connected && !loses_ack, "Lose the next ack", "SIM LOSE ACK".into()),
+        (!paused, "Pause", format!("SIM PAUSE REPLICA {number}")),
+        (paused, "Resume", format!("SIM RESUME REPLICA {number}")),
+    ];
+    let actions = buttons
+        .into_iter()
+        .filter(|button| button.0)
+        .map(|(_, label, statement)| Action::new(label, statement))
+        .collect();
     let scene = match site.focus.lens {
         Lens::Queue => Scene::Lists(queue::lists(site)),
         Lens::Tree => tree::scene(site, side_by_side),
         Lens::Rows | Lens::Index | Lens::Files => partitions::scene(site, columns, side_by_side),
     };
     let coming = if site.focus.lens == Lens::Queue { Vec::new() } else { queue::arrivals(site) };
-    Replica { number, connected, paused, actions, scene, coming }
+    Replica { number, connected, tags, actions, scene, coming }
 }
 
 fn granules_offered(plan: &ReadPlan) -> usize {

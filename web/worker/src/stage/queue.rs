@@ -24,8 +24,14 @@ pub fn lists(site: &Site) -> Vec<List> {
         _ => "Nothing queued, and the selector has no merge in view.".into(),
     };
     let window = ledger.window(&site.schema().settings);
-    let no_blocks =
-        if window == 0 { "Off: this table does not deduplicate inserts." } else { "No block is remembered." };
+    let trim = site.work.iter().find_map(|(work, due)| due.filter(|_| *work == Work::Trim));
+    let policy = match (window, trim) {
+        (0, _) => "Off: this table does not deduplicate inserts.".into(),
+        (_, None) => format!("Its window is {}.", count(window, "block")),
+        (_, Some(due)) => {
+            format!("Its window is {}. It is next trimmed {}.", count(window, "block"), words::when(site.world, due))
+        }
+    };
     let mutations = ledger
         .mutations
         .iter()
@@ -40,6 +46,8 @@ pub fn lists(site: &Site) -> Vec<List> {
         detail: format!("Made {}. A retry of it is dropped.", code(&block.part)),
         actions: Vec::new(),
     });
+    let log = list("Deduplication log", blocks, "");
+    let log_note = format!("{} {policy}", log.note.as_deref().unwrap_or_default());
     vec![
         List {
             actions: planned
@@ -50,7 +58,7 @@ pub fn lists(site: &Site) -> Vec<List> {
             ..list("Queue", queue.iter().map(|queued| entry(site, queued)), &idle)
         },
         list("Mutations", mutations, "None submitted."),
-        List { actions: site.actions(|work| *work == Work::Trim), ..list("Deduplication log", blocks, no_blocks) },
+        List { actions: site.actions(|work| *work == Work::Trim), note: Some(log_note), ..log },
     ]
 }
 
