@@ -18,6 +18,7 @@ BUILT_IN_DATABASES = "'default', 'system', 'information_schema', 'INFORMATION_SC
 
 class Server:
     def __init__(self, home: Path) -> None:
+        (home / "remote").mkdir()
         os.environ["ORACLE_REMOTE_DISK"] = f"{home / 'remote'}/"
         self.session = Session(f"{home / 'data'}?config-file={Path(__file__).with_name('server.xml')}")
         self.query(f"SET {SESSION_SETTINGS}")

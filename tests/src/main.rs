@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use partscope_tests::differential::{self, Options, Subject};
 use partscope_tests::{Oracle, python, with_big_stack};
 
 #[derive(Parser)]
@@ -15,6 +16,18 @@ enum Command {
         #[arg(required = true)]
         scripts: Vec<PathBuf>,
     },
+    /// Put generated scripts to the model and to real ClickHouse, and print each disagreement, shrunk
+    Differential {
+        #[arg(long, default_value_t = 100)]
+        histories: u64,
+        #[arg(long, default_value_t = 1000)]
+        expressions: u64,
+        /// The seed of the first script; each next script takes the next number
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        #[command(flatten)]
+        options: Options,
+    },
     /// Check the Python driver with ruff and mypy
     Lint,
 }
@@ -22,8 +35,23 @@ enum Command {
 fn main() -> Result<()> {
     with_big_stack(|| match Command::parse() {
         Command::Record { scripts } => record_all(&scripts),
+        Command::Differential { histories, expressions, seed, options } => {
+            compare([(Subject::HISTORY, histories), (Subject::EXPRESSION, expressions)], seed, &options)
+        }
         Command::Lint => python::lint(),
     })
+}
+
+fn compare(counts: [(Subject, u64); 2], seed: u64, options: &Options) -> Result<()> {
+    let mut disagreements = 0;
+    for (subject, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
+        let (name, seeds) = (subject.name, seed..seed.saturating_add(count));
+        let tally = differential::run(&subject, seeds, options, |found| println!("-- {name} {}\n{found}", found.seed))?;
+        println!("{name}: {tally}");
+        disagreements += tally.disagreements.len();
+    }
+    ensure!(disagreements == 0, "the model and ClickHouse disagree on {disagreements} scripts");
+    Ok(())
 }
 
 fn record_all(scripts: &[PathBuf]) -> Result<()> {

@@ -35,6 +35,10 @@ impl Failure {
         Failure { name: bracketed.find(is_name).unwrap_or("UNKNOWN_EXCEPTION").into(), message }
     }
 
+    pub fn is_not_modelled(&self) -> bool {
+        self.name == data::Code::NOT_MODELLED.name
+    }
+
     /// A hint gives an error's name or its number.
     fn meets(&self, hint: &str) -> bool {
         hint == self.name || self.message.starts_with(&format!("Code: {hint}."))
@@ -74,7 +78,7 @@ impl Oracle {
     pub fn run_script(&mut self, script: &str) -> Result<Vec<u8>> {
         let mut printed = Vec::new();
         for sql::Piece { text, expected_errors, .. } in sql::split(script) {
-            match self.execute(text).with_context(|| text.to_owned())? {
+            match self.execute(&without_comments(text)).with_context(|| text.to_owned())? {
                 Ok(rows) if expected_errors.is_empty() => printed.extend(rows),
                 Ok(_) => bail!("{text}\n  succeeded, but its hint expects {}", expected_errors.join(" or ")),
                 Err(failure) if expected_errors.iter().any(|hint| failure.meets(hint)) => {}
@@ -99,6 +103,17 @@ impl Oracle {
         self.process = Some(process);
         Ok(reply)
     }
+}
+
+/// A server cannot read a comment between the rows of VALUES. A case may have one, to be readable.
+fn without_comments(statement: &str) -> String {
+    let (mut text, mut end) = (String::new(), 0);
+    for (at, _, lexeme) in sql::scan::lexemes(statement) {
+        let gap = &statement[end..at];
+        text.extend([if gap.contains("--") || gap.contains("/*") { " " } else { gap }, lexeme]);
+        end = at + lexeme.len();
+    }
+    text + &statement[end..]
 }
 
 struct Process {
