@@ -109,6 +109,8 @@ pub struct Numbers {
     pub stride: u64,
     /// `None` for no end.
     pub count: Option<u64>,
+    /// A filter has narrowed the range. ClickHouse may also skip gaps inside it.
+    pub is_narrowed: bool,
     pub demand: Demand,
     pub context: Rc<Context>,
 }
@@ -178,6 +180,19 @@ impl Plan {
                 Source::Combined { operands, .. } => operands.iter().map(Plan::height).max().unwrap_or(0),
                 _ => 0,
             }
+    }
+
+    /// The column's value, if it is computed and the same in every row.
+    pub fn constant(&self, field: &Field) -> Option<&Bound> {
+        self.steps
+            .iter()
+            .find_map(|step| match step {
+                Step::Compute(columns) => {
+                    columns.iter().find(|(own, value)| own == field && matches!(value.node, Node::Constant(_)))
+                }
+                _ => None,
+            })
+            .map(|(_, value)| value)
     }
 
     pub fn has_totals(&self) -> bool {
@@ -299,24 +314,10 @@ pub fn substitute(expression: &Bound, columns: &[(Field, Bound)]) -> Result<Opti
         if (nodes > MAX_NODES && as_field(value).is_none()) || value.contains(&is_unrepeatable) {
             return Ok(None);
         }
-        if value.as_constant().is_some() {
-            expression = fold(&expression)?;
-        }
+
         used = expression.columns();
     }
     Ok(Some(expression))
-}
-
-/// An index needs a constant where a call has come to have only constant arguments.
-fn fold(expression: &Bound) -> Result<Bound> {
-    expression.rewrite(&mut |node| {
-        let is_closed = matches!(node.node, Node::Call(_))
-            && node.columns().is_empty()
-            && !node.is_volatile()
-            && !node.contains(&Bound::is_parameter);
-        let value = is_closed.then(|| node.evaluate(&Block::of_rows(1)).ok()).flatten();
-        Ok(value.map(|value| Bound { ty: node.ty.clone(), node: Node::Constant(value) }))
-    })
 }
 
 pub fn replace(expression: &Bound, old: &Bound, new: &Bound) -> Result<Bound> {

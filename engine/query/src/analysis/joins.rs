@@ -10,7 +10,7 @@ use sql::ast::{self, Expr, ExprKind, JoinCondition, JoinKind, Strictness};
 use super::Planner;
 use super::pipeline::{Pipeline, check_condition, refuse_aggregates};
 use super::scope::{SelectScope, find_column};
-use super::tables::{ColumnKind, Opened, TableColumn};
+use super::tables::{ColumnKind, Opened, Table, TableColumn};
 use crate::plan::{Join, JoinKey, Plan, Source, Step, as_field, is_array_join};
 
 /// In 25.8, FINAL on the first table of a join also applies to the tables joined to it. In 26.12 it does not.
@@ -33,11 +33,12 @@ impl<'a> SelectScope<'a> {
             return Err(not_modelled!("more than {MAX_JOINS} joins in one SELECT"));
         }
         let inherits_final = FINAL_REACHES_JOINED_TABLES && select.from.as_ref().is_some_and(|from| from.is_final);
-        for join in &select.joins {
+        for (position, join) in select.joins.iter().enumerate() {
             plan = match join {
                 ast::Join::Array { left, arrays } => self.array_join(plan, arrays, *left)?,
                 ast::Join::Table { kind, strictness, source, condition } => {
                     let right = self.open(source, inherits_final)?;
+                    self.check_names(&right.table, position == 0)?;
                     self.join(plan, right, *kind, *strictness, condition.as_ref())?
                 }
             };
@@ -83,7 +84,6 @@ impl<'a> SelectScope<'a> {
         self.planner.rename(&mut left, left_columns, use_nulls && left_may_be_missing)?;
         let right_fields = self.planner.rename(&mut right, &mut table.columns, use_nulls && right_may_be_missing)?;
         self.tables.push(table);
-        self.check_table_names()?;
 
         let context = self.context.clone();
         let mut join = Join { left, right, kind, strictness, keys: vec![], residual: vec![], right_fields, context };
@@ -112,20 +112,15 @@ impl<'a> SelectScope<'a> {
         })
     }
 
-    /// A joined subquery needs an alias only if another table has a column of the same name.
-    fn check_table_names(&self) -> Result<()> {
-        for (position, table) in self.tables.iter().enumerate() {
-            let mut others = self.tables.iter().enumerate().filter(|(other, _)| *other != position);
-            if let Some(alias) = &table.alias {
-                if others.any(|(_, other)| other.alias == table.alias) {
-                    bail!(MULTIPLE_EXPRESSIONS_FOR_ALIAS, "The alias {alias} is given to two tables");
-                }
-            } else if table.id.is_none()
-                && self.context.settings.flag("joined_subquery_requires_alias")
-                && others.any(|(_, other)| table.columns.iter().any(|column| other.column(&column.name).is_some()))
-            {
-                bail!(ALIAS_REQUIRED, "A joined subquery or table function needs an alias");
-            }
+    fn check_names(&self, right: &Table, follows_first_table: bool) -> Result<()> {
+        if let Some(alias) = right.alias.as_ref().filter(|_| self.tables.iter().any(|left| left.alias == right.alias)) {
+            bail!(MULTIPLE_EXPRESSIONS_FOR_ALIAS, "The alias {alias} is given to two tables");
+        }
+        let mut operands = self.tables.iter().filter(|_| follows_first_table).chain([right]);
+        if operands.any(|table| table.qualifier().is_none())
+            && self.context.settings.flag("joined_subquery_requires_alias")
+        {
+            bail!(ALIAS_REQUIRED, "A joined subquery or table function needs an alias");
         }
         Ok(())
     }

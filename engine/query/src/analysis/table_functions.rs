@@ -36,7 +36,15 @@ fn numbers(name: &str, start: u64, count: Option<u64>, stride: u64, context: &Rc
         "numbers" | "numbers_mt" => Field::new("number", DataType::UInt64),
         _ => Field::new(name, DataType::UInt64),
     };
-    let numbers = Numbers { field: field.clone(), start, stride, count, demand: Demand::All, context: context.clone() };
+    let numbers = Numbers {
+        field: field.clone(),
+        start,
+        stride,
+        count,
+        is_narrowed: false,
+        demand: Demand::All,
+        context: context.clone(),
+    };
     Opened::new(Source::Numbers(numbers), &[field])
 }
 
@@ -240,9 +248,12 @@ fn parse_structure(text: &str) -> Option<Result<Vec<Field>>> {
     }
 }
 
-/// Unlike CAST, `values` refuses an integer that does not fit.
+/// Unlike CAST, `values` refuses a number that does not fit.
 fn convert_cell(cell: &Column, from: &DataType, to: &DataType) -> Result<Column> {
-    if from.base().is_number() && to.base().is_integer() {
+    if cell.value(0) == Value::Null && !to.is_nullable() {
+        bail!(TYPE_MISMATCH, "NULL does not fit {to}");
+    }
+    if from.base().is_number() && (to.base().is_integer() || to.base().is_float()) {
         cast(cell, from, to, Mode::Accurate).map_err(|_| error!(ARGUMENT_OUT_OF_BOUND, "A value does not fit {to}"))
     } else {
         cast(cell, from, to, Mode::Plain)

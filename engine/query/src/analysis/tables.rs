@@ -112,7 +112,9 @@ impl Opened {
 
 impl From<Planned> for Opened {
     fn from(planned: Planned) -> Self {
-        let column = |(name, field)| TableColumn::new(name, Ok(Bound::column(&field)), ColumnKind::Ordinary);
+        // A constant is still one outside its subquery.
+        let value = |field: Field| planned.plan.constant(&field).cloned().unwrap_or_else(|| Bound::column(&field));
+        let column = |(name, field)| TableColumn::new(name, Ok(value(field)), ColumnKind::Ordinary);
         let columns = planned.outputs.into_iter().map(column).collect();
         Self { plan: planned.plan, table: Table { columns, ..Table::default() } }
     }

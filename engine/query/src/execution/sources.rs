@@ -57,8 +57,12 @@ impl Runner<'_> {
             Demand::First(rows) => (available.min(rows), Demand::All),
             demand => (available, demand),
         };
+        let check = |rows| match self.check_rows_to_read(rows, &numbers.context) {
+            Err(_) if numbers.is_narrowed => Err(not_modelled!("max_rows_to_read on filtered numbers")),
+            checked => checked,
+        };
         if demand == Demand::All {
-            self.check_rows_to_read(count, &numbers.context)?;
+            check(count)?;
             if count > MAX_NUMBERS {
                 return too_many();
             }
@@ -66,7 +70,7 @@ impl Runner<'_> {
         let block_rows = block_rows(&numbers.context);
         for done in (0..count).step_by(block_rows) {
             let mut block = Block::of_rows((count - done).min(block_rows as u64) as usize);
-            self.check_rows_to_read(done + block.rows as u64, &numbers.context)?;
+            check(done + block.rows as u64)?;
             if done >= MAX_NUMBERS {
                 return too_many();
             }

@@ -8,10 +8,11 @@ use expr::{Bound, Context, Node};
 use sql::ast::{self, ExprKind};
 use storage::Schema;
 use storage::read::{PartPlan, Read, ReadPlan, Verdict};
+use storage::table::ROW_EXISTS;
 
 use super::{Runner, Sink, pass_on};
 use crate::TableRead;
-use crate::plan::{Aggregation, Demand, Flow, Scan, Source, Step, all_of};
+use crate::plan::{Aggregation, Demand, Flow, Scan, Source, Step, all_of, is_unrepeatable};
 
 /// How an aggregation or a sort straight over a table can do with less than reading it.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,13 +75,18 @@ impl Shortcut {
         }
         let keys = aggregation.keys.iter().map(|key| definition(&Bound::column(key)));
         let Some(keys) = keys.collect::<Result<Option<Vec<_>>>>()? else { return Ok(Shortcut::None) };
-        let settings = &scan.context.settings;
-        let applies = settings.flag("optimize_use_implicit_projections")
-            && settings.flag("optimize_use_projections")
-            && scan.parts.iter().all(|part| part.data.column("_row_exists").is_none())
-            && keys.iter().chain(filter).chain(&scan.prewhere).all(|value| is_same_within_part(value, scan));
+        let applies = summaries_suffice(scan) && keys.iter().all(|key| is_same_within_part(key, scan));
         Ok(if applies { Shortcut::PartSummaries } else { Shortcut::None })
     }
+}
+
+/// Whether the filter takes or leaves whole parts, and their row counts can be trusted.
+fn summaries_suffice(scan: &Scan) -> bool {
+    let settings = &scan.context.settings;
+    settings.flag("optimize_use_implicit_projections")
+        && settings.flag("optimize_use_projections")
+        && scan.parts.iter().all(|part| part.data.column(ROW_EXISTS).is_none())
+        && scan.known.iter().all(|filter| is_same_within_part(filter, scan))
 }
 
 fn is_hint(node: &Bound) -> bool {
@@ -92,7 +98,9 @@ fn is_same_within_part(value: &Bound, scan: &Scan) -> bool {
         || is_hint(value)
         || match &value.node {
             Node::Column(name) => matches!(&**name, "_part" | "_partition_id" | "_partition_value"),
-            Node::Call(call) => call.arguments.iter().all(|argument| is_same_within_part(argument, scan)),
+            Node::Call(call) => {
+                !is_unrepeatable(value) && call.arguments.iter().all(|argument| is_same_within_part(argument, scan))
+            }
             _ => value.columns().is_empty(),
         }
 }
@@ -100,8 +108,9 @@ fn is_same_within_part(value: &Bound, scan: &Scan) -> bool {
 impl Runner<'_> {
     pub(super) fn scan(&self, scan: &Scan, wanted: &[Field], sink: Sink) -> Result<()> {
         // A bare count() and the summaries never get as far as the indexes, so nothing can insist on one or hint at one.
-        let skips_indexes =
-            self.shortcut == Shortcut::PartSummaries || (self.shortcut == Shortcut::Count && scan.known.is_none());
+        let is_trivial = || scan.known.is_none() && scan.context.settings.flag("optimize_trivial_count_query");
+        let skips_indexes = matches!(self.shortcut, Shortcut::Count | Shortcut::PartSummaries)
+            && (is_trivial() || summaries_suffice(scan));
         let (context, filter);
         let mut read = scan.read();
         if skips_indexes {

@@ -16,6 +16,7 @@ pub fn bound_numbers(numbers: &mut Numbers, condition: &Bound) {
     }
     let skipped = ((least - start).max(0) + stride - 1) / stride;
     let end = ((greatest - start).div_euclid(stride) + 1).min(available);
+    numbers.is_narrowed = true;
     numbers.start = (start + skipped * stride) as u64;
     if numbers.count.is_some() || end < available {
         numbers.count = Some((end - skipped).max(0) as u64);
