@@ -126,6 +126,7 @@ pub struct Join {
     /// The rest of ON.
     pub residual: Vec<Bound>,
     pub right_fields: Vec<Field>,
+    pub demand: Demand,
     pub context: Rc<Context>,
 }
 

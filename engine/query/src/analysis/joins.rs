@@ -11,7 +11,7 @@ use super::Planner;
 use super::pipeline::{Pipeline, check_condition, refuse_aggregates};
 use super::scope::{SelectScope, find_column};
 use super::tables::{ColumnKind, Opened, Table, TableColumn};
-use crate::plan::{Join, JoinKey, Plan, Source, Step, as_field, is_array_join};
+use crate::plan::{Demand, Join, JoinKey, Plan, Source, Step, as_field, is_array_join};
 
 /// In 25.8, FINAL on the first table of a join also applies to the tables joined to it. In 26.12 it does not.
 const FINAL_REACHES_JOINED_TABLES: bool = true;
@@ -86,7 +86,17 @@ impl<'a> SelectScope<'a> {
         self.tables.push(table);
 
         let context = self.context.clone();
-        let mut join = Join { left, right, kind, strictness, keys: vec![], residual: vec![], right_fields, context };
+        let mut join = Join {
+            left,
+            right,
+            kind,
+            strictness,
+            keys: vec![],
+            residual: vec![],
+            right_fields,
+            demand: Demand::All,
+            context,
+        };
         match condition {
             Some(JoinCondition::On(condition)) => {
                 self.on(&mut join, condition).map_err(|error| error.at(condition.span))?

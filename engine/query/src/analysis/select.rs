@@ -122,7 +122,7 @@ impl Clauses {
         }
         let with_ties = select.limit.as_ref().is_some_and(|limit| limit.with_ties);
         if with_ties && sort_keys.is_empty() {
-            return Err(not_modelled!("WITH TIES and nothing to sort by"));
+            return Err(not_modelled!("WITH TIES on constant sorting keys"));
         }
         let ties = sort_keys.iter().filter(|_| with_ties).map(|(key, _)| key.clone()).collect();
         if !sort_keys.is_empty() {

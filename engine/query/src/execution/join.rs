@@ -8,7 +8,7 @@ use expr::Bound;
 use sql::ast::{JoinKind, Strictness};
 
 use super::{ABSENT, MORE, Runner, Sink, column_of, evaluate_all, pass_on, take_or_default};
-use crate::plan::{Join, Side, all_of, as_field, has, with_fields};
+use crate::plan::{Demand, Join, Side, all_of, as_field, has, with_fields};
 
 const MAX_PAIRS: u64 = 500_000_000;
 
@@ -100,6 +100,14 @@ impl Joiner<'_> {
         let first_is_enough =
             self.residual.is_none() && self.join.strictness != Strictness::All && self.join.kind != JoinKind::Right;
         let most = if first_is_enough { 1 } else { usize::MAX };
+        let check = |pairs: u64| match pairs {
+            ..=MAX_PAIRS => Ok(()),
+            _ => Err(not_modelled!("a join of more than {MAX_PAIRS} pairs of rows")),
+        };
+        if self.join.demand == Demand::All {
+            let coming: u64 = groups.iter().map(|&group| self.index.rows_of(group).len().min(most) as u64).sum();
+            check(self.pairs_tried + coming)?;
+        }
         let mut row = 0;
         while row < left.rows {
             let (first, mut candidates) = (row, Pairs::default());
@@ -110,9 +118,7 @@ impl Joiner<'_> {
                 row += 1;
             }
             self.pairs_tried += candidates.left.len() as u64;
-            if self.pairs_tried > MAX_PAIRS {
-                return Err(not_modelled!("a join of more than {MAX_PAIRS} pairs of rows"));
-            }
+            check(self.pairs_tried)?;
             let matches = self.apply_residual(left, candidates)?;
             let pairs = self.choose(matches, first as u32..row as u32);
             if pass_on(self.output(left, &pairs)?, sink)?.is_break() {

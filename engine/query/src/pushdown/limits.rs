@@ -34,6 +34,7 @@ pub fn push_limits(plan: &mut Plan, mut demand: Demand) -> Result<()> {
         Source::Numbers(numbers) => numbers.demand = demand,
         Source::Blocks(_) => {}
         Source::Join(join) => {
+            join.demand = demand;
             push_limits(&mut join.left, loosen(demand))?;
             push_limits(&mut join.right, Demand::All)?;
         }
