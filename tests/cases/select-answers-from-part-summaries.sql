@@ -10,5 +10,5 @@ SELECT max(v) FROM t; -- { serverError TOO_MANY_ROWS }
 SELECT count() FROM t WHERE p = 1 SETTINGS optimize_use_implicit_projections = 0; -- { serverError TOO_MANY_ROWS }
 
 -- A LIMIT spares the other granules only if there is no filter.
-SELECT k FROM t LIMIT 1;
+SELECT k FROM t LIMIT 1 SETTINGS max_rows_to_read = 20;
 SELECT k FROM t WHERE v >= 0 LIMIT 1; -- { serverError TOO_MANY_ROWS }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use data::{BLOCK_ROWS, Field, Result, bail, not_modelled};
 use expr::{Bound, Context, Node};
 use sql::ast::{self, ExprKind};
-use storage::Schema;
 use storage::read::{PartPlan, Read, ReadPlan, Verdict};
 use storage::table::ROW_EXISTS;
+use storage::{Part, Schema};
 
 use super::{Runner, Sink, pass_on};
 use crate::TableRead;
@@ -42,10 +42,7 @@ pub struct Access {
 impl Shortcut {
     pub fn of(input: Flow, aggregation: &Aggregation) -> Result<Shortcut> {
         let Source::Table(scan) = input.source else { return Ok(Shortcut::None) };
-        let (filter, rest) = match input.steps {
-            [Step::Filter(filter), rest @ ..] => (Some(filter), rest),
-            rest => (None, rest),
-        };
+        let ([Step::Filter(_), rest @ ..] | rest) = input.steps;
         if scan.is_final
             || scan.sample.is_some()
             || aggregation.with_totals
@@ -69,8 +66,8 @@ impl Shortcut {
                 _ => return Ok(Shortcut::None),
             }
         }
-        let is_hinted = filter.is_some_and(|filter| filter.contains(&is_hint));
-        if only_counts && aggregation.keys.is_empty() && aggregation.calls.len() == 1 && !is_hinted {
+
+        if only_counts && aggregation.keys.is_empty() && aggregation.calls.len() == 1 {
             return Ok(Shortcut::Count);
         }
         let keys = aggregation.keys.iter().map(|key| definition(&Bound::column(key)));
@@ -107,22 +104,17 @@ fn is_same_within_part(value: &Bound, scan: &Scan) -> bool {
 
 impl Runner<'_> {
     pub(super) fn scan(&self, scan: &Scan, wanted: &[Field], sink: Sink) -> Result<()> {
-        // A bare count() and the summaries never get as far as the indexes, so nothing can insist on one or hint at one.
-        let is_trivial = || scan.known.is_none() && scan.context.settings.flag("optimize_trivial_count_query");
-        let skips_indexes = matches!(self.shortcut, Shortcut::Count | Shortcut::PartSummaries)
-            && (is_trivial() || summaries_suffice(scan));
         let (context, filter);
         let mut read = scan.read();
-        if skips_indexes {
+        // The summaries never get as far as the indexes, so nothing can insist on one or hint at one.
+        if self.shortcut == Shortcut::PartSummaries {
             context = without_forced_indexes(&scan.context)?;
             let conditions = scan.known.iter().flat_map(Bound::conjuncts).filter(|part| !part.contains(&is_hint));
             filter = all_of(conditions.cloned().collect(), &context)?;
             (read.context, read.filter) = (&context, filter.as_ref());
         }
-        let mut plan = read.plan()?;
-        if self.shortcut == Shortcut::Count {
-            self.counted.set(read.count_from_marks(&mut plan)?);
-        }
+        let (plan, counted) = if self.shortcut == Shortcut::Count { read.plan_count()? } else { (read.plan()?, 0) };
+        self.counted.set(counted);
         let summarised = (self.shortcut == Shortcut::PartSummaries).then(|| as_summarised(&plan));
         if let Some(accesses) = self.dry_run {
             let plan = summarised.unwrap_or(plan);
@@ -218,10 +210,12 @@ fn without_forced_indexes(context: &Context) -> Result<Context> {
     Ok(Context { settings: context.settings.with(&defaults)?, ..context.clone() })
 }
 
-/// The rows of the granules that hold the table's first `rows` rows.
+/// The most that a LIMIT with no filter reads: from each part, the granules that hold its first `rows` rows.
 fn rows_of_first_granules(scan: &Scan, rows: u64) -> usize {
-    let sizes = scan.parts.iter().flat_map(|part| part.granules.0.windows(2).map(|ends| (ends[1] - ends[0]) as usize));
-    sizes.fold(0, |read, size| if (read as u64) < rows { read + size } else { read })
+    let of_part = |part: &Arc<Part>| {
+        part.granules.0.iter().find(|&&end| u64::from(end) >= rows).map_or(part.rows(), |&end| end as usize)
+    };
+    scan.parts.iter().map(of_part).sum()
 }
 
 fn as_summarised(plan: &ReadPlan) -> ReadPlan {

@@ -1,0 +1,43 @@
+//! What the oracle cannot show: the rows that a predicate hits, and the refusal of queries too big to run.
+
+use cluster::{Profile, ReplicaId, TableId, World};
+use session::run_script;
+
+#[test]
+fn a_probe_marks_the_stored_rows_of_the_parts_that_are_read() {
+    let mut world = World::new(Profile::Local);
+    let script =
+        "CREATE TABLE t (k UInt8, v UInt8) ENGINE = ReplacingMergeTree ORDER BY k SETTINGS index_granularity = 2;
+        INSERT INTO t VALUES (1, 0), (2, 1), (3, 1), (4, 0);
+        INSERT INTO t VALUES (2, 1), (3, 0);
+        INSERT INTO t VALUES (9, 1)";
+    run_script(&mut world, script).1.unwrap();
+    let table = TableId { database: "default".into(), name: "t".into() };
+    for is_final in [false, true] {
+        let probe = world.probe(&table, ReplicaId::new(1).unwrap(), "k < 5 AND v = 1", is_final).unwrap();
+        let hits: Vec<&[u8]> = probe.hits.iter().map(|mask| &mask[..]).collect();
+        assert_eq!(hits, [&[0, 1, 1, 0][..], &[1, 0], &[]]);
+        assert_eq!(probe.plan.parts_read, 2);
+    }
+}
+
+#[test]
+fn a_runaway_query_is_refused_with_its_limit() {
+    let doubling: String =
+        (0..20).map(|n| format!(", q{} AS (SELECT * FROM q{n} UNION ALL SELECT * FROM q{n})", n + 1)).collect();
+    for (query, limit) in [
+        ("SELECT count() FROM numbers(1e12)", "1000000000 generated rows"),
+        ("SELECT count() FROM numbers(1e5) AS a, numbers(1e5) AS b", "500000000 pairs"),
+        ("SELECT sum(number) OVER (ORDER BY number) FROM numbers(20000)", "50000000 rows"),
+        (&format!("WITH q0 AS (SELECT 1){doubling} SELECT count() FROM q20"), "5000 in all"),
+    ] {
+        let error = run_script(&mut World::new(Profile::Local), query).1.unwrap_err();
+        assert!(error.is_not_modelled() && error.message.contains(limit), "{query}: {error}");
+    }
+}
+
+#[test]
+fn a_limit_ends_a_join_that_would_otherwise_run_away() {
+    let query = "SELECT count() FROM (SELECT * FROM system.numbers AS a, numbers(1e5) AS b LIMIT 3)";
+    assert_eq!(run_script(&mut World::new(Profile::Local), query).0, b"3\n");
+}
