@@ -20,6 +20,17 @@ impl Field {
     }
 }
 
+/// `fields`, then those of `more` whose names it lacks.
+pub fn with_fields(fields: &[Field], more: impl IntoIterator<Item = Field>) -> Vec<Field> {
+    let mut all = fields.to_vec();
+    for field in more {
+        if all.iter().all(|known| known.name != field.name) {
+            all.push(field);
+        }
+    }
+    all
+}
+
 /// `fields` and `columns` run in step. `rows` is explicit because `count()` reads no column.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Block {

@@ -19,7 +19,7 @@ pub mod time;
 mod types;
 mod value;
 
-pub use block::{BLOCK_ROWS, Block, Field};
+pub use block::{BLOCK_ROWS, Block, Field, with_fields};
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use code::Code;

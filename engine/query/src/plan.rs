@@ -277,17 +277,6 @@ pub fn has(fields: &[Field], field: &Field) -> bool {
     fields.iter().any(|other| other.name == field.name)
 }
 
-/// `fields`, and those of `more` that it lacks.
-pub fn with_fields(fields: &[Field], more: impl IntoIterator<Item = Field>) -> Vec<Field> {
-    let mut all = fields.to_vec();
-    for field in more {
-        if !has(&all, &field) {
-            all.push(field);
-        }
-    }
-    all
-}
-
 /// The field of an expression that is just a column.
 pub fn as_field(expression: &Bound) -> Option<Field> {
     match &expression.node {

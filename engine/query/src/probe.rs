@@ -1,6 +1,6 @@
 //! What a predicate reads and hits, for lighting up the stage as it is typed.
 
-use data::{Buffer, Result, not_modelled};
+use data::{Buffer, Result, not_modelled, with_fields};
 use sql::ast;
 use storage::read::{Read, ReadPlan, Verdict};
 
@@ -40,7 +40,7 @@ impl Executor<'_> {
         let read = scan.read();
         let read_plan = read.plan()?;
         let offset = data::Field::new("_part_offset", data::DataType::UInt64);
-        let fields = crate::plan::with_fields(&filter.columns(), [offset.clone()]);
+        let fields = with_fields(&filter.columns(), [offset.clone()]);
         let mut hits = Vec::new();
         for (position, (part, part_plan)) in scan.parts.iter().zip(&read_plan.parts).enumerate() {
             if part_plan.granules.iter().all(|(_, verdict)| matches!(verdict, Verdict::Skipped(_))) {

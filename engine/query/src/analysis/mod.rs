@@ -14,7 +14,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use data::supertype::least_supertype;
-use data::{Block, DataType, Field, Result, bail, not_modelled};
+use data::{Block, DataType, Field, Result, bail, not_modelled, with_fields};
 use expr::{Bound, Context};
 pub use scope::Outer;
 use sql::ast::{self, SetOperator};
@@ -58,7 +58,7 @@ pub struct Planned {
 
 impl Planned {
     pub fn fields(&self) -> Vec<Field> {
-        crate::plan::with_fields(&[], self.outputs.iter().map(|(_, field)| field.clone()))
+        with_fields(&[], self.outputs.iter().map(|(_, field)| field.clone()))
     }
 
     pub fn result_fields(&self) -> Vec<Field> {

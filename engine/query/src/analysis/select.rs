@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use data::sort::Direction;
-use data::{DataType, Field, Result, Span, bail, error, not_modelled};
+use data::{DataType, Field, Result, Span, bail, error, not_modelled, with_fields};
 use expr::{Bound, Context, Node};
 use sql::ast::{self, Expr, ExprKind, GroupBy, Literal};
 
@@ -12,7 +12,7 @@ use super::scope::{Outer, SelectScope};
 use super::shorthand::Output;
 use super::table_functions::as_count;
 use super::{Planned, Planner};
-use crate::plan::{Aggregation, Slice, Sort, Step, is_array_join, is_unrepeatable, with_fields};
+use crate::plan::{Aggregation, Slice, Sort, Step, is_array_join, is_unrepeatable};
 
 const MAX_STEPS: usize = 250;
 

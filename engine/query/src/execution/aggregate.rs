@@ -1,11 +1,11 @@
 //! GROUP BY, and the row that WITH TOTALS adds.
 
-use data::{Block, Column, Field, Result};
+use data::{Block, Column, Field, Result, with_fields};
 use expr::aggregate::{Accumulator, Groups};
 use expr::{AggregateCall, Bound};
 
 use super::{MORE, Runner, Shortcut, Sink, Totals, check_held, columns_of, evaluate_all, grouper_for};
-use crate::plan::{Aggregation, Flow, has, with_fields};
+use crate::plan::{Aggregation, Flow, has};
 
 impl Runner<'_> {
     pub(super) fn aggregate(

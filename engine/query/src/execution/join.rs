@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 
 use data::group::Grouper;
-use data::{BLOCK_ROWS, Block, Column, Field, Result, not_modelled};
+use data::{BLOCK_ROWS, Block, Column, Field, Result, not_modelled, with_fields};
 use expr::Bound;
 use sql::ast::{JoinKind, Strictness};
 
 use super::{ABSENT, MORE, Runner, Sink, column_of, evaluate_all, pass_on, take_or_default};
-use crate::plan::{Demand, Join, Side, all_of, as_field, has, with_fields};
+use crate::plan::{Demand, Join, Side, all_of, as_field, has};
 
 const MAX_PAIRS: u64 = 500_000_000;
 

@@ -12,13 +12,13 @@ mod window;
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
-use data::{Block, Column, Field, Result, bail, not_modelled};
+use data::{Block, Column, Field, Result, bail, not_modelled, with_fields};
 use expr::{Bound, Context};
 use sql::Settings;
 pub use table::Access;
 use table::Shortcut;
 
-use crate::plan::{Flow, Slice, Source, Step, has, with_fields};
+use crate::plan::{Flow, Slice, Source, Step, has};
 use crate::{Rows, TableRead};
 
 /// The most that one step may hold in memory. A browser tab has 2 GB in all.

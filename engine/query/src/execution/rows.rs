@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 
 use data::sort::compare_rows;
-use data::{Column, Field, Result, bail};
+use data::{Column, Field, Result, bail, with_fields};
 
 use super::{
     ABSENT, Runner, Sink, Totals, check_held, column_of, columns_of, grouper_for, narrow, pass_on, take_or_default,
 };
-use crate::plan::{Flow, Slice, Sort, Step, has, with_fields};
+use crate::plan::{Flow, Slice, Sort, Step, has};
 
 impl Runner<'_> {
     /// DISTINCT is `LIMIT 1 BY` all its columns.

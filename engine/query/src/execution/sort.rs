@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 
 use data::sort::permutation;
-use data::{Block, Field, Result};
+use data::{Block, Field, Result, with_fields};
 use expr::{Bound, Node};
 
 use super::{Held, MORE, Runner, Shortcut, Sink, Totals, column_of, narrow};
-use crate::plan::{Flow, Sort, with_fields};
+use crate::plan::{Flow, Sort};
 
 impl Runner<'_> {
     pub(super) fn sort(&self, input: Flow, sort: &Sort, wanted: &[Field], sink: Sink) -> Result<Totals> {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use data::{Block, Column, DataType, Field, Result, not_modelled};
 use sql::ast::SetOperator;
 
-use super::{MORE, Runner, Sink, block_rows, check_held, columns_of, grouper_for, narrow, pass_on};
+use super::{ABSENT, MORE, Runner, Sink, block_rows, check_held, columns_of, grouper_for, narrow, pass_on};
 use crate::plan::{Demand, Numbers, Plan, has};
 
 const MAX_NUMBERS: u64 = 1_000_000_000;
@@ -42,7 +42,7 @@ impl Runner<'_> {
             let mut mask = vec![1; block.rows];
             for set in &sets {
                 for (keep, group) in mask.iter_mut().zip(set.find(&columns_of(&block, fields), block.rows)) {
-                    *keep &= u8::from((group == super::ABSENT) == (operator == SetOperator::Except));
+                    *keep &= u8::from((group == ABSENT) == (operator == SetOperator::Except));
                 }
             }
             pass_on(narrow(&block, wanted).filter(&mask), sink)

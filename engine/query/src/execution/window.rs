@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use data::cast::{Mode, cast};
 use data::sort::{Direction, key_changes, permutation};
-use data::{BLOCK_ROWS, Block, Column, DataType, Field, Result, bail, not_modelled};
+use data::{BLOCK_ROWS, Block, Column, DataType, Field, Result, bail, not_modelled, with_fields};
 use expr::aggregate::{Aggregate, Groups};
 use expr::{Bound, WindowCall};
 
 use super::{ABSENT, Runner, Sink, Totals, evaluate_all, take_or_default};
-use crate::plan::{Flow, has, with_fields};
+use crate::plan::{Flow, has};
 
 /// The most rows that all the frames of one window function may have between them.
 const MAX_FRAME_ROWS: u64 = 50_000_000;
