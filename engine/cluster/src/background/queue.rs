@@ -281,9 +281,11 @@ impl World {
     ) {
         // A table may replace a partition from itself, so the sources are found before anything is dropped.
         let sources: Vec<_> = links.iter().map(|link| self.link_source(self.merge_tree(id), replica, link)).collect();
-        let (now, state) = (self.now, self.merge_tree_mut(id).replica_mut(replica));
+        let (now, table) = (self.now, self.merge_tree_mut(id));
+        let lifetime = table.schema.settings.number("old_parts_lifetime");
+        let state = table.replica_mut(replica);
         state.queue.retain(|other| other.number != entry.number);
-        let dropped = range.map_or_else(Vec::new, |range| state.retire(range, now, now));
+        let dropped = range.map_or_else(Vec::new, |range| state.drop_range(range, now, lifetime));
         if detach {
             state.detached.extend(dropped.iter().cloned());
         }

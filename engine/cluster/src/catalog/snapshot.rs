@@ -5,6 +5,7 @@ use std::sync::Arc;
 use data::{Block, Result};
 use query::{Catalog, Executor, Relation, TableId};
 use sql::Settings;
+use sql::ast::{Expr, Query, Select, Source, SourceKind};
 use storage::{Part, mutation};
 
 use super::{TableKind, table_name};
@@ -60,7 +61,14 @@ impl Catalog for Snapshot<'_> {
             let columns = Arc::new(self.world.table(id)?.columns().clone());
             return Ok(Relation::Memory { columns, blocks: vec![block.clone()] });
         }
-        let id = self.world.storage_of(&table_name(id))?;
+        let (named, id) = (self.world.table(id)?.columns(), self.world.storage_of(&table_name(id))?);
+        // A materialized view shows only its own columns of the target.
+        if named.ordinary != self.world.table(&id)?.columns().ordinary {
+            let from = Source { kind: SourceKind::Table(table_name(&id)), alias: None, is_final: false, sample: None };
+            let columns = named.ordinary.iter().map(|field| Expr::name(&field.name)).collect();
+            let query = Query::Select(Select { columns, from: Some(from), ..Select::default() }.into()).into();
+            return Ok(Relation::View { query, columns: named.clone().into(), database: id.database });
+        }
         Ok(match &self.world.table(&id)?.kind {
             TableKind::MergeTree(table) => {
                 Relation::MergeTree { parts: self.parts(&id, table)?, schema: table.schema.clone(), id }

@@ -124,8 +124,14 @@ impl Replica {
         self.active.insert(position, part);
     }
 
+    /// Dropped rows do not wait out `old_parts_lifetime`, though a part that was dropped for being empty does.
+    pub(crate) fn drop_range(&mut self, range: &PartName, now: u64, lifetime: u64) -> Vec<Arc<Part>> {
+        let is_empty = self.find(range).is_some_and(|part| part.rows() == 0);
+        self.retire(range, now, if is_empty { now.saturating_add(lifetime) } else { now })
+    }
+
     /// Makes outdated the active parts that `range` covers, and gives them.
-    pub(crate) fn retire(&mut self, range: &PartName, now: u64, remove_at: u64) -> Vec<Arc<Part>> {
+    fn retire(&mut self, range: &PartName, now: u64, remove_at: u64) -> Vec<Arc<Part>> {
         let before = |part: &Arc<Part>, block| (&part.name.partition, part.name.min_block) < (&range.partition, block);
         let start = self.active.partition_point(|part| before(part, range.min_block));
         let end = self.active.partition_point(|part| before(part, range.max_block + 1));

@@ -14,7 +14,7 @@ use crate::system::Listing;
 use crate::{Change, Mutation, ReplicaId, TableKind, Work};
 
 impl Run<'_> {
-    /// In ClickHouse's order: mutations, then partition commands, then changes to the definition.
+    /// In ClickHouse's order: changes to the definition, then mutations, then partition commands.
     pub(super) fn alter(&mut self, name: &TableName, commands: &[AlterCommand]) -> Result<()> {
         let (mut mutations, mut changes, mut on_partitions) = (Vec::new(), Vec::new(), Vec::new());
         for command in commands {
@@ -28,10 +28,8 @@ impl Run<'_> {
                 _ => changes.push(command.clone()),
             }
         }
-        // The one exception: MATERIALIZE must see an index or a column that the same statement adds.
-        let materializes = mutations.iter().any(|command| matches!(command, AlterCommand::Materialize { .. }));
-        if materializes && !changes.is_empty() {
-            self.change_definition(name, &std::mem::take(&mut changes))?;
+        if !changes.is_empty() {
+            self.change_definition(name, &changes)?;
         }
         if !mutations.is_empty() {
             if self.world.tables[&self.world.storage_of(name)?].engine() == "Memory" {
@@ -42,7 +40,7 @@ impl Run<'_> {
         for (partition, command) in on_partitions {
             self.partition_command(&self.world.merge_tree_named(name, "partitions")?, partition, command)?;
         }
-        if changes.is_empty() { Ok(()) } else { self.change_definition(name, &changes) }
+        Ok(())
     }
 
     fn change_definition(&mut self, name: &TableName, commands: &[AlterCommand]) -> Result<()> {

@@ -218,6 +218,10 @@ impl Run<'_> {
             _ => {}
         }
         let views: Vec<_> = self.world.views_on(id).map(|(view, _)| view.clone()).collect();
+        // The rows that were inserted stay even if a view fails on them.
+        if !views.is_empty() && provenance.views.is_empty() {
+            self.committed = Some(self.world.clone());
+        }
         for view in views {
             match self.fire_view(&view, (id, &block), Provenance { token, views: provenance.views.clone() }) {
                 Err(error)
@@ -248,7 +252,7 @@ impl Run<'_> {
         let in_views = self.context.settings.flag("deduplicate_blocks_in_dependent_materialized_views");
         let checksum = in_views.then(|| hash(shares.iter().map(|share| share.rows.checksum()).collect::<Vec<_>>()));
         let deduplicates = self.world.merge_tree(id).ledger(replica).window(&schema.settings) > 0
-            && (!schema.replicated || self.context.settings.flag("insert_deduplicate"))
+            && self.context.settings.flag("insert_deduplicate")
             && (provenance.views.is_empty() || in_views);
         for Inserted { rows, level, minmax, fates } in shares.into_iter().filter(|share| share.rows.data.rows > 0) {
             let (partition, ledger) = (rows.partition.id.clone(), self.world.merge_tree_mut(id).ledger_mut(replica));

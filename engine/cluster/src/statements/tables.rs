@@ -57,7 +57,10 @@ impl Run<'_> {
         let id = table.owned_target().cloned().unwrap_or(id);
         self.world.table(&id)?;
         match &mut self.world.table_mut(&id).kind {
-            TableKind::MergeTree(_) => {
+            TableKind::MergeTree(table) => {
+                if !table.schema.replicated {
+                    table.ledger_mut(replica).mutations.clear();
+                }
                 return self.partition_command(&id, &ast::Partition::All, &ast::PartitionCommand::Drop);
             }
             TableKind::Memory { blocks, .. } => blocks[replica.index()].clear(),
