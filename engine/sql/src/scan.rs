@@ -2,7 +2,7 @@
 //! INSERT without making tokens of it.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Class {
+pub enum Class {
     /// White space or a comment.
     Blank,
     String,
@@ -46,7 +46,7 @@ pub(crate) fn next(text: &str) -> Option<(Class, usize)> {
 }
 
 /// Everything but the blanks, each with its offset.
-pub(crate) fn lexemes(text: &str) -> impl Iterator<Item = (usize, Class, &str)> {
+pub fn lexemes(text: &str) -> impl Iterator<Item = (usize, Class, &str)> {
     let mut end = 0;
     let all = std::iter::from_fn(move || {
         let (class, length) = next(&text[end..])?;
