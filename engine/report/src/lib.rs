@@ -6,8 +6,10 @@ macro_rules! plain {
     ($($item:item)*) => { $(#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)] $item)* };
 }
 
+mod estimate;
 mod findings;
 mod request;
 
+pub use estimate::*;
 pub use findings::*;
 pub use request::*;

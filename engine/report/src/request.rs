@@ -34,6 +34,9 @@ plain! {
         Rollback,
         Intent,
         Assume,
+        /// The output of the query on `system.parts`.
+        Parts,
+        PartsColumns,
     }
 
     pub struct Problem {
@@ -50,7 +53,7 @@ impl Request {
     /// The setup and the rows are not part of a request.
     pub fn text(&self, input: Input) -> &str {
         match input {
-            Input::Setup | Input::Rows => "",
+            Input::Setup | Input::Rows | Input::Parts | Input::PartsColumns => "",
             Input::Patch => &self.patch,
             Input::Rollback => &self.rollback,
             Input::Intent => &self.intent,
@@ -68,6 +71,8 @@ impl Input {
             Input::Rollback => "rollback",
             Input::Intent => "intent",
             Input::Assume => "assume",
+            Input::Parts => "parts",
+            Input::PartsColumns => "parts-columns",
         }
     }
 }

@@ -1,0 +1,78 @@
+//! What a patch would cost on the production table, on one replica.
+
+plain! {
+    pub struct Estimate {
+        pub as_written: Scenario,
+        /// `None` if the patch has no IN PARTITION.
+        pub without_in_partition: Option<Scenario>,
+        /// What the figures rest on, a sentence each.
+        pub notes: Vec<String>,
+    }
+
+    pub struct Scenario {
+        pub total: Load,
+        pub disks: Vec<(String, Load)>,
+    }
+
+    /// Which parts hold a match is unknown, so the bytes are ranges: from no part to every part in reach.
+    #[derive(Copy)]
+    pub struct Load {
+        /// Those that the patch reaches, as are `parts` and `bytes`.
+        pub partitions: usize,
+        pub parts: usize,
+        pub bytes: u64,
+        /// Out of reach, and still linked under a new name, as happens on a table that is not replicated.
+        pub parts_renamed: usize,
+        /// To try the predicate, if no index helps.
+        pub most_bytes_read: u64,
+        pub most_bytes_rewritten: u64,
+        pub least_bytes_linked: u64,
+    }
+}
+
+impl Load {
+    pub const HEADINGS: [&str; 7] =
+        ["Partitions", "Parts", "Their size", "Read", "Rewritten", "Linked", "Only renamed"];
+
+    /// In step with [`Self::HEADINGS`].
+    pub fn cells(&self) -> [String; 7] {
+        let up_to = |bytes| if bytes == 0 { size(0) } else { format!("0 to {}", size(bytes)) };
+        [
+            self.partitions.to_string(),
+            self.parts.to_string(),
+            size(self.bytes),
+            up_to(self.most_bytes_read),
+            up_to(self.most_bytes_rewritten),
+            format!("at least {}", size(self.least_bytes_linked)),
+            self.parts_renamed.to_string(),
+        ]
+    }
+}
+
+impl Scenario {
+    pub fn summary(&self) -> String {
+        let Load { partitions, bytes, most_bytes_rewritten, .. } = self.total;
+        let place = match &self.disks.iter().filter(|(_, load)| load.parts > 0).collect::<Vec<_>>()[..] {
+            [] => return "It reaches none of the listed parts.".into(),
+            [(disk, _)] => format!("on disk `{disk}`"),
+            disks => {
+                let shares: Vec<_> =
+                    disks.iter().map(|(disk, load)| format!("{} on `{disk}`", load.partitions)).collect();
+                format!("({})", shares.join(", "))
+            }
+        };
+        let plural = if partitions == 1 { "" } else { "s" };
+        let (rewritten, whole) = (size(most_bytes_rewritten), size(bytes));
+        format!("It reaches {partitions} partition{plural} {place}, and rewrites up to {rewritten} of {whole}.")
+    }
+}
+
+/// As `formatReadableSize` writes it, in integers so that the page needs no code to print floats.
+pub fn size(bytes: u64) -> String {
+    let step = bytes.max(1).ilog2() / 10;
+    let hundredths = ((u128::from(bytes) * 200) >> (10 * step)).div_ceil(2);
+    match step {
+        0 => format!("{bytes} B"),
+        _ => format!("{}.{:02} {}iB", hundredths / 100, hundredths % 100, char::from(b"KMGTPE"[step as usize - 1])),
+    }
+}
