@@ -41,6 +41,10 @@ test('the editor completes columns and functions', async ({ partscope, page }) =
   await expect(page.getByRole('listbox').getByRole('option').first()).toHaveText('labelcolumn');
   await partscope.editor.pressSequentially('l, toYYYYM');
   await expect(page.getByRole('listbox').getByRole('option').first()).toHaveText('toYYYYMMfunction');
+  // CodeMirror ignores keys for a moment after the list opens.
+  await page.waitForTimeout(200);
+  await page.keyboard.press('Tab');
+  await expect(partscope.editor).toHaveText('SELECT label, toYYYYMM');
 });
 
 test('markup in a value stays text', async ({ partscope }) => {

@@ -1,11 +1,15 @@
 // CodeMirror, behind the few calls that the page needs.
-import { acceptCompletion, autocompletion } from '@codemirror/autocomplete';
+import { acceptCompletion, autocompletion, moveCompletionSelection } from '@codemirror/autocomplete';
 import { history, historyKeymap, standardKeymap, toggleComment } from '@codemirror/commands';
 import { syntaxHighlighting } from '@codemirror/language';
 import { type Diagnostic, setDiagnostics } from '@codemirror/lint';
 import { drawSelection, EditorView, keymap } from '@codemirror/view';
 import { classHighlighter } from '@lezer/highlight';
 import { clickhouse } from './language';
+
+function acceptBestCompletion(view: EditorView): boolean {
+  return acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view));
+}
 
 export class Editor {
   private readonly view: EditorView;
@@ -21,13 +25,14 @@ export class Editor {
         keymap.of([
           { key: 'Mod-Enter', run },
           { key: 'Mod-/', run: toggleComment },
-          { key: 'Tab', run: acceptCompletion },
+          { key: 'Tab', run: acceptBestCompletion },
           ...standardKeymap,
           ...historyKeymap,
         ]),
         clickhouse,
         syntaxHighlighting(classHighlighter),
-        autocompletion({ icons: false, maxRenderedOptions: 30 }),
+        // With nothing selected, Enter still starts a new line.
+        autocompletion({ selectOnOpen: false, icons: false, maxRenderedOptions: 30 }),
         history(),
         drawSelection(),
         EditorView.lineWrapping,

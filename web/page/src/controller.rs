@@ -38,6 +38,8 @@ struct Shared {
     drawing: Cell<bool>,
     stale: Cell<bool>,
     running: Cell<usize>,
+    /// Where the timeline is being moved to.
+    destination: Cell<Option<usize>>,
     /// Counts down to a redraw while idle, and to the progress notice while running.
     timer: Cell<Option<Timeout>>,
 }
@@ -62,6 +64,7 @@ impl Controller {
             drawing: Cell::default(),
             stale: Cell::default(),
             running: Cell::default(),
+            destination: Cell::default(),
             timer: Cell::default(),
         }))
     }
@@ -98,8 +101,18 @@ impl Controller {
         self.change(Request::Run(script.into()), 0, then);
     }
 
+    /// Scrubbing outruns a slow replay, so only the last position asked for meanwhile is visited.
     pub fn seek(&self, position: usize) {
-        self.change(Request::Seek(position), 0, |_| {});
+        if self.0.destination.replace(Some(position)).is_some() {
+            return;
+        }
+        let this = self.clone();
+        self.change(Request::Seek(position), 0, move |reply| {
+            if let (Some(next), Reply::Done) = (this.0.destination.take().filter(|&next| next != position), reply) {
+                this.draw();
+                this.seek(next);
+            }
+        });
     }
 
     pub fn jump(&self, step: usize) {

@@ -45,7 +45,7 @@ impl Painter<'_> {
             });
         });
         let label = format!("Choose {name} for a merge");
-        html! { <input type="checkbox" aria-label={label.clone()} title={label} {checked} {onchange} /> }
+        html! { <label>{ "merge" }<input type="checkbox" aria-label={label} {checked} {onchange} /></label> }
     }
 
     fn granules(&self, card: &Card) -> Html {

@@ -16,8 +16,10 @@ use crate::words::{self, code};
 /// The most rows or marks that a card lists in full, and how many it shows of more.
 const LISTED: usize = 32;
 const GLIMPSE: usize = 6;
+/// With less room than this, a card opens a granule only when it is selected.
+const ROOM_TO_OPEN: usize = 24;
 /// How many segments of a strip cost as much to draw as a row.
-const SEGMENTS_PER_ROW: usize = 3;
+const SEGMENTS_PER_ROW: usize = 6;
 const SEGMENTS: usize = 160;
 
 /// `room` is how many rows or marks it may have.
@@ -79,6 +81,7 @@ fn fill_rows(card: &mut Card, site: &Site, part: &Part, columns: &[Field], room:
         card.granules = rows::granules(site, part, columns, 0..part.rows(), room);
         return;
     }
+    card.summary += &format!(" · {}", count(part.granules.count(), "granule"));
     card.strip = strip(site, part, room);
     let Some(opened) = opened_granule(site, part, room) else { return };
     let (all, hits) = (part.granules.rows(opened..opened + 1), site.hits(&part.name));
@@ -88,12 +91,7 @@ fn fill_rows(card: &mut Card, site: &Site, part: &Part, columns: &[Field], room:
         start = selected;
     }
     let shown = start..all.end.min(start + GLIMPSE);
-    let granules = count(part.granules.count(), "granule");
-    card.footnote = Some(format!(
-        "{} of the {} in granule {opened}. The part has {granules}.",
-        shown.len(),
-        count(all.len(), "row")
-    ));
+    card.footnote = Some(format!("{} of the {} in granule {opened}", shown.len(), count(all.len(), "row")));
     card.granules = rows::granules(site, part, columns, shown, 0);
 }
 
@@ -128,7 +126,7 @@ fn opened_granule(site: &Site, part: &Part, room: usize) -> Option<usize> {
     let granules = 0..part.granules.count();
     match site.selected_in(&part.name) {
         Some(Item::Granule(granule)) if granules.contains(granule) => Some(*granule),
-        None if room < GLIMPSE => None,
+        None if room < ROOM_TO_OPEN => None,
         _ => (selected_row(site, part).map(|row| part.granules.of_row(row)))
             .or_else(|| granules.min_by_key(|&granule| rank(tone_of(site, part, granule..granule + 1)))),
     }

@@ -137,7 +137,7 @@ fn sample_predicate(site: &Site, field: Option<&Field>) -> Option<String> {
         (field?, site.state().active.iter().filter(|part| part.rows() > 0).max_by_key(|part| part.rows())?);
     let (field, column) = part.data.iter().find(|(stored, _)| stored.name == field.name)?;
     let value = text::display(column, &field.ty, part.rows() / 2, Style::Quoted);
-    Some(words::shortened(&format!("{} = {value}", text::identifier(&field.name)), 60))
+    Some(words::shortened(&format!("e.g. {} = {value}", text::identifier(&field.name)), 60))
 }
 
 fn funnel(schema: &Schema, plan: &ReadPlan) -> Vec<Layer> {
@@ -183,13 +183,15 @@ fn merge_of_chosen(site: &Site) -> Option<Result<Action, String>> {
 
 /// Names only the tones that are on the stage.
 fn legend(lens: Lens, site: &Site, replicas: &[Replica]) -> Vec<Tag> {
-    let mut tones = Vec::new();
+    let (mut tones, mut has_bars, mut has_strips) = (Vec::new(), false, false);
     for partition in replicas
         .iter()
         .flat_map(|replica| if let Scene::Partitions { shown, .. } = &replica.scene { &shown[..] } else { &[] })
     {
         tones.extend(partition.bars.iter().map(|bar| bar.tone));
+        has_bars |= !partition.bars.is_empty();
         for card in &partition.cards {
+            has_strips |= !card.strip.is_empty();
             tones.extend(card.strip.iter().map(|segment| segment.tone).chain(card.files.iter().map(|file| file.tone)));
             tones.extend(card.granules.iter().filter_map(|granule| Some(granule.verdict.as_ref()?.tone)));
             for row in card.granules.iter().flat_map(|granule| &granule.rows) {
@@ -215,6 +217,8 @@ fn legend(lens: Lens, site: &Site, replicas: &[Replica]) -> Vec<Tag> {
         .map(|(tone, text)| Tag::new(tone, text))
         .collect();
     let note = match lens {
+        _ if has_bars => "A bar is a part or a run of them, and taller has more rows. Select one to open it.",
+        _ if has_strips => "A strip is the granules of a part. Select one to open it.",
         Lens::Rows if legend.is_empty() => "Each card is a part. The numbered bands inside it are its granules.",
         Lens::Index if site.reading.is_none() => {
             "A mark holds the first key of its granule. Type a predicate or run a query to see what is skipped."

@@ -15,9 +15,10 @@ use crate::words;
 /// The budgets of the whole stage, which replicas share.
 const CARDS: usize = 36;
 const FILE_CARDS: usize = 24;
-const ROWS: usize = 216;
+const ROWS: usize = 144;
 const BARS: usize = 480;
-const PARTITIONS_OF_BARS: usize = 12;
+/// More partitions than this share their rows of bars.
+const ROWS_OF_BARS: usize = 6;
 
 pub fn scene(site: &Site, columns: &[Field], side_by_side: usize) -> Scene {
     let (state, shows_files) = (site.state(), site.focus.lens == Lens::Files);
@@ -25,11 +26,19 @@ pub fn scene(site: &Site, columns: &[Field], side_by_side: usize) -> Scene {
         if shows_files { state.directories().collect() } else { state.active.iter().collect() };
     parts.sort_by(|left, right| left.name.cmp(&right.name));
     let as_bars = parts.len() * side_by_side > if shows_files { FILE_CARDS } else { CARDS };
-    let rows_each = ROWS / side_by_side / if as_bars { 1 } else { parts.len().max(1) };
+    let dropped = |part: &Part| if site.is_fresh(&part.name) { site.losses(&part.name).len() } else { 0 };
+    let rows_wanted = || parts.iter().map(|part| part.rows() + dropped(part));
+    let rows_each = match ROWS / side_by_side {
+        room if as_bars => room,
+        room if rows_wanted().sum::<usize>() <= room => rows_wanted().fold(room / parts.len().max(1), usize::max),
+        room => room / parts.len(),
+    };
 
     let mut groups: Vec<_> = parts.chunk_by(|left, right| left.name.partition == right.name.partition).collect();
-    if as_bars && groups.len() > PARTITIONS_OF_BARS {
-        groups = vec![&parts];
+    if as_bars && groups.len() > ROWS_OF_BARS {
+        let mut rest = &parts[..];
+        let take = |run: &[&[_]]| rest.split_off(..run.iter().map(|partition| partition.len()).sum());
+        groups = groups.chunks(groups.len().div_ceil(ROWS_OF_BARS)).filter_map(take).collect();
     }
     let bars_each = BARS / side_by_side / groups.len().max(2);
     let tallest = parts.iter().map(|part| part.rows()).max().unwrap_or(0);
