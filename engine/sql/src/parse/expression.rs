@@ -3,7 +3,6 @@
 use data::Result;
 
 use super::Parser;
-use super::dialect::Operand;
 use super::literal::string;
 use super::tokens::Kind;
 use crate::ast::*;
@@ -15,10 +14,19 @@ const BETWEEN: u8 = 7;
 pub const COMPARISON: u8 = 9;
 const NEGATE: u8 = 13;
 
-pub struct Operator {
+struct Operand {
+    expr: Expr,
+    /// Where its text starts, brackets included.
+    start: usize,
+    /// The function, if this is a chain of AND, OR or `||` that the next link may join.
+    chain: Option<&'static str>,
+    height: usize,
+}
+
+struct Operator {
     phrase: &'static str,
     function: &'static str,
-    pub precedence: u8,
+    precedence: u8,
 }
 
 const OPERATORS: &[Operator] = {
@@ -71,7 +79,7 @@ const RESERVED: &str = "ALL|AND|ANTI|ANY|ARRAY|ASOF|BETWEEN|CROSS|EXCEPT|FINAL|F
     RIGHT|SAMPLE|SEMI|SETTINGS|UNION|USING|WHERE|WINDOW|WITH";
 
 /// The operator that the tokens start with, given the text of each.
-pub fn operator<'a>(text: &dyn Fn(usize) -> &'a str) -> Option<&'static Operator> {
+fn operator<'a>(text: &dyn Fn(usize) -> &'a str) -> Option<&'static Operator> {
     let first = text(0).bytes().next().filter(|byte| !b",)]".contains(byte))?.to_ascii_uppercase();
     let is = |phrase: &str| phrase.split(' ').enumerate().all(|(ahead, word)| text(ahead).eq_ignore_ascii_case(word));
     let found = OPERATORS.iter().find(|operator| operator.phrase.as_bytes()[0] == first && is(operator.phrase));
@@ -88,6 +96,28 @@ impl Parser<'_, '_> {
             Ok(expr) if !is_inner => self.count(&expr).map(|()| expr),
             other => other,
         }
+    }
+
+    /// An expression whose operators all bind tighter than `precedence`.
+    pub(super) fn tighter_than(&mut self, precedence: u8) -> Result<Expr> {
+        let mut left = self.beside_siblings(Self::operand)?;
+        while operator(&|ahead| self.text(ahead)).is_some_and(|next| next.precedence > precedence) {
+            left = self.beside_siblings(|parser| parser.operation(left))?;
+        }
+        Ok(left.expr)
+    }
+
+    /// The rule measures its own height from nothing; afterwards the tallest of it and its siblings counts.
+    fn beside_siblings(&mut self, rule: impl FnOnce(&mut Self) -> Result<Operand>) -> Result<Operand> {
+        let tallest_sibling = self.state.height.replace(0);
+        let operand = self.nested(rule);
+        self.state.height.update(|height| height.max(tallest_sibling));
+        operand
+    }
+
+    /// Makes the next expression start with `operand`, which has just been read.
+    pub(super) fn resume(&self, operand: Expr) {
+        self.state.resumed.set(Some((operand, self.state.height.get())));
     }
 
     /// An expression that may have `AS name` after it.
@@ -138,7 +168,7 @@ impl Parser<'_, '_> {
         Ok(self.node(Expr::call(name, arguments).kind, start))
     }
 
-    pub(super) fn operand(&mut self) -> Result<Operand> {
+    fn operand(&mut self) -> Result<Operand> {
         let (start, expr) = match self.state.resumed.take() {
             Some((expr, height)) => {
                 self.state.height.set(height);
@@ -293,7 +323,7 @@ impl Parser<'_, '_> {
     }
 
     /// The operator that is next, applied to `left` and to what follows.
-    pub(super) fn operation(&mut self, left: Operand) -> Result<Operand> {
+    fn operation(&mut self, left: Operand) -> Result<Operand> {
         let operator = operator(&|ahead| self.text(ahead)).ok_or_else(|| self.expected("an operator"))?;
         self.skip(operator.phrase.split(' ').count());
         let Operand { mut expr, start, chain, height } = left;

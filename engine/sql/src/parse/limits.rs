@@ -9,8 +9,6 @@ use crate::ast::{Expr, ExprKind};
 pub const MAX_DEPTH: usize = 1000;
 /// The parser recurses where ClickHouse's does not, so it stops sooner to spare the stack.
 const MAX_NESTING: usize = 256;
-/// Unoptimised, sqlparser takes about 50 KB of stack for each operator, so there it counts for several levels.
-pub const OPERATOR_LEVELS: usize = if cfg!(debug_assertions) { 3 } else { 1 };
 const MAX_BACKTRACKS: usize = 10_000;
 
 pub fn too_deep() -> Error {
@@ -24,15 +22,11 @@ pub fn too_tall() -> Error {
 impl Parser<'_, '_> {
     /// Every recursive rule goes through here.
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.nested_by(1, rule)
-    }
-
-    pub(super) fn nested_by<T>(&mut self, levels: usize, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let nesting = self.state.nesting.get();
         if nesting >= MAX_NESTING {
             return Err(not_modelled!("syntax nested more than {MAX_NESTING} levels deep").at(self.span(0)));
         }
-        self.state.nesting.set(nesting + levels);
+        self.state.nesting.set(nesting + 1);
         let result = rule(self);
         self.state.nesting.set(nesting);
         result

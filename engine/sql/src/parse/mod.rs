@@ -1,23 +1,23 @@
-//! The parser: ClickHouse's grammar, by recursive descent over sqlparser's token cursor. Expressions go through
-//! sqlparser's precedence climbing, by the hooks in [`dialect`].
+//! The parser: ClickHouse's grammar, by recursive descent over sqlparser's tokens and cursor. sqlparser's own
+//! expression parser is not called, because it would bring its whole grammar into the download.
 
 mod alter;
 mod call;
 mod create;
-mod dialect;
 mod expression;
 mod limits;
 mod literal;
 mod query;
 mod sim;
 mod source;
+mod state;
 mod statement;
 mod tokens;
 mod types;
 
 use data::{Code, Error, Result, Span, error, not_modelled};
 
-use self::dialect::State;
+use self::state::State;
 use self::tokens::Kind;
 use crate::ParseOptions;
 use crate::ast::{Literal, Setting, TableName};
@@ -36,9 +36,8 @@ pub fn whole<T>(text: &str, options: &ParseOptions, rule: fn(&mut Parser) -> Res
         return Err(error.at(Span { start, end: text.len() }));
     }
     let state = State::new(text, options);
-    let mut cursor = sqlparser::parser::Parser::new(&state)
-        .with_recursion_limit(limits::MAX_DEPTH)
-        .with_tokens_with_locations(tokens::tokenize(text, &state)?);
+    let mut cursor =
+        sqlparser::parser::Parser::new(&tokens::ClickHouse).with_tokens_with_locations(tokens::tokenize(text)?);
     let mut parser = Parser { cursor: &mut cursor, state: &state };
     let parsed = rule(&mut parser)?;
     while parser.eat(";") {}

@@ -35,8 +35,21 @@ pub fn span(token: &TokenWithSpan) -> Span {
     Span { start: token.span.start.column as usize, end: token.span.end.column as usize }
 }
 
-pub fn tokenize(text: &str, dialect: &dyn Dialect) -> Result<Vec<TokenWithSpan>> {
-    let mut tokens = Tokens { text, dialect, list: Vec::new() };
+#[derive(Debug)]
+pub struct ClickHouse;
+
+impl Dialect for ClickHouse {
+    fn is_identifier_start(&self, character: char) -> bool {
+        character.is_ascii_alphabetic() || character == '_'
+    }
+
+    fn is_identifier_part(&self, character: char) -> bool {
+        u8::try_from(character).is_ok_and(scan::is_word_byte)
+    }
+}
+
+pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
+    let mut tokens = Tokens { text, list: Vec::new() };
     let mut plain = Span::default();
     let mut depth = 0_usize;
     for (start, class, lexeme) in scan::lexemes(text) {
@@ -80,14 +93,13 @@ pub fn tokenize(text: &str, dialect: &dyn Dialect) -> Result<Vec<TokenWithSpan>>
 
 struct Tokens<'a> {
     text: &'a str,
-    dialect: &'a dyn Dialect,
     list: Vec<TokenWithSpan>,
 }
 
 impl Tokens<'_> {
     /// A stretch of ASCII with no blanks or quotes in it.
     fn push_plain(&mut self, plain: Span) -> Result<()> {
-        let tokens = Tokenizer::new(self.dialect, &self.text[plain.start..plain.end]).tokenize_with_location();
+        let tokens = Tokenizer::new(&ClickHouse, &self.text[plain.start..plain.end]).tokenize_with_location();
         for token in tokens.map_err(|failure| error!(SYNTAX_ERROR, "Syntax error: {}", failure.message).at(plain))? {
             let columns = span(&token);
             let mut span = Span { start: plain.start + columns.start - 1, end: plain.start + columns.end - 1 };
