@@ -115,3 +115,28 @@ test('the stage zooms out to granule strips, and then to bars', async ({ partsco
   await partscope.stage.getByRole('slider', { name: 'Parts of partition all' }).press('End');
   await partscope.expectRows(partscope.part('all_61_61_0').locator('.row'), ['59']);
 });
+
+test('a picked table stays on the stage until a statement concerns another', async ({ partscope }) => {
+  const picker = partscope.stage.getByRole('combobox', { name: 'Table' });
+  await picker.selectOption('demo.payments');
+  await partscope.press('+1 min');
+  await expect(partscope.timeline).toContainText('00:01:00');
+  await partscope.expectParts(['all_0_0_0'], partscope.replica(3));
+  await partscope.run('SELECT * FROM t');
+  await expect(picker).toHaveValue('t');
+});
+
+test('a wide table is drawn with the columns that the predicate names', async ({ partscope }) => {
+  const columns = Array.from({ length: 20 }, (_, index) => `c${index} UInt8 DEFAULT ${index}`);
+  await partscope.run(`CREATE TABLE wide (${columns}) ENGINE = MergeTree ORDER BY c0; INSERT INTO wide (c0) VALUES (0)`);
+  await partscope.expectRows(partscope.stage.locator('.row'), ['0 1 2 3 4 5 6']);
+  await partscope.predicate.fill('c17 = 17');
+  await partscope.expectRows(partscope.stage.locator('.row.hit'), ['0 1 2 3 4 5 17']);
+});
+
+test('the stage keeps to its budget with hundreds of partitions', async ({ partscope }) => {
+  const inserts = Array.from({ length: 8 }, (_, batch) => `INSERT INTO many SELECT number + ${batch * 100} FROM numbers(100);`);
+  await partscope.run(`CREATE TABLE many (k UInt32) ENGINE = MergeTree PARTITION BY k ORDER BY k; ${inserts.join('')}`);
+  await expect(partscope.stage.locator('.partition')).toHaveCount(6);
+  expect(await partscope.stage.locator('*').count()).toBeLessThan(1000);
+});

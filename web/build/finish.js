@@ -18,7 +18,12 @@ async function bundle() {
   await build({
     ...common,
     format: 'esm',
-    entryPoints: { glue: 'web/glue/glue.ts', worker: 'web/glue/worker.ts', site: 'web/styles/site.css', icon: 'web/styles/icon.svg' },
+    entryPoints: {
+      glue: 'web/glue/glue.ts',
+      worker: 'web/glue/worker.ts',
+      site: 'web/styles/site.css',
+      icon: 'web/styles/icon.svg',
+    },
     alias: { 'partscope-worker': join(assets, 'partscope-worker.js') },
     loader: { '.woff2': 'file', '.svg': 'copy' },
   });
@@ -44,5 +49,7 @@ const compiled = readdirSync(site).filter((name) => name.startsWith('partscope')
 mkdirSync(assets);
 for (const name of compiled) renameSync(join(site, name), join(assets, name));
 await bundle();
-if (release) await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-worker_bg.wasm', '-Os')]);
+if (release) {
+  await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-worker_bg.wasm', '-Os')]);
+}
 seal();

@@ -66,7 +66,9 @@ pub fn SqlEditor(props: &Props) -> Html {
         <div class="editor">
             <div ref={host} />
             <div class="editor-bar">
-                <span class="editor-hint"><kbd>{ "Ctrl" }</kbd>{ " " }<kbd>{ "Enter" }</kbd>{ " runs the selection, or all" }</span>
+                <span class="editor-hint">
+                    <kbd>{ "Ctrl" }</kbd>{ " " }<kbd>{ "Enter" }</kbd>{ " runs the selection, or all" }
+                </span>
                 <button class="button primary" onclick={run.reform(|_| ())}>{ Icon::Play.draw() }{ "Run" }</button>
             </div>
         </div>

@@ -65,7 +65,10 @@ pub fn TimelineBar(Props { timeline }: &Props) -> Html {
             { track(timeline, &seek) }
             { branches(&controller, timeline) }
             <div class="clock">
-                <p><span class="eyebrow">{ "Clock" }</span><span class="clock-time">{ clock(timeline.elapsed) }</span></p>
+                <p>
+                    <span class="eyebrow">{ "Clock" }</span>
+                    <span class="clock-time">{ clock(timeline.elapsed) }</span>
+                </p>
                 { actions(&controller, &timeline.actions) }
             </div>
         </section>
@@ -82,7 +85,8 @@ fn track(timeline: &Timeline, seek: &Callback<usize>) -> Html {
             TickKind::Background => "background",
             TickKind::Failure => "failure",
         };
-        html! { <i class={classes!("tick", kind, (tick.position > position).then_some("ahead"))} style={along(tick.position)} /> }
+        let class = classes!("tick", kind, (tick.position > position).then_some("ahead"));
+        html! { <i {class} style={along(tick.position)} /> }
     };
     let fork = |tick: &Tick| tick.forks.then(|| html! { <i class="fork" style={along(tick.position - 1)} /> });
     let label = timeline.ticks.iter().find(|tick| tick.position == position).map_or("The start", |tick| &tick.label);
@@ -118,7 +122,9 @@ fn branches(controller: &Controller, timeline: &Timeline) -> Html {
     let label = count(timeline.branches.len(), "other future");
     html! {
         <div class="branches">
-            <button class="button" popovertarget="branches" aria-label={label.clone()}>{ Icon::Fork.draw() }<span>{ label }</span></button>
+            <button class="button" popovertarget="branches" aria-label={label.clone()}>
+                { Icon::Fork.draw() }<span>{ label }</span>
+            </button>
             <ul id="branches" popover="auto">
                 for branch in &timeline.branches {
                     <li>{ step_link(controller, branch) }</li>

@@ -27,7 +27,8 @@ pub fn symbol(tone: Tone) -> Html {
 }
 
 pub fn tag(tag: &Tag) -> Html {
-    html! { <span class={classes!("tag", tone_class(tag.tone))}>{ symbol(tag.tone) }<span>{ prose(&tag.text) }</span></span> }
+    let class = classes!("tag", tone_class(tag.tone));
+    html! { <span {class}>{ symbol(tag.tone) }<span>{ prose(&tag.text) }</span></span> }
 }
 
 /// A sentence in which backquotes mark code.
@@ -63,7 +64,8 @@ pub fn actions(controller: &Controller, actions: &[Action]) -> Html {
 
 pub fn step_link(controller: &Controller, step: &StepLink) -> Html {
     let id = step.id;
-    html! { <button class="link" onclick={controller.on(move |controller, _| controller.jump(id))}>{ prose(&step.label) }</button> }
+    let onclick = controller.on(move |controller, _| controller.jump(id));
+    html! { <button class="link" {onclick}>{ prose(&step.label) }</button> }
 }
 
 #[derive(PartialEq, Properties)]
@@ -109,6 +111,8 @@ impl Icon {
     }
 
     pub fn button(self, label: &'static str, disabled: bool, onclick: Callback<MouseEvent>) -> Html {
-        html! { <button class="icon-button" aria-label={label} title={label} {disabled} {onclick}>{ self.draw() }</button> }
+        html! {
+            <button class="icon-button" aria-label={label} title={label} {disabled} {onclick}>{ self.draw() }</button>
+        }
     }
 }

@@ -11,8 +11,9 @@ impl Painter<'_> {
     /// `copy` tells apart directories of one name, such as a part and its frozen links.
     pub(super) fn card(&self, card: &Card, copy: usize) -> Html {
         let class = classes!("card", card.fresh.then_some("fresh"), (!card.active).then_some("outdated"));
+        let key = format!("{} {copy}", card.name);
         html! {
-            <div {class} key={format!("{} {copy}", card.name)} data-part={card.name.clone()} data-moves={self.identity(&card.name)}>
+            <div {class} {key} data-part={card.name.clone()} data-moves={self.identity(&card.name)}>
                 <div class="card-head">
                     { self.selectable(&card.name, Item::Part, "part-name".into(), None, Html::from(&card.name)) }
                     <span class="card-summary">{ &card.summary }</span>
@@ -29,7 +30,10 @@ impl Painter<'_> {
                     <p class="footnote">{ footnote }</p>
                 }
                 if !card.tags.is_empty() || !card.actions.is_empty() {
-                    <div class="card-foot">{ for card.tags.iter().map(tag) }{ actions(self.controller, &card.actions) }</div>
+                    <div class="card-foot">
+                        { for card.tags.iter().map(tag) }
+                        { actions(self.controller, &card.actions) }
+                    </div>
                 }
             </div>
         }
@@ -69,7 +73,9 @@ impl Painter<'_> {
                 <div class="rows-head">
                     { for self.stage.columns.iter().map(head) }
                     if self.stage.hidden_columns > 0 {
-                        <span title={count(self.stage.hidden_columns, "more column")}>{ format!("+{}", self.stage.hidden_columns) }</span>
+                        <span title={count(self.stage.hidden_columns, "more column")}>
+                            { format!("+{}", self.stage.hidden_columns) }
+                        </span>
                     }
                 </div>
                 { for card.granules.iter().map(|granule| self.granule(card, granule)) }
@@ -153,7 +159,9 @@ impl Painter<'_> {
                 <span class="file-name">{ &file.name }</span>
                 <span class="meter" style={format!("--share: {}", file.share)} />
                 <span class="numeric">{ &file.size }</span>
-                <span class={classes!("file-links", (file.links > 1).then_some("shared"))}>{ count(file.links, "link") }</span>
+                <span class={classes!("file-links", (file.links > 1).then_some("shared"))}>
+                    { count(file.links, "link") }
+                </span>
             </>
         };
         self.selectable(

@@ -88,13 +88,14 @@ impl Painter<'_> {
 
 pub fn funnel(layers: &[Layer]) -> Html {
     let Some(all) = layers.first() else { return Html::default() };
+    let share = |layer: &Layer| format!("--share: {}", layer.granules as f32 / all.granules.max(1) as f32);
     html! {
         <ol class="funnel" aria-label="Granules left after each layer of pruning">
             for layer in layers {
                 <li>
                     <span class="funnel-count">{ grouped(layer.granules) }</span>
                     <span class="funnel-name">{ &layer.name }</span>
-                    <span class="meter tone-read" style={format!("--share: {}", layer.granules as f32 / all.granules.max(1) as f32)} />
+                    <span class="meter tone-read" style={share(layer)} />
                     <code title={layer.condition.clone()}>{ &layer.condition }</code>
                 </li>
             }

@@ -66,7 +66,9 @@ fn merge_bar(controller: &Controller, stage: &Stage) -> Html {
     html! {
         <div class="merge-bar" role="status">
             { match merge {
-                Ok(action) => html! { <><code>{ &action.statement }</code>{ actions(controller, std::slice::from_ref(action)) }</> },
+                Ok(action) => html! {
+                    <><code>{ &action.statement }</code>{ actions(controller, std::slice::from_ref(action)) }</>
+                },
                 Err(reason) => html! { <p>{ prose(reason) }</p> },
             } }
             { Icon::Close.button("Untick the parts", false, clear) }
@@ -85,8 +87,9 @@ struct Painter<'a> {
 impl Painter<'_> {
     fn paint(&self) -> Html {
         let replica = self.replica;
+        let class = classes!("replica", replica.connected.then_some("connected"));
         html! {
-            <div class={classes!("replica", replica.connected.then_some("connected"))} data-replica={replica.number.to_string()}>
+            <div {class} data-replica={replica.number.to_string()}>
                 if self.stage.replicas.len() > 1 {
                     <div class="replica-head">
                         <h2>{ format!("Replica {}", replica.number) }</h2>

@@ -29,7 +29,11 @@ pub fn heading(controller: &Controller, stage: &Stage, tables: &[TableSummary], 
                 <select aria-label="Table" onchange={pick}>
                     for table in tables.iter().filter(|table| table.drawable) {
                         // A new element for the current table, since `selected` only sets where an option starts.
-                        <option key={format!("{}{}", table.name == stage.table, table.name)} selected={table.name == stage.table}>
+                        <option
+                            key={format!("{}{}", table.name == stage.table, table.name)}
+                            value={table.name.clone()}
+                            selected={table.name == stage.table}
+                        >
                             { &table.name }
                         </option>
                     }

@@ -28,10 +28,12 @@ impl Painter<'_> {
             }
         };
         let longest_name = tree.nodes.iter().map(|node| node.name.len()).max().unwrap_or(0);
+        let style = format!("--columns: {}; --rows: {}; --name: {longest_name}ch", tree.columns, tree.rows);
+        let view_box = format!("0 0 {} {}", tree.columns, tree.rows);
         html! {
             <div class="tree-window">
-                <div class="tree" style={format!("--columns: {}; --rows: {}; --name: {longest_name}ch", tree.columns, tree.rows)}>
-                    <svg viewBox={format!("0 0 {} {}", tree.columns, tree.rows)} preserveAspectRatio="none" aria-hidden="true">
+                <div class="tree" {style}>
+                    <svg viewBox={view_box} preserveAspectRatio="none" aria-hidden="true">
                         { for tree.nodes.iter().filter_map(edge) }
                     </svg>
                     { for tree.nodes.iter().map(node) }
