@@ -8,3 +8,6 @@ INSERT INTO summed VALUES (2, 2), (5, 2);
 SELECT groupArray((k, batch)) FROM latest FINAL;
 SELECT groupArray((k, batch)) FROM latest FINAL SETTINGS enable_vertical_final = 0;
 SELECT groupArray((k, batch)) FROM summed FINAL;
+SELECT 'a part that overlaps nothing overtakes the part before it';
+INSERT INTO latest VALUES (20, 3);
+SELECT groupArray((k, batch)) FROM latest FINAL;

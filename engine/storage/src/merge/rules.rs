@@ -28,7 +28,10 @@ pub enum Tombstones {
 pub trait Survivors {
     fn keep(&mut self, run: Run);
 
-    /// These rows are summed or aggregated into the last row kept.
+    /// Rows that no other row shares a key with, and that no marker can hide.
+fn keep_unopposed(&mut self, run: Run) { self.keep(run); }
+
+/// These rows are summed or aggregated into the last row kept.
     fn absorb(&mut self, _run: Run) {}
 }
 
@@ -134,7 +137,7 @@ impl Resolver<'_> {
             _ if self.tombstones == Tombstones::Keep => self.survivors.keep(run),
             MergeRule::Replacing { is_deleted: Some(_), .. } => self.keep_only(run, self.deleted[source], 0),
             MergeRule::Collapsing { .. } => self.keep_only(run, self.signs[source], 1),
-            _ => self.survivors.keep(run),
+_ => self.survivors.keep_unopposed(run),
         }
     }
 

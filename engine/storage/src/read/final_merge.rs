@@ -16,15 +16,32 @@ use crate::merge::{Fates, gather, merge, push_run, sorting_keys};
 
 /// The surviving rows of each source, a block's worth of the source at a time. ClickHouse's ReplacingMergeTree
 /// copies no row under FINAL: it hands on each block that it read, filtered, once the merge has passed it.
-struct Selection(Vec<Vec<Vec<Run>>>);
+struct Selection<'a> {
+    sources: &'a [Source],
+    blocks: Vec<Vec<Vec<Run>>>,
+    /// Whether the last row kept ended a source, which then waits for the next key to be handed on.
+    is_waiting: bool,
+    /// The sources whose first block is handed on ahead of the one that was waiting.
+    overtakes: Vec<bool>,
+}
 
-impl Survivors for Selection {
+impl Survivors for Selection<'_> {
     fn keep(&mut self, mut run: Run) {
+        self.is_waiting = run.range().end == self.sources[run.source as usize].data.rows;
         while run.rows > 0 {
             let rows = run.rows.min(BLOCK_ROWS as u32 - run.start % BLOCK_ROWS as u32);
-            push_run(&mut self.0[run.source as usize][run.start as usize / BLOCK_ROWS], Run { source: 0, rows, ..run });
+            push_run(&mut self.blocks[run.source as usize][run.start as usize / BLOCK_ROWS], Run { source: 0, rows, ..run });
             run = Run { start: run.start + rows, rows: run.rows - rows, ..run };
         }
+    }
+
+    /// A part above level 0 that overlaps nothing bypasses the merge.
+    fn keep_unopposed(&mut self, run: Run) {
+        let source = &self.sources[run.source as usize];
+        let bypasses = source.level > 0 && run.rows as usize == source.data.rows;
+        self.overtakes[run.source as usize] = bypasses && self.is_waiting;
+        self.keep(run);
+        self.is_waiting &= !bypasses;
     }
 }
 
@@ -54,9 +71,7 @@ impl Read<'_> {
                 MergeRule::Replacing { .. } if self.context.settings.flag("enable_vertical_final") => {
                     self.emit_in_place(&sources, &keys, fields.len(), &mut report.fates, &mut sink)?
                 }
-                MergeRule::Summing { .. } | MergeRule::Aggregating if is_settled(group) => {
-                    emit(&sources[0].data, &mut sink)?
-                }
+                
                 _ => emit(&merge(self.schema, &sources, &keys, Tombstones::Drop, &mut report.fates)?.data, &mut sink)?,
             };
             if flow.is_break() {
@@ -117,11 +132,11 @@ impl Read<'_> {
         sink: &mut Sink,
     ) -> Result<ControlFlow<()>> {
         let empty_blocks = |source: &Source| vec![Vec::new(); source.data.rows.div_ceil(BLOCK_ROWS)];
-        let mut selection = Selection(sources.iter().map(empty_blocks).collect());
+        let mut selection = Selection { sources, blocks: sources.iter().map(empty_blocks).collect(), is_waiting: false, overtakes: vec![false; sources.len()] };
         resolve(&self.schema.rule, sources, keys, Tombstones::Drop, &mut selection, fates)?;
 
         let mut finished = Vec::new();
-        for (source, selected) in selection.0.iter().enumerate() {
+        for (source, selected) in selection.blocks.iter().enumerate() {
             for (rows, runs) in blocks(0..sources[source].data.rows).zip(selected) {
                 let holds_winner = runs.last().is_some_and(|run| run.range().end == rows.end);
                 finished.push((source, rows.end - 1, holds_winner, runs));
@@ -131,7 +146,10 @@ impl Read<'_> {
         finished.sort_by(|left, right| {
             compare_rows(&keys[left.0], left.1, &keys[right.0], right.1).then(left.2.cmp(&right.2))
         });
-        for (source, .., runs) in finished {
+        for position in 1..finished.len() {
+if std::mem::take(&mut selection.overtakes[finished[position].0]) { finished.swap(position - 1, position); }
+}
+for (source, .., runs) in finished {
             let data = &sources[source].data;
             let block = Block {
                 fields: data.fields[..columns].to_vec(),
