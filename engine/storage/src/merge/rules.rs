@@ -29,9 +29,11 @@ pub trait Survivors {
     fn keep(&mut self, run: Run);
 
     /// Rows that no other row shares a key with, and that no marker can hide.
-fn keep_unopposed(&mut self, run: Run) { self.keep(run); }
+    fn keep_unopposed(&mut self, run: Run) {
+        self.keep(run);
+    }
 
-/// These rows are summed or aggregated into the last row kept.
+    /// These rows are summed or aggregated into the last row kept.
     fn absorb(&mut self, _run: Run) {}
 }
 
@@ -88,6 +90,7 @@ pub fn resolve(
     let keys = sources.iter().zip(keys).map(|(source, columns)| {
         let may_repeat = match rule {
             MergeRule::Keep => false,
+            MergeRule::Summing { .. } | MergeRule::Aggregating if columns.is_empty() => false,
             MergeRule::Replacing { .. } => source.level == 0,
             _ => true,
         };
@@ -101,9 +104,13 @@ pub fn resolve(
         Stretch::Alone(run) => resolver.pass(rule, run),
         Stretch::Shared(runs) => match rule {
             MergeRule::Keep => runs.iter().for_each(|&run| resolver.survivors.keep(run)),
+            // With no sorting key, these two take every row for the first of a new key.
+            MergeRule::Summing { .. } | MergeRule::Aggregating if keys[0].columns.is_empty() => {
+                runs.iter().for_each(|&run| resolver.survivors.keep(run))
+            }
             MergeRule::Replacing { .. } => resolver.replace(runs),
             MergeRule::Summing { .. } | MergeRule::Aggregating => resolver.absorb(runs),
-            MergeRule::Collapsing { .. } => resolver.collapse(runs),
+            MergeRule::Collapsing { .. } => resolver.collapse_trusting_levels(runs),
             MergeRule::VersionedCollapsing { .. } => resolver.cancel_pairs(runs),
         },
     });
@@ -137,7 +144,7 @@ impl Resolver<'_> {
             _ if self.tombstones == Tombstones::Keep => self.survivors.keep(run),
             MergeRule::Replacing { is_deleted: Some(_), .. } => self.keep_only(run, self.deleted[source], 0),
             MergeRule::Collapsing { .. } => self.keep_only(run, self.signs[source], 1),
-_ => self.survivors.keep_unopposed(run),
+            _ => self.survivors.keep_unopposed(run),
         }
     }
 
@@ -198,11 +205,21 @@ _ => self.survivors.keep_unopposed(run),
         rows(runs).skip(1).for_each(|row| self.lose(row, Cause::Absorbed, first));
     }
 
+    /// A merge, though not FINAL, takes neighbouring rows of one part above level 0 to have different keys.
+    fn collapse_trusting_levels(&mut self, runs: &[Run]) {
+        let (all, sources): (Vec<Row>, _) = (rows(runs).collect(), self.sources);
+        let is_merge = self.tombstones == Tombstones::Keep;
+        let is_trusted = |row: &Row| is_merge && sources[row.source as usize].level > 0;
+        for group in all.chunk_by(|left, right| left.source != right.source || !is_trusted(left)) {
+            self.collapse(group);
+        }
+    }
+
     /// The first cancel row stays if cancels are no fewer than states, and the last state if states are no fewer;
     /// but neither does if they are level and end in a cancel.
-    fn collapse(&mut self, runs: &[Run]) {
+    fn collapse(&mut self, group: &[Row]) {
         let (mut first_cancel, mut last_state, mut last_sign, mut balance) = (None, None, 0, 0);
-        for row in rows(runs) {
+        for &row in group {
             last_sign = row.of(&self.signs);
             balance += i64::from(last_sign);
             if last_sign == 1 { last_state = Some(row) } else { first_cancel = first_cancel.or(Some(row)) }
@@ -210,7 +227,7 @@ _ => self.survivors.keep_unopposed(run),
         let anything_stays = balance != 0 || last_sign == 1;
         let cancel = first_cancel.filter(|_| anything_stays && balance <= 0);
         let state = last_state.filter(|_| anything_stays && balance >= 0);
-        for row in rows(runs).filter(|&row| Some(row) != cancel && Some(row) != state) {
+        for &row in group.iter().filter(|&&row| Some(row) != cancel && Some(row) != state) {
             let by = if row.of(&self.signs) == 1 { state.or(first_cancel) } else { last_state.or(cancel) };
             self.lose(row, Cause::Collapsed, by.unwrap_or(row));
         }

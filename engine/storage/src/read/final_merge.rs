@@ -23,25 +23,33 @@ struct Selection<'a> {
     is_waiting: bool,
     /// The sources whose first block is handed on ahead of the one that was waiting.
     overtakes: Vec<bool>,
+    just_passed: Option<usize>,
 }
 
 impl Survivors for Selection<'_> {
     fn keep(&mut self, mut run: Run) {
+        if let Some(source) = self.just_passed.take() {
+            self.overtakes[source] &= run.start == 0;
+        }
         self.is_waiting = run.range().end == self.sources[run.source as usize].data.rows;
         while run.rows > 0 {
             let rows = run.rows.min(BLOCK_ROWS as u32 - run.start % BLOCK_ROWS as u32);
-            push_run(&mut self.blocks[run.source as usize][run.start as usize / BLOCK_ROWS], Run { source: 0, rows, ..run });
+            push_run(
+                &mut self.blocks[run.source as usize][run.start as usize / BLOCK_ROWS],
+                Run { source: 0, rows, ..run },
+            );
             run = Run { start: run.start + rows, rows: run.rows - rows, ..run };
         }
     }
 
-    /// A part above level 0 that overlaps nothing bypasses the merge.
+    /// A part above level 0 bypasses the merge if it ends before the next part starts.
     fn keep_unopposed(&mut self, run: Run) {
         let source = &self.sources[run.source as usize];
         let bypasses = source.level > 0 && run.rows as usize == source.data.rows;
         self.overtakes[run.source as usize] = bypasses && self.is_waiting;
         self.keep(run);
         self.is_waiting &= !bypasses;
+        self.just_passed = Some(run.source as usize);
     }
 }
 
@@ -71,7 +79,7 @@ impl Read<'_> {
                 MergeRule::Replacing { .. } if self.context.settings.flag("enable_vertical_final") => {
                     self.emit_in_place(&sources, &keys, fields.len(), &mut report.fates, &mut sink)?
                 }
-                
+
                 _ => emit(&merge(self.schema, &sources, &keys, Tombstones::Drop, &mut report.fates)?.data, &mut sink)?,
             };
             if flow.is_break() {
@@ -132,7 +140,13 @@ impl Read<'_> {
         sink: &mut Sink,
     ) -> Result<ControlFlow<()>> {
         let empty_blocks = |source: &Source| vec![Vec::new(); source.data.rows.div_ceil(BLOCK_ROWS)];
-        let mut selection = Selection { sources, blocks: sources.iter().map(empty_blocks).collect(), is_waiting: false, overtakes: vec![false; sources.len()] };
+        let mut selection = Selection {
+            sources,
+            blocks: sources.iter().map(empty_blocks).collect(),
+            is_waiting: false,
+            just_passed: None,
+            overtakes: vec![false; sources.len()],
+        };
         resolve(&self.schema.rule, sources, keys, Tombstones::Drop, &mut selection, fates)?;
 
         let mut finished = Vec::new();
@@ -147,9 +161,11 @@ impl Read<'_> {
             compare_rows(&keys[left.0], left.1, &keys[right.0], right.1).then(left.2.cmp(&right.2))
         });
         for position in 1..finished.len() {
-if std::mem::take(&mut selection.overtakes[finished[position].0]) { finished.swap(position - 1, position); }
-}
-for (source, .., runs) in finished {
+            if std::mem::take(&mut selection.overtakes[finished[position].0]) {
+                finished.swap(position - 1, position);
+            }
+        }
+        for (source, .., runs) in finished {
             let data = &sources[source].data;
             let block = Block {
                 fields: data.fields[..columns].to_vec(),
