@@ -1,7 +1,6 @@
 //! One MergeTree table's rules, as pure functions from parts to parts. Which parts exist, and when work happens,
 //! is the cluster's business.
 
-
 pub mod index;
 pub mod merge;
 pub mod mutation;

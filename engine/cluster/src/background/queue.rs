@@ -314,6 +314,8 @@ impl World {
         let schema = self.merge_tree(id).schema.clone();
         let mut part = source.linked_as(link.part.clone(), &schema);
         part.written_at = self.now;
+        // A plain table deletes it from a part that it takes from another; otherwise it is written anew.
+        part.replace_metadata_version((schema.replicated || link.table.is_none()).then(|| self.file_ids.fresh()));
         if !schema.disks().contains(&part.disk) {
             part = part.copied_to(schema.disks()[0], &mut self.file_ids);
         }

@@ -35,7 +35,9 @@ impl Run<'_> {
             if self.world.tables[&self.world.storage_of(name)?].engine() == "Memory" {
                 return Err(not_modelled!("mutations of a Memory table"));
             }
-            self.mutate(&self.world.merge_tree_named(name, "mutations")?, mutations, "mutations_sync")?;
+            // The new definition stays even if the mutation is refused.
+            self.mutate(&self.world.merge_tree_named(name, "mutations")?, mutations, "mutations_sync")
+                .map_err(|error| if error.is_not_modelled() { error } else { self.keeping_work(error) })?;
         }
         for (partition, command) in on_partitions {
             self.partition_command(&self.world.merge_tree_named(name, "partitions")?, partition, command)?;

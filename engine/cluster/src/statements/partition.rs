@@ -6,7 +6,8 @@ use data::{Block, Result, bail, error};
 use query::TableId;
 use sql::ast::{Destination, Partition, PartitionCommand, TableName};
 use storage::part::write::{SortedRows, write_merged};
-use storage::{Part, PartName};
+
+use storage::{MergeRule, Part, PartName};
 
 use super::Run;
 use super::sim::part_name;
@@ -155,8 +156,11 @@ impl Run<'_> {
             bail!(BAD_DATA_PART_NAME, "Detached part {name} not found");
         }
         parts.sort_by(|left, right| left.name.cmp(&right.name));
+        // The level starts again, but still says that the part holds no rows to collapse.
+        let highest_level = u32::from(self.world.merge_tree(id).schema.rule != MergeRule::Keep);
         for source in parts {
-            let part = self.world.merge_tree_mut(id).ledger_mut(replica).next_part(&source.name.partition, 0);
+            let ledger = self.world.merge_tree_mut(id).ledger_mut(replica);
+            let part = ledger.next_part(&source.name.partition, source.name.level.min(highest_level));
             self.world.replace_range(
                 id,
                 replica,

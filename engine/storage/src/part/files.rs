@@ -9,6 +9,8 @@ use super::streams::{Size, escape, estimate, streams};
 use super::{Format, Part};
 use crate::Schema;
 
+const METADATA_VERSION: &str = "metadata_version.txt";
+
 /// An inode: directories that hold the same id share the bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileId(pub u64);
@@ -65,6 +67,23 @@ pub(crate) struct Links<'a> {
     /// The primary index, the partition's files and the row count.
     pub keys: bool,
     pub ttl: bool,
+}
+
+impl Part {
+    /// That file belongs to the table, so an attached part never shares it.
+    pub fn replace_metadata_version(&mut self, id: Option<FileId>) {
+        let new = |id| File {
+            name: METADATA_VERSION.into(),
+            id,
+            bytes: 1,
+            uncompressed_bytes: 1,
+            content: Content::Metadata,
+        };
+        let others = self.files.iter().filter(|file| &*file.name != METADATA_VERSION).cloned();
+        let mut files: Vec<_> = others.chain(id.map(new)).collect();
+        files.sort_by(|left, right| left.name.cmp(&right.name));
+        self.files = files.into();
+    }
 }
 
 struct Directory<'a> {
@@ -173,6 +192,6 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
     small("columns.txt", Content::Metadata, false, 36 + 15 * columns);
     small("columns_substreams.txt", Content::Metadata, false, 40 + 35 * columns);
     small("default_compression_codec.txt", Content::Metadata, false, 10);
-    small("metadata_version.txt", Content::Metadata, false, 1);
+    small(METADATA_VERSION, Content::Metadata, false, 1);
     directory.files.into_values().collect()
 }
