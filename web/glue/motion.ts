@@ -35,7 +35,9 @@ export function animateMoves() {
   revealNewPart();
   moves.forEach(({ element, from }, index) => {
     const frames = { transform: [from, 'none'], zIndex: [1, 1] };
-    element.animate(frames, { ...GLIDE, delay: (STAGGER_MS * index) / moves.length });
+    element.toggleAttribute('data-gliding', true);
+    const glide = element.animate(frames, { ...GLIDE, delay: (STAGGER_MS * index) / moves.length });
+    glide.onfinish = () => element.toggleAttribute('data-gliding', false);
   });
 }
 
