@@ -7,6 +7,7 @@
 mod challenge;
 mod check;
 mod course;
+pub mod export;
 mod lesson;
 mod markdown;
 mod parse;

@@ -32,8 +32,7 @@ export class Partscope {
   }
 
   async openSandbox() {
-    await this.open();
-    await this.press('Sandbox');
+    await this.open('#sandbox');
   }
 
   /** Through `window.partscope`. */

@@ -3,4 +3,5 @@ export { expose } from './api';
 export { Editor } from './editor';
 export { moveFocus } from './keyboard';
 export { highlight, setFunctionNames, setTables } from './language';
+export * from './learn';
 export { animateMoves, rememberPlaces } from './motion';

@@ -4,6 +4,7 @@ use yew::prelude::*;
 
 use crate::controller::{Controller, State};
 use crate::glue;
+use crate::learn::Learn;
 use crate::sandbox::Sandbox;
 use crate::stage::StageView;
 use crate::timeline::TimelineBar;
@@ -11,22 +12,31 @@ use crate::why::WhyStrip;
 use crate::widgets::Icon;
 
 /// A mode is a name in the header and a panel beside the stage.
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Mode {
+    #[default]
+    Learn,
     Sandbox,
 }
 
 impl Mode {
-    const ALL: &[Mode] = &[Mode::Sandbox];
+    const ALL: &[Mode] = &[Mode::Learn, Mode::Sandbox];
 
-    fn name(self) -> &'static str {
+    /// A fragment of the address starts with its mode's name.
+    pub fn named(fragment: &str) -> Option<Mode> {
+        Mode::ALL.iter().copied().find(|mode| fragment.starts_with(&mode.name().to_lowercase()))
+    }
+
+    pub fn name(self) -> &'static str {
         match self {
+            Mode::Learn => "Learn",
             Mode::Sandbox => "Sandbox",
         }
     }
 
     fn panel(self, state: &State) -> Html {
         match self {
+            Mode::Learn => html! { <Learn state={state.clone()} /> },
             Mode::Sandbox => html! { <Sandbox state={state.clone()} /> },
         }
     }
@@ -39,15 +49,15 @@ pub struct Props {
 
 #[component]
 pub fn App(Props { controller }: &Props) -> Html {
-    let mode = use_state(|| Mode::Sandbox);
     let redraw = use_force_update();
     use_memo((), |()| controller.subscribe(Callback::from(move |()| redraw.force_update())));
     use_effect(glue::animate_moves);
     let state = controller.state();
+    let mode = state.mode;
 
     html! {
         <ContextProvider<Controller> context={controller.clone()}>
-            { header(&mode) }
+            { header(controller, mode) }
             <main class="workspace">
                 if let Some(view) = &state.view {
                     <section class="panel" aria-label={mode.name()}>{ mode.panel(&state) }</section>
@@ -70,11 +80,11 @@ pub fn App(Props { controller }: &Props) -> Html {
     }
 }
 
-fn header(current: &UseStateHandle<Mode>) -> Html {
+fn header(controller: &Controller, current: Mode) -> Html {
     let link = |&mode: &Mode| {
-        let handle = current.clone();
+        let onclick = controller.on(move |controller, _| controller.switch(mode));
         html! {
-            <button aria-current={(**current == mode).then_some("page")} onclick={move |_| handle.set(mode)}>
+            <button aria-current={(current == mode).then_some("page")} {onclick}>
                 { mode.name() }
             </button>
         }

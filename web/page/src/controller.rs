@@ -9,8 +9,10 @@ use wasm_bindgen::prelude::*;
 use wire::{Focus, Pick, Problem, Reply, Request, View};
 use yew::prelude::*;
 
+use crate::app::Mode;
 use crate::engine::Engine;
 use crate::glue;
+use crate::learn::{self, Course, Guide};
 
 /// A script that calls `window.partscope.run` again within this time is not held up by drawing.
 const QUIET_MS: u32 = 80;
@@ -19,6 +21,10 @@ const SLOW_MS: u32 = 400;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct State {
+    pub mode: Mode,
+    pub course: Course,
+    /// What was last typed in the sandbox's editor.
+    pub draft: Option<AttrValue>,
     pub focus: Focus,
     /// `None` until the first frame arrives.
     pub view: Option<Rc<View>>,
@@ -37,6 +43,8 @@ struct Shared {
     /// At most one frame is asked for at a time; changes meanwhile come to one more.
     drawing: Cell<bool>,
     stale: Cell<bool>,
+    /// Whether the focus was made for the next frame, whichever table that shows.
+    pointed: Cell<bool>,
     running: Cell<usize>,
     /// Where the timeline is being moved to.
     destination: Cell<Option<usize>>,
@@ -63,6 +71,7 @@ impl Controller {
             on_change: RefCell::default(),
             drawing: Cell::default(),
             stale: Cell::default(),
+            pointed: Cell::default(),
             running: Cell::default(),
             destination: Cell::default(),
             timer: Cell::default(),
@@ -82,6 +91,37 @@ impl Controller {
 
     pub fn state(&self) -> State {
         self.0.state.borrow().clone()
+    }
+
+    /// Changes the state without drawing.
+    pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        change(&mut self.0.state.borrow_mut())
+    }
+
+    pub fn switch(&self, mode: Mode) {
+        self.set_mode(mode);
+        self.draw();
+    }
+
+    fn set_mode(&self, mode: Mode) {
+        let left = self.update(|state| std::mem::replace(&mut state.mode, mode));
+        if mode != Mode::Learn {
+            learn::name_mode(mode);
+        }
+        if left == Mode::Learn && mode != left {
+            Guide(self.clone()).leave();
+        }
+    }
+
+    /// Replaces the whole focus, from the next frame on.
+    pub fn point(&self, focus: Focus) {
+        self.0.pointed.set(true);
+        self.update(|state| state.focus = focus);
+    }
+
+    /// For a request that changes the session.
+    pub fn change_now(&self, request: Request, then: impl FnOnce(&Reply) + 'static) {
+        self.change(request, 0, then);
     }
 
     pub fn subscribe(&self, on_change: Callback<()>) {
@@ -144,6 +184,10 @@ impl Controller {
     fn expose(&self) {
         let this = self.clone();
         let run = Closure::new(move |script: String, resolve: Function, reject: Function| {
+            // A script never meets a lesson's tables unawares.
+            if this.update(|state| state.mode) == Mode::Learn {
+                this.set_mode(Mode::Sandbox);
+            }
             this.change(Request::Run(script), QUIET_MS, move |reply| {
                 let settled = match reply {
                     Reply::Ran(tsv) => resolve.call1(&JsValue::NULL, &tsv.into()),
@@ -189,6 +233,9 @@ impl Controller {
     }
 
     fn draw(&self) {
+        if self.update(|state| state.mode == Mode::Learn && !state.course.in_lesson) {
+            return Guide(self.clone()).enter();
+        }
         if self.0.drawing.replace(true) {
             return self.0.stale.set(true);
         }
@@ -214,7 +261,8 @@ impl Controller {
                     glue::set_tables(serde_wasm_bindgen::to_value(&view.tables).unwrap_throw());
                 }
                 let table = |view: &View| view.stage.as_ref().map(|stage| stage.table.clone());
-                if state.view.as_ref().is_some_and(|old| table(old) != table(&view)) {
+                let is_pointed = self.0.pointed.replace(self.0.pointed.get() && self.0.stale.get());
+                if !is_pointed && state.view.as_ref().is_some_and(|old| table(old) != table(&view)) {
                     // A selection or a predicate means nothing in another table.
                     let cleared = Focus { pick: state.focus.pick.clone(), lens: state.focus.lens, ..Focus::default() };
                     self.0.stale.update(|stale| stale || state.focus != cleared);
@@ -228,7 +276,7 @@ impl Controller {
         self.notify();
     }
 
-    fn notify(&self) {
+    pub fn notify(&self) {
         let on_change = self.0.on_change.borrow().clone();
         on_change.emit(());
     }

@@ -18,6 +18,14 @@ pub struct Props {
     pub text: AttrValue,
     #[prop_or_default]
     pub on_edit: Callback<String>,
+    #[prop_or("Run")]
+    pub run_label: &'static str,
+    /// Takes the whole text, in place of running the selection in the session. The first one given is kept.
+    #[prop_or_default]
+    pub on_run: Option<Callback<String>>,
+    /// What `on_run` met, to be underlined.
+    #[prop_or_default]
+    pub problem: Option<Problem>,
 }
 
 #[component]
@@ -28,11 +36,13 @@ pub fn SqlEditor(props: &Props) -> Html {
     let check_timer = use_mut_ref(|| None::<Timeout>);
 
     let run = controller.on({
-        let (editor, check_timer) = (editor.clone(), check_timer.clone());
+        let (editor, check_timer, on_run) = (editor.clone(), check_timer.clone(), props.on_run.clone());
         move |controller, ()| {
             check_timer.take();
-            if let Some(editor) = editor.borrow().clone() {
-                controller.run_then(&editor.text_to_run(), move |reply| mark(&editor, reply));
+            let Some(editor) = editor.borrow().clone() else { return };
+            match &on_run {
+                Some(on_run) => on_run.emit(editor.text()),
+                None => controller.run_then(&editor.text_to_run(), move |reply| mark(&editor, reply)),
             }
         }
     });
@@ -56,20 +66,23 @@ pub fn SqlEditor(props: &Props) -> Html {
             }
         }
     });
-    use_effect_with(props.text.clone(), move |text| {
+    use_effect_with((props.text.clone(), props.problem.clone()), move |(text, problem)| {
         if let Some(editor) = &*editor.borrow() {
             editor.set_text(text);
+            if let Some(problem) = problem {
+                mark(editor, &Reply::Failed(problem.clone()));
+            }
         }
     });
+
+    let scope = if props.on_run.is_some() { " runs it. You can edit it." } else { " runs the selection, or all" };
 
     html! {
         <div class="editor">
             <div ref={host} />
             <div class="editor-bar">
-                <span class="editor-hint">
-                    <kbd>{ "Ctrl" }</kbd>{ " " }<kbd>{ "Enter" }</kbd>{ " runs the selection, or all" }
-                </span>
-                <button class="button primary" onclick={run.reform(|_| ())}>{ Icon::Play.draw() }{ "Run" }</button>
+                <span class="editor-hint"><kbd>{ "Ctrl" }</kbd>{ " " }<kbd>{ "Enter" }</kbd>{ scope }</span>
+                <button class="button primary" onclick={run.reform(|_| ())}>{ Icon::Play.draw() }{ props.run_label }</button>
             </div>
         </div>
     }

@@ -6,6 +6,7 @@ mod controller;
 mod editor;
 mod engine;
 mod glue;
+mod learn;
 mod output;
 mod sandbox;
 mod stage;
@@ -19,6 +20,7 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 pub fn start(spawn_worker: js_sys::Function) {
     let controller = controller::Controller::new(engine::Engine::new(spawn_worker));
+    learn::Guide(controller.clone()).start();
     controller.open(sandbox::EXAMPLES);
     let root = web_sys::window().and_then(|window| window.document()?.get_element_by_id("app"));
     yew::Renderer::<app::App>::with_root_and_props(root.expect_throw("no #app"), app::Props { controller }).render();

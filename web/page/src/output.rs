@@ -18,22 +18,28 @@ pub struct Props {
 pub fn OutputView(props: &Props) -> Html {
     html! {
         <div class="output" aria-live="polite">
-            if let Some(problem) = &props.problem {
-                <div class={classes!("problem", (problem.name == "NOT_MODELLED").then_some("not-modelled"))} role="alert">
-                    <strong>{ &problem.name }</strong>
-                    <p>{ &problem.message }</p>
-                </div>
+            if let Some(stop) = &props.problem {
+                { problem(stop) }
             } else if let Some(output) = &props.output {
-                { step(output) }
+                <p class="output-statement"><Sql text={output.statement.clone()} /></p>
+                { outcome(output) }
             }
         </div>
     }
 }
 
-fn step(output: &Output) -> Html {
+pub fn problem(problem: &Problem) -> Html {
+    html! {
+        <div class={classes!("problem", (problem.name == "NOT_MODELLED").then_some("not-modelled"))} role="alert">
+            <strong>{ &problem.name }</strong>
+            <p>{ &problem.message }</p>
+        </div>
+    }
+}
+
+pub fn outcome(output: &Output) -> Html {
     html! {
         <>
-            <p class="output-statement"><Sql text={output.statement.clone()} /></p>
             if !output.effects.is_empty() {
                 <ul class="effects">{ for output.effects.iter().map(|effect| html! { <li>{ tag(effect) }</li> }) }</ul>
             }

@@ -4,6 +4,7 @@ use yew::prelude::*;
 
 use crate::controller::{State, use_controller};
 use crate::editor::SqlEditor;
+use crate::learn::{Export, LessonBanner};
 use crate::output::OutputView;
 
 pub const EXAMPLES: &str = include_str!("examples.sql");
@@ -37,13 +38,17 @@ pub struct Props {
 #[component]
 pub fn Sandbox(Props { state }: &Props) -> Html {
     let controller = use_controller();
-    let text = use_state_eq(|| AttrValue::from(OPENING));
-    let set_text = text.setter();
-    let on_edit = Callback::from(move |edited: String| set_text.set(edited.into()));
+    let slide = state.course.slide.as_ref().filter(|_| state.course.in_lesson);
+    let text = slide.map_or(state.draft.clone().unwrap_or(OPENING.into()), |slide| slide.sql.clone().into());
+    let set_text = controller.on(|controller, text: String| {
+        controller
+            .update(|state| state.draft = if state.course.in_lesson { state.draft.take() } else { Some(text.into()) });
+        controller.notify();
+    });
     let idea = |&(label, script): &(&'static str, &'static str)| {
-        let set_text = text.setter();
+        let set_text = set_text.clone();
         let onclick = controller.on(move |controller, _| {
-            set_text.set(script.into());
+            set_text.emit(script.into());
             controller.run(script);
         });
         html! { <button class="button" {onclick}>{ label }</button> }
@@ -51,12 +56,16 @@ pub fn Sandbox(Props { state }: &Props) -> Html {
 
     html! {
         <>
-            <SqlEditor text={(*text).clone()} {on_edit} />
+            <LessonBanner state={state.clone()} />
+            <SqlEditor {text} on_edit={set_text.clone()} />
             <OutputView output={state.view.as_ref().and_then(|view| view.output.clone())} problem={state.problem.clone()} />
-            <div class="ideas">
-                <h2 class="eyebrow">{ "Things to try" }</h2>
-                <div class="actions">{ for IDEAS.iter().map(idea) }</div>
-            </div>
+            if slide.is_none() {
+                <div class="ideas">
+                    <h2 class="eyebrow">{ "Things to try" }</h2>
+                    <div class="actions">{ for IDEAS.iter().map(idea) }</div>
+                </div>
+            }
+            <Export />
         </>
     }
 }

@@ -94,6 +94,8 @@ pub enum Icon {
     Pause,
     Close,
     Fork,
+    Tick,
+    Restart,
 }
 
 impl Icon {
@@ -105,6 +107,8 @@ impl Icon {
             Icon::Play => "M5 3.5v9L12.5 8z",
             Icon::Pause => "M5.5 3.5v9M10.5 3.5v9",
             Icon::Close => "M4 4l8 8M12 4l-8 8",
+            Icon::Tick => "M3.5 8.5l3 3 6-7",
+            Icon::Restart => "M3 3v3.5h3.5M3.2 6.5A5 5 0 1 1 3.4 10",
             Icon::Fork => "M2 5h12M4 5c4 0 2 6 6 6h4",
         };
         html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }

@@ -9,6 +9,9 @@ messages! {
         pub selection: Option<Selection>,
         /// The parts ticked for a merge.
         pub chosen: Vec<PartRef>,
+        /// The column and the replica that a lesson is talking about.
+        pub column: Option<String>,
+        pub replica: Option<u8>,
     }
 
     /// The stage shows the picked table until a later statement concerns another.

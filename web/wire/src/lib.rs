@@ -7,11 +7,13 @@ macro_rules! messages {
 }
 
 mod focus;
+mod learn;
 mod stage;
 mod view;
 pub mod words;
 
 pub use focus::*;
+pub use learn::*;
 pub use stage::*;
 pub use view::*;
 
@@ -28,6 +30,7 @@ messages! {
         Check(String),
         Draw(Focus),
         FunctionNames,
+        Learn(LearnRequest),
     }
 
     pub enum Reply {
@@ -37,6 +40,7 @@ messages! {
         Done,
         Drawn(Box<View>),
         Names(Vec<String>),
+        Learn(LearnReply),
     }
 
     pub struct Problem {
@@ -54,5 +58,6 @@ impl Request {
     /// Replaying these requests rebuilds the session in a new worker.
     pub fn changes_session(&self) -> bool {
         matches!(self, Request::Run(_) | Request::Seek(_) | Request::Jump(_))
+            || matches!(self, Request::Learn(LearnRequest::Add(_) | LearnRequest::Play(_) | LearnRequest::Leave))
     }
 }

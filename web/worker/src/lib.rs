@@ -3,6 +3,7 @@
 
 mod effects;
 mod frame;
+mod learn;
 mod output;
 mod site;
 mod stage;
@@ -62,6 +63,7 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
             syntax_error(session.world(), &script).map_or(Reply::Done, |error| Reply::Failed(problem(&error, &script)))
         }
         Request::Draw(focus) => Reply::Drawn(Box::new(frame::build(session, &focus))),
+        Request::Learn(request) => learn::reply(session, request),
         Request::FunctionNames => Reply::Names(expr::functions::names().into_iter().map(Into::into).collect()),
     }
 }

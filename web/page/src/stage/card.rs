@@ -65,7 +65,8 @@ impl Painter<'_> {
             };
         }
         let head = |column: &ColumnHead| {
-            let class = classes!(column.numeric.then_some("numeric"), column.key.then_some("key"));
+            let class =
+                classes!(column.numeric.then_some("numeric"), column.key.then_some("key"), self.pointed(&column.name));
             html! { <span {class} title={column.ty.clone()}>{ &column.name }</span> }
         };
         html! {
@@ -136,6 +137,10 @@ impl Painter<'_> {
         self.selectable(&card.name, Item::Row(row.origin), class, Some(self.identity(&row.origin.to_string())), content)
     }
 
+    fn pointed(&self, column: &str) -> Option<&'static str> {
+        (self.focus.column.as_deref() == Some(column)).then_some("pointed")
+    }
+
     /// Follows a part or a row from one frame to the next.
     fn identity(&self, name: &str) -> String {
         format!("{}:{}:{name}", self.stage.table, self.replica.number)
@@ -167,7 +172,7 @@ impl Painter<'_> {
         self.selectable(
             &card.name,
             Item::File(file.name.clone()),
-            classes!("file", tone_class(file.tone)),
+            classes!("file", tone_class(file.tone), self.pointed(file.name.split('.').next().unwrap_or_default())),
             None,
             content,
         )

@@ -87,7 +87,8 @@ struct Painter<'a> {
 impl Painter<'_> {
     fn paint(&self) -> Html {
         let replica = self.replica;
-        let class = classes!("replica", replica.connected.then_some("connected"));
+        let pointed = (self.focus.replica == Some(replica.number)).then_some("pointed");
+        let class = classes!("replica", replica.connected.then_some("connected"), pointed);
         html! {
             <div {class} data-replica={replica.number.to_string()}>
                 if self.stage.replicas.len() > 1 {

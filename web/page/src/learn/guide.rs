@@ -1,0 +1,289 @@
+//! Where the learner is, and every way to move. Any view of a lesson reads a [`Course`] and calls a [`Guide`].
+
+use std::rc::Rc;
+
+use wasm_bindgen::prelude::*;
+use wire::{Contents, LearnReply, LearnRequest, LessonFile, LessonSummary, Moment, Reply, Request, Slide};
+use yew::prelude::*;
+
+use super::browser;
+use super::progress::Progress;
+use crate::app::Mode;
+use crate::controller::{Controller, use_controller};
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Course {
+    pub contents: Rc<Contents>,
+    pub progress: Rc<Progress>,
+    /// The open step, with its speaker's notes.
+    pub slide: Option<Rc<Slide>>,
+    /// The option that the learner chose, by step.
+    pub guesses: Vec<(usize, usize)>,
+    pub shows_contents: bool,
+    /// Whether the page is on the lesson's session rather than the sandbox's own.
+    pub in_lesson: bool,
+    /// Why a file or a link did not open.
+    pub refusal: Option<String>,
+}
+
+impl Course {
+    pub fn lesson(&self) -> Option<&LessonSummary> {
+        self.find(&self.slide.as_ref()?.moment.lesson)
+    }
+
+    pub fn next_lesson(&self) -> Option<&LessonSummary> {
+        let current = self.lesson()?;
+        self.contents.lessons.iter().skip_while(|lesson| lesson.name != current.name).nth(1)
+    }
+
+    fn find(&self, name: &str) -> Option<&LessonSummary> {
+        self.contents.lessons.iter().find(|lesson| lesson.name == name)
+    }
+}
+
+#[derive(Clone)]
+pub struct Guide(pub Controller);
+
+#[hook]
+pub fn use_guide() -> Guide {
+    Guide(use_controller())
+}
+
+impl Guide {
+    /// Follows the address bar and dropped files from now on.
+    pub fn start(&self) {
+        self.update(|course| course.progress = Progress::load().into());
+        let this = self.clone();
+        browser::on_fragment(Closure::<dyn Fn()>::new(move || this.follow_fragment()).into_js_value());
+        let this = self.clone();
+        let open = move |name, text| this.add(LessonFile { name, text });
+        browser::on_lesson_file(Closure::<dyn Fn(String, String)>::new(open).into_js_value());
+        self.0.update(|state| state.mode = Mode::named(&browser::fragment()).unwrap_or_default());
+    }
+
+    /// An event handler that calls the guide.
+    pub fn on<E: 'static>(&self, handle: impl Fn(&Guide) + 'static) -> Callback<E> {
+        self.0.on(move |controller, _| handle(&Guide(controller.clone())))
+    }
+
+    /// Goes on from where the learner was, or where the link says.
+    pub fn enter(&self) {
+        let course = self.course();
+        match course.slide.as_ref().filter(|_| course.lesson().is_some()) {
+            Some(slide) => self.play(slide.moment.clone()),
+            None => self.with_contents(Self::open_link),
+        }
+    }
+
+    /// Back to the sandbox's own session.
+    pub fn leave(&self) {
+        if self.0.update(|state| std::mem::take(&mut state.course.in_lesson)) {
+            self.0.update(|state| state.focus = Default::default());
+            self.0.change_now(Request::Learn(LearnRequest::Leave), |_| {});
+        }
+    }
+
+    /// To the sandbox, on the lesson's session.
+    pub fn explore(&self) {
+        self.0.update(|state| state.mode = Mode::Sandbox);
+        self.0.notify();
+    }
+
+    pub fn open(&self, lesson: &str, step: usize) {
+        self.update(|course| (course.shows_contents, course.refusal) = (false, None));
+        self.begin(lesson, step);
+    }
+
+    fn begin(&self, lesson: &str, step: usize) {
+        self.update(|course| course.guesses.clear());
+        self.play(Moment { lesson: lesson.into(), step, ..Moment::default() });
+    }
+
+    /// An edit that fails is not carried along.
+    pub fn go_to(&self, step: usize) {
+        self.adjust(|moment, slide| {
+            moment.edits.retain(|(edited, _)| slide.problem.is_none() || *edited != slide.moment.step);
+            (moment.step, moment.ran) = (step, false);
+        });
+    }
+
+    /// To the next step, or after the last to the next lesson.
+    pub fn next(&self) {
+        let course = self.course();
+        let (Some(slide), Some(lesson)) = (&course.slide, course.lesson()) else { return };
+        match course.next_lesson() {
+            _ if slide.moment.step + 1 < lesson.steps.len() => self.go_to(slide.moment.step + 1),
+            Some(next) => self.open(&next.name, 0),
+            None => self.show_contents(true),
+        }
+    }
+
+    pub fn previous(&self) {
+        if let Some(step) = self.course().slide.and_then(|slide| slide.moment.step.checked_sub(1)) {
+            self.go_to(step);
+        }
+    }
+
+    /// To the start of the lesson, without edits or guesses.
+    pub fn reset(&self) {
+        if let Some(slide) = self.course().slide {
+            self.open(&slide.moment.lesson, 0);
+        }
+    }
+
+    /// Runs `sql` as the step's own, from the state in which the step began.
+    pub fn run(&self, sql: &str) {
+        self.adjust(|moment, slide| {
+            moment.edits.retain(|(step, _)| *step != slide.moment.step);
+            moment.edits.extend((sql != slide.sql).then(|| (moment.step, sql.into())));
+            moment.ran = true;
+        });
+    }
+
+    pub fn undo_edits(&self) {
+        self.adjust(|moment, _| (moment.edits, moment.ran) = (Vec::new(), false));
+    }
+
+    pub fn guess(&self, step: usize, option: usize) {
+        self.update(|course| {
+            course.guesses.retain(|(guessed, _)| *guessed != step);
+            course.guesses.push((step, option));
+        });
+        self.0.notify();
+    }
+
+    pub fn show_contents(&self, shown: bool) {
+        self.update(|course| (course.shows_contents, course.refusal) = (shown, None));
+        self.0.notify();
+    }
+
+    pub fn export(&self, as_lesson: bool) {
+        let request = LearnRequest::Export { as_lesson, opening: crate::sandbox::EXAMPLES.into() };
+        self.0.ask(Request::Learn(request), move |reply| {
+            if let Reply::Learn(LearnReply::Exported(text)) = reply {
+                browser::download(if as_lesson { "lesson.md" } else { "session.sql" }, &text);
+            }
+        });
+    }
+
+    /// Forgets a lesson of the learner's own.
+    pub fn remove(&self, name: &str) {
+        self.update(|course| {
+            Rc::make_mut(&mut course.progress).change(|progress| progress.files.retain(|file| file.name != name));
+            Rc::make_mut(&mut course.contents).lessons.retain(|lesson| lesson.name != name);
+        });
+        self.0.notify();
+    }
+
+    fn course(&self) -> Course {
+        self.0.state().course
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Course)) {
+        self.0.update(|state| change(&mut state.course));
+    }
+
+    fn adjust(&self, change: impl FnOnce(&mut Moment, &Slide)) {
+        let Some(slide) = self.course().slide else { return };
+        let mut moment = slide.moment.clone();
+        change(&mut moment, &slide);
+        self.play(moment);
+    }
+
+    fn play(&self, moment: Moment) {
+        self.0.update(|state| (state.mode, state.course.in_lesson) = (Mode::Learn, true));
+        let this = self.clone();
+        self.0.change_now(Request::Learn(LearnRequest::Play(moment)), move |reply| match reply {
+            Reply::Learn(LearnReply::Slide(slide)) if this.course().in_lesson => this.show(slide),
+            Reply::Learn(LearnReply::Refused(reason)) => this.refuse(reason),
+            _ => {}
+        });
+    }
+
+    fn show(&self, slide: &Slide) {
+        let Moment { lesson, step, ran, .. } = &slide.moment;
+        browser::set_fragment(&format!("learn/{lesson}/{}", step + 1));
+        self.0.point(slide.focus.clone());
+        self.update(|course| {
+            course.slide = Some(slide.clone().into());
+            let is_last = course.lesson().is_some_and(|lesson| step + 1 == lesson.steps.len());
+            let is_over = slide.challenge.as_ref().map_or(*ran || slide.sql.is_empty(), |challenge| challenge.solved);
+            Rc::make_mut(&mut course.progress).change(|progress| {
+                progress.last = Some((lesson.clone(), *step));
+                if is_last && is_over && !progress.finished.contains(lesson) {
+                    progress.finished.push(lesson.clone());
+                }
+            });
+        });
+    }
+
+    fn refuse(&self, reason: &str) {
+        self.update(|course| (course.shows_contents, course.refusal) = (true, Some(reason.into())));
+        self.0.switch(Mode::Learn);
+    }
+
+    /// The worker learns of the learner's own lessons first.
+    fn with_contents(&self, then: impl FnOnce(&Guide) + 'static) {
+        let course = self.course();
+        if !course.contents.lessons.is_empty() {
+            return then(self);
+        }
+        for file in &course.progress.files {
+            self.0.ask(Request::Learn(LearnRequest::Add(file.clone())), |_| {});
+        }
+        let this = self.clone();
+        self.0.ask(Request::Learn(LearnRequest::Contents), move |reply| {
+            if let Reply::Learn(LearnReply::Contents(contents)) = reply {
+                this.update(|course| course.contents = contents.into());
+                then(&this);
+            }
+        });
+    }
+
+    fn add(&self, file: LessonFile) {
+        self.with_contents(move |this| {
+            let this = this.clone();
+            this.0.clone().ask(Request::Learn(LearnRequest::Add(file.clone())), move |reply| match reply {
+                Reply::Learn(LearnReply::Contents(contents)) => {
+                    this.update(|course| {
+                        course.contents = contents.into();
+                        Rc::make_mut(&mut course.progress).change(|progress| {
+                            progress.files.retain(|other| other.name != file.name);
+                            progress.files.push(file.clone());
+                        });
+                    });
+                    this.open(&file.name, 0);
+                }
+                Reply::Learn(LearnReply::Refused(reason)) => this.refuse(&reason),
+                _ => {}
+            });
+        });
+    }
+
+    fn follow_fragment(&self) {
+        match Mode::named(&browser::fragment()) {
+            Some(Mode::Learn) => {
+                self.0.update(|state| (state.mode, state.course.shows_contents) = (Mode::Learn, false));
+                self.with_contents(Self::open_link);
+            }
+            Some(mode) => self.0.switch(mode),
+            None => {}
+        }
+    }
+
+    /// A link is `learn/lesson/step`. Without one, the lesson that was last open, or else the first.
+    fn open_link(&self) {
+        let (state, fragment) = (self.0.state(), browser::fragment());
+        let course = &state.course;
+        let mut link = fragment.strip_prefix("learn/").unwrap_or_default().split('/');
+        let (name, number) = (link.next().unwrap_or_default(), link.next().and_then(|step| step.parse().ok()));
+        let linked = course.find(name).map(|lesson| (lesson, number.unwrap_or(1usize).saturating_sub(1)));
+        let last = course.progress.last.as_ref().and_then(|(name, step)| Some((course.find(name)?, *step)));
+        let first = course.contents.lessons.first().map(|lesson| (lesson, 0));
+        let Some((lesson, step)) = linked.or(last).or(first).filter(|_| state.mode == Mode::Learn) else { return };
+        self.begin(&lesson.name, step.min(lesson.steps.len() - 1));
+        if linked.is_none() && !name.is_empty() {
+            self.refuse(&format!("There is no lesson `{name}` here. If it is a file, open it below."));
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Learn mode: a lesson a step at a time, or the contents. [`Guide`] does the moving; the rest draws.
+
+mod browser;
+mod challenge;
+mod contents;
+mod guide;
+mod progress;
+mod prose;
+mod step;
+
+pub use guide::{Course, Guide, use_guide};
+use wire::{LessonSummary, Slide};
+use yew::prelude::*;
+
+use crate::app::Mode;
+use crate::controller::State;
+use crate::widgets::Icon;
+
+/// Makes the address say which mode is open, unless it does.
+pub fn name_mode(mode: Mode) {
+    if Mode::named(&browser::fragment()) != Some(mode) {
+        browser::set_fragment(&mode.name().to_lowercase());
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub state: State,
+}
+
+#[component]
+pub fn Learn(Props { state }: &Props) -> Html {
+    let (guide, course) = (use_guide(), &state.course);
+    let panel = match (&course.slide, course.lesson()) {
+        (Some(slide), Some(lesson)) if !course.shows_contents => {
+            let step = slide.moment.step;
+            let guess = course.guesses.iter().find(|(guessed, _)| *guessed == step).map(|(_, option)| *option);
+            let key = format!("{}/{step}", lesson.name);
+            html! {
+                <div class="lesson">
+                    { head(&guide, lesson, step) }
+                    <>{ for [html! { <step::StepView {key} slide={slide.clone()} {guess} problem={state.problem.clone()} /> }] }</>
+                    { foot(&guide, state, lesson, slide) }
+                </div>
+            }
+        }
+        (None, _) if !course.shows_contents => Html::default(),
+        _ => contents::contents(&guide, course),
+    };
+    html! { <>{ panel }{ prose::popovers(&guide, &course.contents.glossary) }</> }
+}
+
+fn head(guide: &Guide, lesson: &LessonSummary, current: usize) -> Html {
+    let link = |(step, title): (usize, &String)| {
+        let label = format!("Step {}: {title}", step + 1);
+        html! {
+            <button
+                class={classes!((step < current).then_some("past"))}
+                aria-current={(step == current).then_some("step")}
+                aria-label={label.clone()}
+                title={label}
+                onclick={guide.on(move |guide| guide.go_to(step))}
+            />
+        }
+    };
+    html! {
+        <div class="lesson-head">
+            <p class="lesson-name">{ &lesson.title }</p>
+            { Icon::Restart.button("Start the lesson again", false, guide.on(Guide::reset)) }
+            <button class="button" onclick={guide.on(|guide| guide.show_contents(true))}>{ "All lessons" }</button>
+            <nav class="steps" aria-label="Steps">{ for lesson.steps.iter().enumerate().map(link) }</nav>
+        </div>
+    }
+}
+
+fn foot(guide: &Guide, state: &State, lesson: &LessonSummary, slide: &Slide) -> Html {
+    let step = slide.moment.step;
+    let is_over = match &slide.challenge {
+        Some(challenge) => challenge.solved,
+        None => slide.sql.is_empty() || (slide.moment.ran && slide.problem.is_none()),
+    };
+    let next = match state.course.next_lesson() {
+        _ if step + 1 < lesson.steps.len() => {
+            if is_over {
+                "Next"
+            } else {
+                "Skip"
+            }
+        }
+        Some(_) => "Next lesson",
+        None => "Finish",
+    };
+    let has_strayed = state
+        .view
+        .as_ref()
+        .is_some_and(|view| view.timeline.position != slide.place.0 || view.timeline.steps_run > slide.place.1);
+    html! {
+        <div class="lesson-foot">
+            <button class="button" disabled={step == 0} onclick={guide.on(Guide::previous)}>{ "Back" }</button>
+            if has_strayed {
+                <button class="link" onclick={guide.on(Guide::enter)}>{ "Put the stage back" }</button>
+            } else {
+                <button class="link" onclick={guide.on(Guide::explore)}>{ "Try it in the sandbox" }</button>
+            }
+            <button class={classes!("button", "next", is_over.then_some("primary"))} onclick={guide.on(Guide::next)}>
+                { next }{ Icon::Forward.draw() }
+            </button>
+        </div>
+    }
+}
+
+/// Above the sandbox's editor, while it works on a lesson's tables.
+#[component]
+pub fn LessonBanner(Props { state }: &Props) -> Html {
+    let guide = use_guide();
+    let Some(lesson) = state.course.lesson().filter(|_| state.course.in_lesson) else { return Html::default() };
+    html! {
+        <div class="lesson-banner">
+            <p>{ "Nothing you do here spoils the lesson. These are the tables of " }<strong>{ &lesson.title }</strong></p>
+            <div class="actions">
+                <button class="button" onclick={guide.on(Guide::enter)}>{ "Back to the lesson" }</button>
+                <button class="button" onclick={guide.on(Guide::leave)}>{ "My own sandbox" }</button>
+            </div>
+        </div>
+    }
+}
+
+#[component]
+pub fn Export() -> Html {
+    let guide = use_guide();
+    html! {
+        <div class="ideas">
+            <h2 class="eyebrow">{ "Export this session" }</h2>
+            <div class="actions">
+                <button class="button" onclick={guide.on(|guide| guide.export(false))}>{ "As SQL for a real server" }</button>
+                <button class="button" onclick={guide.on(|guide| guide.export(true))}>{ "As the start of a lesson" }</button>
+            </div>
+        </div>
+    }
+}
