@@ -7,22 +7,27 @@ use expr::{Bound, Node};
 
 use super::{Layer, PartPlan, Read, ReadPlan, Verdict};
 use crate::index::primary::Marks;
-use crate::index::{Logic, Outcome, Predicate, has_modulo};
+use crate::index::{KeyCondition, Logic, Outcome, Predicate, has_modulo};
 
 impl Read<'_> {
-    /// The plan for `SELECT count()`, and the rows that it counts without reading. A count of whole parts never
-    /// gets as far as the indexes, so no setting can insist that it use one.
+    /// The plan for `SELECT count()`, and the rows that it counts without reading. The caller scans and filters the
+    /// rest; `filter` must be all of the query's condition. A count of whole parts never gets as far as the indexes,
+    /// so no setting can insist that it use one.
     pub fn plan_count(&self) -> Result<(ReadPlan, usize)> {
+        let (whole_parts, conditions) = (self.whole_parts()?, self.conditions()?);
         let mut plan =
-            if self.whole_parts()?.is_some() { self.choose_granules(&self.conditions()?)? } else { self.plan()? };
-        let counted = self.count_from_marks(&mut plan)?;
+            if whole_parts.is_some() { self.choose_granules(&conditions)? } else { self.plan_for(&conditions)? };
+        let counted = self.count_from_marks(&mut plan, &conditions.primary, whole_parts)?;
         Ok((plan, counted))
     }
 
-    /// For `SELECT count()`: marks as [`Verdict::Counted`] the granules that ClickHouse need not read, and gives
-    /// their rows. The caller scans and filters the rest. `filter` must be all of the query's condition.
-    pub fn count_from_marks(&self, plan: &mut ReadPlan) -> Result<usize> {
-        let (whole_parts, primary) = (self.whole_parts()?, self.conditions()?.primary);
+    /// Marks as [`Verdict::Counted`] the granules that ClickHouse need not read, and gives their rows.
+    fn count_from_marks(
+        &self,
+        plan: &mut ReadPlan,
+        primary: &KeyCondition,
+        whole_parts: Option<Vec<u8>>,
+    ) -> Result<usize> {
         if whole_parts.is_none() && !(self.may_count_from_marks() && primary.is_exact()) {
             return Ok(0);
         }
@@ -31,7 +36,7 @@ impl Read<'_> {
             let marks = LazyCell::new(|| Marks::of(part, self.schema));
             let mut verdicts = part_plan.verdicts();
             for (granule, verdict) in verdicts.iter_mut().enumerate() {
-                let may_be = |outcome| marks.may_be(outcome, &primary, granule..granule + 1);
+                let may_be = |outcome| marks.may_be(outcome, primary, granule..granule + 1);
                 *verdict = match &whole_parts {
                     // Even what `indexHint` has ruled out.
                     Some(matches) if matches[position] != 0 => Verdict::Counted,
@@ -47,7 +52,7 @@ impl Read<'_> {
             }
             *part_plan = PartPlan::new(part, &verdicts);
         }
-        plan.add_up(self.parts);
+        plan.add_up(self.parts, self.schema);
         Ok(counted)
     }
 

@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 use std::slice;
 
 use data::sort::compare_rows;
-use data::{BLOCK_ROWS, Block, Column, DataType, Field, Result, Run};
+use data::{BLOCK_ROWS, Block, Column, DataType, Field, Result, Run, with_fields};
 use expr::Node;
 
-use super::scan::{Sink, blocks, keep_first_columns, with_columns};
+use super::scan::{Sink, blocks, keep_first_columns};
 use super::{FinalReport, Read, ReadPlan};
 use crate::MergeRule;
 use crate::index::first_where;
@@ -111,7 +111,7 @@ impl Read<'_> {
         let narrowest = stored.iter().min_by_key(|field| width(&field.ty));
         let narrowest =
             narrowest.filter(|_| fields.is_empty() && matches!(self.schema.rule, MergeRule::Summing { .. }));
-        with_columns(
+        with_fields(
             fields,
             narrowest.cloned().into_iter().chain(rule_fields(self.schema)).chain(self.schema.sorting_key.columns()),
         )

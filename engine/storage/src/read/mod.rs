@@ -132,14 +132,19 @@ impl ReadPlan {
         self.parts.iter().map(|part| part.ranges_read().len()).sum()
     }
 
-    fn add_up(&mut self, parts: &[Arc<Part>]) {
+    fn add_up(&mut self, parts: &[Arc<Part>], schema: &Schema) {
         (self.parts_read, self.granules_read, self.rows_read) = (0, 0, 0);
         for (part, plan) in parts.iter().zip(&self.parts) {
             let ranges = plan.ranges_read();
             self.parts_read += usize::from(!ranges.is_empty());
             for range in ranges {
                 self.granules_read += range.len();
-                self.rows_read += part.granules.rows(range).len();
+                let rows = match part.has_final_mark {
+                    true => part.granules.rows(range).len(),
+                    // Marks without row counts take the last granule for a full one.
+                    false => range.len().saturating_mul(schema.settings.number("index_granularity") as usize),
+                };
+                self.rows_read = self.rows_read.saturating_add(rows);
             }
         }
     }

@@ -76,11 +76,14 @@ pub(super) fn column_key(key: &Key) -> Vec<Bound> {
 impl Read<'_> {
     /// Honours `force_primary_key`, `force_data_skipping_indices` and their kin.
     pub fn plan(&self) -> Result<ReadPlan> {
-        let conditions = self.conditions()?;
+        self.plan_for(&self.conditions()?)
+    }
+
+    pub(super) fn plan_for(&self, conditions: &Conditions) -> Result<ReadPlan> {
         if !self.parts.is_empty() && !matches!(conditions.predicate, Logic::Constant(false)) {
-            self.check_forced_indexes(&conditions)?;
+            self.check_forced_indexes(conditions)?;
         }
-        let plan = self.choose_granules(&conditions)?;
+        let plan = self.choose_granules(conditions)?;
         self.check_partition_limit(&plan)?;
         Ok(plan)
     }
@@ -94,7 +97,7 @@ impl Read<'_> {
             plan.layers = self.prune(conditions, &mut verdicts)?;
         }
         plan.parts = self.parts.iter().zip(&verdicts.0).map(|(part, verdicts)| PartPlan::new(part, verdicts)).collect();
-        plan.add_up(self.parts);
+        plan.add_up(self.parts, self.schema);
         Ok(plan)
     }
 

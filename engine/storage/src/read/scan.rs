@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use data::{BLOCK_ROWS, Block, Field, Result};
+use data::{BLOCK_ROWS, Block, Field, Result, with_fields};
 
 use super::{FinalReport, Read, ReadPlan};
 use crate::MergeRule;
@@ -46,7 +46,7 @@ impl Read<'_> {
     /// Those of the rows that are not deleted and pass PREWHERE.
     pub(super) fn visible_rows(&self, position: usize, fields: &[Field], rows: Range<usize>) -> Result<Source> {
         let part = &self.parts[position];
-        let needed = with_columns(fields, self.prewhere.iter().flat_map(|prewhere| prewhere.columns()));
+        let needed = with_fields(fields, self.prewhere.iter().flat_map(|prewhere| prewhere.columns()));
         let data = self.columns(position, &needed, rows.clone())?;
         let mut source = Source { data, origins: part.origins.slice(rows.clone()), level: part.name.level };
         if let Some(exists) = part.data.column(ROW_EXISTS).filter(|_| self.has_deleted_rows(position)) {
@@ -69,17 +69,6 @@ impl Read<'_> {
         });
         Ok(Block { fields: fields.to_vec(), columns: columns.collect::<Result<_>>()?, rows: rows.len() })
     }
-}
-
-/// `fields`, then those of `more` that it lacks.
-pub(super) fn with_columns(fields: &[Field], more: impl IntoIterator<Item = Field>) -> Vec<Field> {
-    let mut all = fields.to_vec();
-    for field in more {
-        if all.iter().all(|known| known.name != field.name) {
-            all.push(field);
-        }
-    }
-    all
 }
 
 pub(super) fn keep_first_columns(block: &mut Block, count: usize) {
