@@ -16,6 +16,8 @@ pub struct KeyCondition {
     single_point: bool,
     /// Whether a NOT remains that could not be pushed down, even one around something unknown.
     has_negation: bool,
+    /// With any function around a key column, ClickHouse leaves the open ends of integer ranges as they are.
+    has_functions: bool,
 }
 
 /// The two questions that an index can settle.
@@ -35,11 +37,14 @@ impl KeyCondition {
         Self::build(predicate, KeyTests { key, single_point: true })
     }
 
-    fn build(predicate: &Predicate, tests: KeyTests) -> Self {
+    fn build(predicate: &Predicate, builder: KeyTests) -> Self {
+        let tests = predicate.map(&|atom| builder.of(atom));
+        let is_wrapped = |test: &KeyTest| test.operands.iter().any(|operand| !operand.chain.is_empty());
         Self {
-            key: tests.key.to_vec(),
-            tests: predicate.map(&|atom| tests.of(atom)),
-            single_point: tests.single_point,
+            key: builder.key.to_vec(),
+            single_point: builder.single_point,
+            has_functions: tests.leaves().iter().any(|leaf| matches!(leaf, Logic::Atom(test) if is_wrapped(test))),
+            tests,
             has_negation: predicate.leaves().iter().any(|leaf| matches!(leaf, Logic::Atom(atom) if atom.negated)),
         }
     }
@@ -167,7 +172,8 @@ impl KeyCondition {
             Some(points) => points[column].end(is_last_column),
             None => beyond.end(key.ty.is_nullable()),
         };
-        ranges[column] = Interval::new(end(first, Point::Lowest), end(last, Point::Highest), &key.ty);
+        let (low, high) = (end(first, Point::Lowest), end(last, Point::Highest));
+        ranges[column] = if self.has_functions { Interval { low, high } } else { Interval::new(low, high, &key.ty) };
         for (range, key) in ranges.iter_mut().zip(&self.key).skip(column + 1) {
             *range = Interval::everything(key.ty.is_nullable());
         }

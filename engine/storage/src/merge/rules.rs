@@ -91,7 +91,7 @@ pub fn resolve(
         let may_repeat = match rule {
             MergeRule::Keep => false,
             MergeRule::Summing { .. } | MergeRule::Aggregating if columns.is_empty() => false,
-            MergeRule::Replacing { .. } => source.level == 0,
+            MergeRule::Replacing { .. } | MergeRule::Collapsing { .. } => source.level == 0,
             _ => true,
         };
         SortedKeys { columns: columns.clone(), rows: source.data.rows, may_repeat }
@@ -110,7 +110,7 @@ pub fn resolve(
             }
             MergeRule::Replacing { .. } => resolver.replace(runs),
             MergeRule::Summing { .. } | MergeRule::Aggregating => resolver.absorb(runs),
-            MergeRule::Collapsing { .. } => resolver.collapse_trusting_levels(runs),
+            MergeRule::Collapsing { .. } => resolver.collapse(rule, runs),
             MergeRule::VersionedCollapsing { .. } => resolver.cancel_pairs(runs),
         },
     });
@@ -205,21 +205,18 @@ impl Resolver<'_> {
         rows(runs).skip(1).for_each(|row| self.lose(row, Cause::Absorbed, first));
     }
 
-    /// A merge, though not FINAL, takes neighbouring rows of one part above level 0 to have different keys.
-    fn collapse_trusting_levels(&mut self, runs: &[Run]) {
-        let (all, sources): (Vec<Row>, _) = (rows(runs).collect(), self.sources);
-        let is_merge = self.tombstones == Tombstones::Keep;
-        let is_trusted = |row: &Row| is_merge && sources[row.source as usize].level > 0;
-        for group in all.chunk_by(|left, right| left.source != right.source || !is_trusted(left)) {
-            self.collapse(group);
-        }
-    }
-
     /// The first cancel row stays if cancels are no fewer than states, and the last state if states are no fewer;
     /// but neither does if they are level and end in a cancel.
-    fn collapse(&mut self, group: &[Row]) {
+    ///
+    /// A row is compared with its key's first row, and two rows of one part above level 0 count as different.
+    fn collapse(&mut self, rule: &MergeRule, runs: &[Run]) {
+        let trusted = if self.sources[runs[0].source as usize].level > 0 { runs[0].rows - 1 } else { 0 };
+        if trusted > 0 {
+            self.pass(rule, Run { rows: trusted, ..runs[0] });
+        }
+        let group = rows(runs).skip(trusted as usize);
         let (mut first_cancel, mut last_state, mut last_sign, mut balance) = (None, None, 0, 0);
-        for &row in group {
+        for row in group.clone() {
             last_sign = row.of(&self.signs);
             balance += i64::from(last_sign);
             if last_sign == 1 { last_state = Some(row) } else { first_cancel = first_cancel.or(Some(row)) }
@@ -227,7 +224,7 @@ impl Resolver<'_> {
         let anything_stays = balance != 0 || last_sign == 1;
         let cancel = first_cancel.filter(|_| anything_stays && balance <= 0);
         let state = last_state.filter(|_| anything_stays && balance >= 0);
-        for &row in group.iter().filter(|&&row| Some(row) != cancel && Some(row) != state) {
+        for row in group.filter(|&row| Some(row) != cancel && Some(row) != state) {
             let by = if row.of(&self.signs) == 1 { state.or(first_cancel) } else { last_state.or(cancel) };
             self.lose(row, Cause::Collapsed, by.unwrap_or(row));
         }

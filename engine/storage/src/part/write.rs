@@ -176,8 +176,10 @@ pub fn write_merged(
     };
     part.build_indexes(schema, &part.data.clone(), &|_| indexed, &projected)?;
     let sources: Vec<&Part> = sources.iter().map(Arc::as_ref).filter(|source| source.rows() > 0).collect();
-    if schema.rule == MergeRule::Keep && part.rows() == sources.iter().map(|source| source.visible_rows()).sum() {
-        // The sources' bounds are combined, so they still cover the rows that a lightweight DELETE hid.
+    let only_combines = matches!(schema.rule, MergeRule::Summing { .. } | MergeRule::Aggregating);
+    let visible_rows: usize = sources.iter().map(|source| source.visible_rows()).sum();
+    if only_combines || (schema.rule == MergeRule::Keep && part.rows() == visible_rows) {
+        // The sources' bounds are combined, so they still cover the rows that were absorbed or lightweight-deleted.
         for source in &sources {
             for ((least, greatest), (low, high)) in part.minmax.iter_mut().zip(&source.minmax) {
                 *least = min_by(&*least, low, |a, b| a.compare(b)).clone();
