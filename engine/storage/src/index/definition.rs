@@ -86,8 +86,12 @@ fn item_type(ty: &DataType) -> &DataType {
 
 fn value_filter(arguments: &[TypeArgument], types: &[&DataType]) -> Result<Kind> {
     use DataType::*;
-    let is_hashable =
-        |ty| !matches!(item_type(ty).base(), Decimal { .. } | Array(_) | Tuple(_) | Map(..) | Aggregate(_) | Nothing);
+    let is_hashable = |ty| {
+        !matches!(
+            item_type(ty).base(),
+            Decimal { .. } | Date32 | Array(_) | Tuple(_) | Map(..) | Aggregate(_) | Nothing
+        )
+    };
     if let Some(ty) = types.iter().find(|ty| !is_hashable(ty)) {
         bail!(ILLEGAL_COLUMN, "Unexpected type {ty} of bloom filter index");
     }
