@@ -2,3 +2,4 @@
 //! actions says what else could happen.
 
 pub mod answers;
+pub mod why;

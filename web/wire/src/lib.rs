@@ -10,12 +10,12 @@ mod focus;
 mod learn;
 mod stage;
 mod view;
-pub mod words;
 
 pub use focus::*;
 pub use learn::*;
 pub use stage::*;
 pub use view::*;
+pub use words;
 
 messages! {
     /// The worker answers each with one [`Reply`], in order.

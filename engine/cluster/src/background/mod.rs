@@ -16,8 +16,6 @@ pub(crate) use clock::Merges;
 
 use crate::{MergeTree, ReplicaId, Task, World};
 
-/// A merge or a fetch takes a second, and another for each of these.
-const BYTES_PER_SECOND: u64 = 100 << 20;
 /// The mean of the random seconds that ClickHouse adds to `cleanup_delay_period`.
 const CLEANUP_JITTER: u64 = 5;
 
@@ -153,8 +151,7 @@ impl World {
         let (mut work, state) = (Vec::new(), table.replica(replica));
         for entry in &state.queue {
             let (name, sources) = (entry.task.subject(), entry.task.sources());
-            let bytes: u64 = sources.iter().filter_map(|name| state.find(name)).map(|part| part.bytes_on_disk()).sum();
-            let due = Some(entry.created + 1 + bytes / BYTES_PER_SECOND);
+            let due = Some(entry.created + state.seconds_to_rewrite(sources));
             let prefers_fetch = matches!(entry.task, Task::Merge { .. })
                 && table.schema.settings.flag("always_fetch_merged_part")
                 && entry.source != replica;

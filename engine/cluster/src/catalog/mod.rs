@@ -17,6 +17,8 @@ pub struct Table {
     /// Never reused, like ClickHouse's table UUID.
     pub serial: u64,
     pub created: u64,
+    /// The number of the statement that created it.
+    pub created_by: usize,
     pub kind: TableKind,
     /// Its name and, for a MergeTree table, its definition are those that it was created with:
     /// [`Table::statement`] has the current ones.

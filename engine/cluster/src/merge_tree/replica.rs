@@ -10,6 +10,9 @@ use storage::{Part, PartName};
 
 use super::{Entry, Task};
 
+/// A merge or a fetch takes a second, and another for each of these.
+const BYTES_PER_SECOND: u64 = 100 << 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ReplicaId(u8);
 
@@ -107,6 +110,12 @@ impl Replica {
     /// The queue entry that makes that part, or else drops that range.
     pub fn entry_for(&self, name: &PartName) -> Option<&Arc<Entry>> {
         self.queue.iter().find(|entry| entry.task.subject() == name)
+    }
+
+    /// How long a queue entry with these sources takes.
+    pub fn seconds_to_rewrite(&self, sources: &[PartName]) -> u64 {
+        let bytes: u64 = sources.iter().filter_map(|name| self.find(name)).map(|part| part.bytes_on_disk()).sum();
+        1 + bytes / BYTES_PER_SECOND
     }
 
     pub fn allows(&self, work: ast::Work) -> bool {

@@ -66,7 +66,8 @@ impl Run<'_> {
 
     fn add_table(&mut self, id: &TableId, kind: TableKind, create: Create) {
         self.world.tables_created += 1;
-        let table = Table { serial: self.world.tables_created, created: self.world.now, kind, create: create.into() };
+        let (created, created_by) = (self.world.now, self.world.statements_run());
+        let table = Table { serial: self.world.tables_created, created, created_by, kind, create: create.into() };
         self.world.tables.insert(id.clone(), table.into());
     }
 

@@ -211,7 +211,7 @@ fn performed(world: &World, action: &Action) -> Result<World> {
     Ok(world)
 }
 
-fn rows_touched(world: &World, action: &Action) -> usize {
+pub(crate) fn rows_touched(world: &World, action: &Action) -> usize {
     let Some(table) = world.table(&action.table).ok().and_then(|table| table.merge_tree()) else { return 0 };
     let replica = table.replica(action.replica);
     let parts = match &action.work {

@@ -49,7 +49,7 @@ pub(crate) enum Kind {
 }
 
 /// The first number in the range that passes a test which all later ones pass too; its end if there is none.
-pub(crate) fn first_where(Range { mut start, mut end }: Range<usize>, passes: &dyn Fn(usize) -> bool) -> usize {
+pub fn first_where(Range { mut start, mut end }: Range<usize>, passes: &dyn Fn(usize) -> bool) -> usize {
     while start < end {
         let middle = (start + end - 1) / 2;
         if passes(middle) { end = middle } else { start = middle + 1 }

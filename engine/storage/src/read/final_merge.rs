@@ -90,7 +90,7 @@ impl Read<'_> {
     }
 
     /// As asked, or else where the primary key holds every column of the partition key.
-    fn keeps_partitions_apart(&self) -> bool {
+    pub fn keeps_partitions_apart(&self) -> bool {
         const SETTING: &str = "do_not_merge_across_partitions_select_final";
         let (settings, schema) = (&self.context.settings, self.schema);
         let in_key =
