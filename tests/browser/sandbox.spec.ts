@@ -89,7 +89,7 @@ test('a long script can be stopped, and the session survives', async ({ partscop
 test('the arrow keys walk the stage', async ({ partscope, page }) => {
   await partscope.stage.locator('.part-name').first().focus();
   for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
-  await expect(partscope.why).toContainText('Row 1, 2026-07-28, shipped, 1');
+  await expect(partscope.why).toContainText("Row (1, '2026-07-28', 'shipped', 1)");
 });
 
 for (const [colorScheme, width, height] of [['light', 1440, 900], ['dark', 390, 844]] as const) {

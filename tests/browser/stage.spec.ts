@@ -20,7 +20,7 @@ test('FINAL strikes out the older version, which is still stored', async ({ part
   await partscope.expectRows(struck, ['2 b 1']);
   await struck.click();
   await partscope.expectRows(partscope.stage.locator('.row.winner'), ['2 B 2']);
-  await expect(partscope.why).toContainText('has a greater version. That row is 2, B, 2 in all_2_2_1.');
+  await expect(partscope.why).toContainText('FINAL leaves it out, because a row with the same sorting key has a greater version.');
 });
 
 test('merging the ticked parts leaves the loser struck out beside its winner', async ({ partscope, page }) => {

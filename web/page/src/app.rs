@@ -63,7 +63,7 @@ pub fn App(Props { controller }: &Props) -> Html {
                     <section class="panel" aria-label={mode.name()}>{ mode.panel(&state) }</section>
                     <div class="theatre">
                         <StageView stage={view.stage.clone()} tables={view.tables.clone()} focus={state.focus.clone()} />
-                        <WhyStrip why={view.why.clone()} />
+                        <WhyStrip why={view.why.clone()} prompts={view.prompts.clone()} />
                     </div>
                 }
             </main>

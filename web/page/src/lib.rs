@@ -1,6 +1,7 @@
 //! The page. It knows nothing of MergeTree: it sends statements to the worker and draws the [`wire::View`] that comes
 //! back. A [`controller::Controller`] holds the state; components read it from their properties and call the controller.
 
+mod answers;
 mod app;
 mod controller;
 mod editor;

@@ -6,7 +6,9 @@ use wire::words::{count, grouped};
 use wire::{ColumnHead, Grid, Output, Problem};
 use yew::prelude::*;
 
-use crate::widgets::{Sql, tag};
+use crate::controller::use_controller;
+use crate::widgets::{Sql, actions, tag};
+use crate::{answers, why};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -16,13 +18,22 @@ pub struct Props {
 
 #[component]
 pub fn OutputView(props: &Props) -> Html {
+    let controller = use_controller();
+    // An insert whose acknowledgement was lost is an error and a step too.
+    let is_step = props.problem.as_ref().is_none_or(|problem| problem.name == "UNKNOWN_STATUS_OF_INSERT");
     html! {
         <div class="output" aria-live="polite">
-            if let Some(stop) = &props.problem {
+            if let Some(stop) = props.problem.as_ref().filter(|_| !is_step) {
                 { problem(stop) }
             } else if let Some(output) = &props.output {
                 <p class="output-statement"><Sql text={output.statement.clone()} /></p>
-                { outcome(output) }
+                { for output.answers.iter().map(|possible| answers::view(&controller, possible)) }
+                if output.answers.is_none() {
+                    { outcome(output) }
+                }
+                if !output.actions.is_empty() || !output.prompts.is_empty() {
+                    <div class="follow-ups">{ why::prompts(&controller, &output.prompts) }{ actions(&controller, &output.actions) }</div>
+                }
             }
         </div>
     }
@@ -59,6 +70,7 @@ pub fn outcome(output: &Output) -> Html {
                     <span>
                         { format!("Read {} in {} of ", count(cost.rows_read, "row"), grouped(cost.granules_read)) }
                         { count(cost.granules, "granule") }
+                        { for cost.rows_compared.map(|rows| format!("; FINAL compared {}", grouped(rows))) }
                     </span>
                 }
             </p>

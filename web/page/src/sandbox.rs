@@ -22,6 +22,15 @@ const IDEAS: &[(&str, &str)] = &[
     ("Update a column", "ALTER TABLE demo.orders\nUPDATE status = 'lost' WHERE id = 5"),
     ("Delete a row", "DELETE FROM demo.orders WHERE id = 7"),
     ("Write to one of three replicas", "INSERT INTO demo.payments\nVALUES (4, 25), (5, 60)"),
+    ("Lose an acknowledgement", "SIM LOSE ACK;\n\nINSERT INTO demo.payments\nVALUES (6, 70)"),
+    (
+        "Make replicas disagree",
+        "-- Only replica 1 has this list.\nCREATE OR REPLACE TABLE demo.refunds (id UInt32)\nENGINE = Memory;\n\
+         INSERT INTO demo.refunds VALUES (2);\n\n\
+         -- Mutate the part on any replica, then execute\n-- the entry on another.\n\
+         ALTER TABLE demo.payments UPDATE amount = 0\nWHERE id IN (SELECT id FROM demo.refunds)\n\
+         SETTINGS allow_nondeterministic_mutations = 1",
+    ),
     (
         "Load a million rows",
         "CREATE OR REPLACE TABLE demo.clicks\n(site UInt16, user UInt32)\nENGINE = MergeTree ORDER BY (site, user);\n\n\

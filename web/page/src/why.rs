@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
-use wire::Why;
+use wire::{Evidence, Fact, Prompt, Selection, Why};
 use yew::prelude::*;
 
-use crate::controller::use_controller;
-use crate::widgets::{Icon, actions, prose, step_link};
+use crate::controller::{Controller, use_controller};
+use crate::widgets::{Icon, actions, prose, tag};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub why: Option<Rc<Why>>,
+    pub prompts: Rc<Vec<Prompt>>,
 }
 
 #[component]
@@ -19,21 +20,73 @@ pub fn WhyStrip(props: &Props) -> Html {
     let close = controller.on(|controller, _| controller.look(|focus| focus.selection = None));
     html! {
         <section class={classes!("why", props.why.is_some().then_some("open"))} aria-label="Why" aria-live="polite">
-            <h2 class="eyebrow">{ "Why" }</h2>
             if let Some(why) = &props.why {
-                <div class="why-text">
-                    <p><strong>{ prose(&why.subject) }{ ". " }</strong>{ prose(&why.sentences.join(" ")) }</p>
-                    if !why.steps.is_empty() || !why.actions.is_empty() {
-                        <div class="why-links">
-                            { for why.steps.iter().map(|step| step_link(&controller, step)) }
+                <div class="why-head">
+                    <h2><span class="eyebrow">{ "Why " }</span>{ prose(&why.subject) }</h2>
+                    { Icon::Close.button("Clear the selection", false, close) }
+                </div>
+                // The key starts each explanation scrolled to its top.
+                <>
+                    <div class="why-body" key={why.subject.clone()} tabindex="0" role="group" aria-label="Explanation">
+                        <div class="why-answer">
+                            <p class="why-lead">{ prose(&why.lead) }</p>
+                            <p class="why-details">{ prose(&why.details.join(" ")) }</p>
                             { actions(&controller, &why.actions) }
                         </div>
-                    }
-                </div>
-                { Icon::Close.button("Clear the selection", false, close) }
+                        if !why.evidence.is_empty() {
+                            <div class="why-evidence">{ for why.evidence.iter().map(|list| evidence(&controller, list)) }</div>
+                        }
+                    </div>
+                </>
             } else {
-                <p class="why-text quiet">{ "Select a row, granule, part or file to see how it came to be as it is." }</p>
+                <h2 class="eyebrow">{ "Why" }</h2>
+                <p class="quiet">
+                    { "Select a row, granule, part or file" }{ if props.prompts.is_empty() { "." } else { ", or ask:" } }
+                </p>
+                { prompts(&controller, &props.prompts) }
             }
         </section>
+    }
+}
+
+/// Buttons that open the strip.
+pub fn prompts(controller: &Controller, prompts: &[Prompt]) -> Html {
+    let button = |prompt: &Prompt| {
+        html! { <button class="button prompt" onclick={select(controller, &prompt.selection)}><span>{ prose(&prompt.label) }</span></button> }
+    };
+    prompts.iter().map(button).collect()
+}
+
+fn select(controller: &Controller, selection: &Selection) -> Callback<MouseEvent> {
+    let selection = selection.clone();
+    controller.on(move |controller, _| controller.look(|focus| focus.selection = Some(selection.clone())))
+}
+
+fn evidence(controller: &Controller, list: &Evidence) -> Html {
+    html! {
+        <>
+            <h3 class="eyebrow">{ &list.title }</h3>
+            <ul>{ for list.facts.iter().map(|one| fact(controller, one)) }</ul>
+        </>
+    }
+}
+
+fn fact(controller: &Controller, fact: &Fact) -> Html {
+    let step = fact.step.as_ref().map(|(link, position)| {
+        let id = link.id;
+        let onclick = controller.on(move |controller, _| controller.jump(id));
+        html! { <button class="link" title={link.label.replace('`', "")} {onclick}>{ format!("step {position}") }</button> }
+    });
+    html! {
+        <li class="fact">
+            { tag(&fact.label) }
+            <span>{ " " }{ prose(&fact.text) }{ " " }</span>
+            <span class="fact-links">
+                if let Some(row) = &fact.row {
+                    <button class="link" onclick={select(controller, row)}>{ "why?" }</button>
+                }
+                { step }
+            </span>
+        </li>
     }
 }

@@ -49,5 +49,7 @@ messages! {
         /// By its origin.
         Row(u32),
         File(String),
+        /// About the whole table, so the part's name is empty.
+        Question(crate::Question),
     }
 }

@@ -10,11 +10,13 @@ mod focus;
 mod learn;
 mod stage;
 mod view;
+mod why;
 
 pub use focus::*;
 pub use learn::*;
 pub use stage::*;
 pub use view::*;
+pub use why::*;
 pub use words;
 
 messages! {

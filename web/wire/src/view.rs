@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::Stage;
+use crate::{Answers, Prompt, Stage, Why};
 
 messages! {
     pub struct View {
@@ -10,6 +10,8 @@ messages! {
         /// `None` while there is no MergeTree table.
         pub stage: Option<Rc<Stage>>,
         pub why: Option<Rc<Why>>,
+        /// About the table on the stage.
+        pub prompts: Rc<Vec<Prompt>>,
         /// What the current step gave.
         pub output: Option<Rc<Output>>,
         pub timeline: Rc<Timeline>,
@@ -49,14 +51,6 @@ messages! {
         pub statement: String,
     }
 
-    pub struct Why {
-        pub subject: String,
-        pub sentences: Vec<String>,
-        /// The steps that caused it.
-        pub steps: Vec<StepLink>,
-        pub actions: Vec<Action>,
-    }
-
     pub struct StepLink {
         pub id: usize,
         pub label: String,
@@ -68,6 +62,10 @@ messages! {
         pub effects: Vec<Tag>,
         pub grid: Option<Grid>,
         pub cost: Option<Cost>,
+        /// In place of the grid, for `SIM ANSWERS` and for a replay of one of its schedules.
+        pub answers: Option<Answers>,
+        pub prompts: Vec<Prompt>,
+        pub actions: Vec<Action>,
     }
 
     pub struct Grid {
@@ -89,6 +87,8 @@ messages! {
         pub rows_read: usize,
         pub granules_read: usize,
         pub granules: usize,
+        /// By FINAL, if the query has it.
+        pub rows_compared: Option<usize>,
     }
 
     pub struct Timeline {

@@ -3,21 +3,25 @@
 use std::rc::Rc;
 
 use cluster::{ReplicaId, TableId};
+use query::TableRead;
 use session::{StepId, Timeline};
-use storage::read::ReadPlan;
 use wire::{Focus, Lens, Stage, View, Why};
 
 use crate::site::{Reading, Site};
-use crate::{output, stage, tables, timeline, why};
+use crate::why::Asker;
+use crate::{output, stage, tables, timeline};
 
 pub fn build(session: &Timeline, focus: &Focus) -> View {
     let path = session.path_to(session.current());
-    let (stage, why) = tables::in_focus(session, &path, focus).and_then(|id| scene(session, &path, focus, &id)).unzip();
+    let id = tables::in_focus(session, &path, focus);
+    let (stage, why) = id.as_ref().and_then(|id| scene(session, &path, focus, id)).unzip();
+    let (of_step, of_table) = id.as_ref().map(|id| Asker { session, path: &path, id }.prompts()).unwrap_or_default();
     View {
         tables: tables::summaries(session.world()).into(),
         stage: stage.map(Rc::new),
         why: why.flatten().map(Rc::new),
-        output: session.current().map(|step| output::build(&session.steps()[step]).into()),
+        prompts: of_table.into(),
+        output: output::present(session, &path, of_step).map(Rc::new),
         timeline: timeline::build(session, path.len()).into(),
     }
 }
@@ -30,16 +34,17 @@ fn scene(session: &Timeline, path: &[StepId], focus: &Focus, id: &TableId) -> Op
     let shows_reads = matches!(focus.lens, Lens::Rows | Lens::Index);
     let probes = shows_reads && !focus.predicate.trim().is_empty();
     let probe = probes.then(|| world.probe(id, connected, &focus.predicate, false));
+    // The Index lens looks back past the present step, for as long as the parts are the same.
+    let recent = if focus.lens == Lens::Index { path } else { &path[path.len().saturating_sub(1)..] };
+    let queried = |replica| last_read(session, recent, id, replica).filter(|_| shows_reads);
+    let probed = |replica| probe.as_ref()?.as_ref().ok().filter(|_| replica == connected);
+    let drawn = |replica| probed(replica).map(|probe| &probe.read).or(queried(replica));
     let site = |replica| {
-        let queried = last_reading(session, path, focus.lens, id, replica).filter(|_| shows_reads);
-        let reading = match probe.as_ref().filter(|_| replica == connected) {
-            Some(Ok(probe)) => Some(Reading {
-                plan: &probe.plan,
-                hits: &probe.hits,
-                hidden: queried.map_or(&[], |queried| queried.hidden),
-            }),
-            _ => queried,
-        };
+        let reading = drawn(replica).map(|read| Reading {
+            plan: &read.plan,
+            hits: probed(replica).map_or(&[], |probe| &probe.hits),
+            hidden: queried(replica).and_then(|read| read.final_report.as_ref()).map_or(&[], |report| &report.fates.0),
+        });
         Site::new(world, focus, id, replica, reading)
     };
     let sites: Vec<_> = replicas.into_iter().filter_map(site).collect();
@@ -47,29 +52,25 @@ fn scene(session: &Timeline, path: &[StepId], focus: &Focus, id: &TableId) -> Op
     let probe_problem =
         probe.as_ref().and_then(|probe| probe.as_ref().err()).map(|error| crate::problem(error, &focus.predicate));
     let stage = stage::build(&sites, sites.iter().find(|site| site.replica == connected)?, table, probe_problem);
-    let link = |event: &cluster::Event| Some(timeline::link(session, *path.get(event.statement)?));
-    Some((stage, sites.iter().find_map(|site| why::explain(site, &link))))
+    let why = focus.selection.as_ref().and_then(|selection| {
+        let site = sites.iter().find(|site| site.replica.number() == selection.part.replica)?;
+        Asker { session, path, id }.explain(selection, drawn(site.replica))
+    });
+    Some((stage, why))
 }
 
-/// How the current step read the table. The Index lens looks further back, for as long as the parts are the same.
-fn last_reading<'a>(
+/// How the last of these steps to read the table did so, if the parts are still the same.
+pub fn last_read<'a>(
     session: &'a Timeline,
-    path: &[StepId],
-    lens: Lens,
+    steps: &[StepId],
     id: &TableId,
     replica: ReplicaId,
-) -> Option<Reading<'a>> {
-    let steps = path.iter().rev().take(if lens == Lens::Index { path.len() } else { 1 });
+) -> Option<&'a TableRead> {
     let host = replica.to_string();
-    let read = steps
-        .flat_map(|&step| &session.steps()[step].outcome.reads)
-        .find(|read| read.table == *id && read.host == host)?;
+    let mut reads = steps.iter().rev().flat_map(|&step| &session.steps()[step].outcome.reads);
+    let read = reads.find(|read| read.table == *id && read.host == host)?;
     let active = &session.world().table(id).ok()?.merge_tree()?.replica(replica).active;
-    let is_current = |plan: &ReadPlan| {
-        let planned =
-            plan.parts.iter().map(|part| (&part.part, part.granules.last().map_or(0, |(range, _)| range.end)));
-        planned.eq(active.iter().map(|part| (&part.name, part.granules.count())))
-    };
-    let hidden = read.final_report.as_ref().map_or(&[][..], |report| &report.fates.0);
-    is_current(&read.plan).then_some(Reading { plan: &read.plan, hits: &[], hidden })
+    let planned =
+        read.plan.parts.iter().map(|part| (&part.part, part.granules.last().map_or(0, |(range, _)| range.end)));
+    planned.eq(active.iter().map(|part| (&part.name, part.granules.count()))).then_some(read)
 }

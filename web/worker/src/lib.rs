@@ -1,6 +1,7 @@
 //! The worker: it owns the session, runs the page's scripts, and builds what the page draws from state and events.
 //! Running and drawing are separate requests, so a script never waits for a picture.
 
+mod answers;
 mod effects;
 mod frame;
 mod learn;

@@ -1,4 +1,4 @@
-//! One table on one replica at the current step, with the look-ups that the stage and the Why strip share.
+//! One table on one replica at the current step, with the look-ups that the lenses share.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cluster::{Change, Event, MergeTree, PartRecord, Replica, ReplicaId, TableId, Work, World};
 use storage::merge::Fate;
 use storage::read::{ReadPlan, Verdict};
-use storage::{FileId, Origin, Part, PartName, Schema};
+use storage::{FileId, Part, PartName, Schema};
 use wire::{Action, Focus, Item};
 
 /// How the predicate, or else a query, read the table.
@@ -100,11 +100,6 @@ impl<'a> Site<'a> {
         self.makings.get(part).and_then(|event| event.change.fates()).map_or(&[], |fates| &fates.0)
     }
 
-    /// The active part that holds a row, and where.
-    pub fn locate(&self, origin: Origin) -> Option<(&'a Part, usize)> {
-        self.state().active.iter().find_map(|part| Some((&**part, position_of(part, origin)?)))
-    }
-
     pub fn selected_in(&self, part: &PartName) -> Option<&'a Item> {
         let selection =
             self.focus.selection.as_ref().filter(|selection| selection.part.replica == self.replica.number())?;
@@ -160,13 +155,4 @@ impl<'a> Site<'a> {
             _ => false,
         })
     }
-}
-
-pub fn position_of(part: &Part, origin: Origin) -> Option<usize> {
-    part.origins.iter().position(|&other| other == origin)
-}
-
-/// Whether a lightweight DELETE has masked the row.
-pub fn is_masked(part: &Part, row: usize) -> bool {
-    part.data.column("_row_exists").is_some_and(|exists| exists.numbers::<u8>()[row] == 0)
 }

@@ -1,137 +1,123 @@
-//! The plain facts about the selected row, granule, part or file.
+//! Puts the selection to the engine, and links its answer to the timeline and the stage.
 
-use cluster::Event;
-use storage::part::Content;
-use storage::{Origin, Part, PartName};
-use wire::words::{count, grouped};
-use wire::{Item, StepLink, Why};
+use cluster::{ReplicaId, TableId};
+use explain::why::{Explanation, Fact, Inquiry, Kind};
+use query::TableRead;
+use session::{StepId, Timeline};
+use storage::{MergeRule, PartName};
+use wire::{Action, Evidence, Item, PartRef, Prompt, Question, Selection, Tag, Tone, Why};
 
-use crate::effects;
-use crate::site::{Site, is_masked, position_of};
-use crate::words::{self, code};
+use crate::frame::last_read;
+use crate::{tables, timeline, words};
 
-/// `None` if what was selected does not exist at this step.
-pub fn explain(site: &Site, link: &dyn Fn(&Event) -> Option<StepLink>) -> Option<Why> {
-    let selection =
-        site.focus.selection.as_ref().filter(|selection| selection.part.replica == site.replica.number())?;
-    let name = PartName::parse(&selection.part.name)?;
-    let on_disk = site.state().directories().find(|part| part.name == name).map(|part| &**part);
-    let (subject, sentences, home) = match &selection.item {
-        Item::Part => (format!("Part {}", code(&name)), part(site, &name, on_disk)?, name),
-        Item::Granule(number) => {
-            (format!("Granule {number} of {}", code(&name)), granule(site, on_disk?, *number)?, name)
-        }
-        Item::File(file) => {
-            (format!("File {} of {}", code(file), code(&name)), self::file(site, on_disk?, file)?, name)
-        }
-        Item::Row(origin) => row(site, *origin)?,
-    };
-    let steps = site.births.get(&home).and_then(|birth| link(birth)).into_iter().collect();
-    Some(Why { subject, sentences, steps, actions: site.part_actions(&home) })
+/// A longer insert is not offered for a second try.
+const LONGEST_RETRY: usize = 10_000;
+
+/// The table on the stage, at the end of `path`.
+pub struct Asker<'a> {
+    pub session: &'a Timeline,
+    pub path: &'a [StepId],
+    pub id: &'a TableId,
 }
 
-fn part(site: &Site, name: &PartName, on_disk: Option<&Part>) -> Option<Vec<String>> {
-    let birth = site.births.get(name).or(site.makings.get(name))?;
-    let blocks = match name.min_block == name.max_block {
-        true => format!("block {}", name.min_block),
-        false => format!("blocks {} to {}", name.min_block, name.max_block),
-    };
-    let mutation = if name.mutation == 0 { String::new() } else { format!(", mutated up to {}", name.mutation) };
-    let reading =
-        format!("Its name says: partition {}, {blocks}, level {}{mutation}.", code(&name.partition), name.level);
-    let state = match (site.state().covering(name), on_disk) {
-        (Some(active), _) if active.name == *name => {
-            format!("It is a {:?} part of {}.", active.format, words::size(active.bytes_on_disk()))
-        }
-        (Some(active), Some(_)) => {
-            format!("Queries now read {} instead, but its files are still on disk.", code(&active.name))
-        }
-        (Some(active), None) => format!("It lives on in {}, and its directory is gone.", code(&active.name)),
-        (None, _) => "It is no longer active.".into(),
-    };
-    Some(vec![reading, state, effects::describe(&birth.change).text])
-}
-
-fn granule(site: &Site, part: &Part, number: usize) -> Option<Vec<String>> {
-    if number >= part.granules.count() {
-        return None;
+impl Asker<'_> {
+    /// `None` if what was selected does not exist at this step. `drawn` is the read whose verdicts the stage shows.
+    pub fn explain(&self, selection: &Selection, drawn: Option<&TableRead>) -> Option<Why> {
+        let (world, replica) = (self.session.world(), ReplicaId::new(selection.part.replica)?);
+        let (inquiry, part) = (Inquiry::new(world, self.id, replica)?, PartName::parse(&selection.part.name));
+        let queried = self.present_read(replica);
+        let explanation = match &selection.item {
+            Item::Part => inquiry.part(&part?),
+            Item::Granule(number) => inquiry.granule(&part?, *number, drawn),
+            Item::File(name) => inquiry.file(&part?, name),
+            Item::Row(origin) => inquiry.row(*origin, queried),
+            Item::Question(Question::Final) => inquiry.final_result(queried?),
+            Item::Question(Question::Duplicates) => Some(inquiry.duplicates()),
+            Item::Question(Question::LostRows) => Some(inquiry.lost_rows()),
+            Item::Question(Question::Replicas) => Some(inquiry.replicas()),
+            Item::Question(Question::DroppedInsert) => {
+                let statement = inquiry.last_dropped_insert()?;
+                let step = &self.session.steps()[*self.path.get(statement)?];
+                let can_retry = step.outcome.result.is_ok() && step.text.len() <= LONGEST_RETRY;
+                inquiry.dropped_insert(statement, can_retry.then(|| step.script()).as_deref())
+            }
+            Item::Question(Question::Drift(name)) => {
+                inquiry.drift(inquiry.views().find(|view| tables::name(world, view) == *name)?)
+            }
+        };
+        let Explanation { subject, lead, details, evidence, fixes } = explanation?;
+        let fact = |Fact { kind, label, text, statement, row }| wire::Fact {
+            label: Tag::new(tone(kind), label),
+            text,
+            step: statement.and_then(|at| Some((timeline::link(self.session, *self.path.get(at)?), at + 1))),
+            row: row.map(|origin| {
+                let name = inquiry.holder(origin).map(ToString::to_string).unwrap_or_default();
+                Selection { part: PartRef { replica: replica.number(), name }, item: Item::Row(origin) }
+            }),
+        };
+        let evidence = evidence
+            .into_iter()
+            .map(|list| Evidence { title: list.title, facts: list.facts.into_iter().map(fact).collect() });
+        let actions = fixes.into_iter().map(|fix| Action::new(fix.label, fix.script)).collect();
+        Some(Why { subject, lead, details, evidence: evidence.collect(), actions })
     }
-    let (key, rows) = (&site.schema().primary_key, count(part.granules.rows(number..number + 1).len(), "row"));
-    let bounds = match (words::mark(key, part, number), words::mark(key, part, number + 1)) {
-        (Some(low), Some(high)) => {
-            format!("It holds {rows}. The index knows only that their keys lie from {} to {}.", code(low), code(high))
-        }
-        (Some(low), None) => format!("It holds {rows}. The index knows only that their keys start at {}.", code(low)),
-        _ => format!("It holds {rows}, and the table has no primary key."),
-    };
-    let verdict = site
-        .verdict(&part.name, number)
-        .map(|verdict| format!("It is {}.", words::verdict(site.schema(), verdict).text));
-    Some([bounds].into_iter().chain(verdict).collect())
-}
 
-fn file(site: &Site, part: &Part, name: &str) -> Option<Vec<String>> {
-    let file = part.files.iter().find(|file| &*file.name == name)?;
-    let content = match &file.content {
-        Content::Column { name, marks: false } => format!("values of the column {}", code(name)),
-        Content::Column { name, marks: true } => format!("where each granule of the column {} starts", code(name)),
-        Content::AllColumns { marks: false } => "every column, as the part is Compact".into(),
-        Content::AllColumns { marks: true } => "where each granule of each column starts".into(),
-        Content::SkipIndex(name) => format!("the skip index {}", code(name)),
-        Content::Projection(name) => format!("the projection {}", code(name)),
-        Content::Index => "an index that lets queries skip data".into(),
-        Content::Metadata => "the part's bookkeeping".into(),
-    };
-    let shares = |other: &&std::sync::Arc<Part>| {
-        other.name != part.name && other.files.iter().any(|theirs| theirs.id == file.id)
-    };
-    let sharers: Vec<_> = site.state().directories().filter(shares).map(|other| code(&other.name)).collect();
-    let sharing = match site.links().get(&file.id) {
-        Some(&links @ 2..) => {
-            let with = if sharers.is_empty() {
-                String::new()
-            } else {
-                format!(", with {}", words::listed(sharers.into_iter()))
-            };
-            format!(
-                "{links} directories share these bytes{with}, so the space comes back only when the last is removed."
-            )
+    /// The questions about the table that are worth asking now: those about the present step, and the others.
+    pub fn prompts(&self) -> (Vec<Prompt>, Vec<Prompt>) {
+        let world = self.session.world();
+        let replica = world.connection().replica;
+        let table = world.table(self.id).ok().and_then(|table| table.merge_tree());
+        let (Some(inquiry), Some(table)) = (Inquiry::new(world, self.id, replica), table) else {
+            return Default::default();
+        };
+        let prompt = |label: &str, question| Prompt {
+            label: label.into(),
+            selection: Selection {
+                part: PartRef { replica: replica.number(), name: String::new() },
+                item: Item::Question(question),
+            },
+        };
+        let (mut of_step, mut of_table) = (Vec::new(), Vec::new());
+        if self.present_read(replica).is_some_and(|read| read.is_final) {
+            of_step.push(prompt("What did FINAL do?", Question::Final));
         }
-        _ => "No other directory links to it.".into(),
-    };
-    Some(vec![format!("It holds {content}, in {}.", words::size(file.bytes)), sharing])
-}
-
-/// Also gives the part that holds the row, or whose making dropped it.
-fn row(site: &Site, origin: Origin) -> Option<(String, Vec<String>, PartName)> {
-    let winner = |by: Origin| {
-        let (part, position) = site.locate(by).filter(|_| by != origin)?;
-        Some(format!("That row is {} in {}.", values(part, position), code(&part.name)))
-    };
-    if let Some((part, position)) = site.locate(origin) {
-        let (nth, granule) = (grouped(position + 1), part.granules.of_row(position));
-        let mut sentences = vec![format!("It is row {nth} of {}, in granule {granule}.", code(&part.name))];
-        if is_masked(part, position) {
-            sentences
-                .push("A lightweight DELETE has masked it: queries pass over it, and the next merge drops it.".into());
+        match inquiry.last_dropped_insert() {
+            Some(at) if at + 1 == self.path.len() => {
+                of_step.push(prompt("Why was it dropped?", Question::DroppedInsert))
+            }
+            Some(_) => of_table.push(prompt("Why was an insert dropped?", Question::DroppedInsert)),
+            None => {}
         }
-        if let Some(fate) = site.reading.and_then(|reading| reading.hidden.iter().find(|fate| fate.row == origin)) {
-            sentences.push(format!("FINAL leaves it out, because {}.", words::cause(fate.cause)));
-            sentences.extend(winner(fate.by));
+        if table.schema.rule != MergeRule::Keep && !table.replica(replica).active.is_empty() {
+            of_table.push(prompt("Are there duplicates?", Question::Duplicates));
         }
-        return Some((format!("Row {}", values(part, position)), sentences, part.name.clone()));
+        if inquiry.has_lost_rows() {
+            of_table.push(prompt("Which rows have gone?", Question::LostRows));
+        }
+        if table.schema.replicated {
+            of_table.push(prompt("Do the replicas agree?", Question::Replicas));
+        }
+        of_table.extend(inquiry.views().map(|view| {
+            prompt(&format!("Has {} drifted?", words::code(&view.name)), Question::Drift(tables::name(world, view)))
+        }));
+        (of_step, of_table)
     }
-    let loss = |name: &&PartName| Some(((*name).clone(), site.losses(name).iter().find(|fate| fate.row == origin)?));
-    let (name, fate) = site.births.keys().find_map(loss)?;
-    let sources = site.sources(&name).iter().filter_map(|source| site.contents(source));
-    let last_seen = sources.filter_map(|source| Some(values(source, position_of(source, origin)?))).next();
-    let gone = format!("It was dropped in making {}, because {}.", code(&name), words::cause(fate.cause));
-    Some((format!("Row {}", last_seen.unwrap_or_default()), [gone].into_iter().chain(winner(fate.by)).collect(), name))
+
+    /// How the present step read the table.
+    fn present_read(&self, replica: ReplicaId) -> Option<&TableRead> {
+        last_read(self.session, self.path.last_chunk::<1>()?, self.id, replica)
+    }
 }
 
-fn values(part: &Part, position: usize) -> String {
-    let stored = part.data.iter().filter(|(field, _)| &*field.name != "_row_exists");
-    code(words::joined(
-        &stored.map(|(field, column)| words::cell(field, column, position, words::CELL_CHARACTERS)).collect::<Vec<_>>(),
-    ))
+fn tone(kind: Kind) -> Tone {
+    match kind {
+        Kind::Plain => Tone::Plain,
+        Kind::Kept => Tone::Read,
+        Kind::Skipped => Tone::Skipped,
+        Kind::Lost => Tone::Replaced,
+        Kind::Changed => Tone::Rewritten,
+        Kind::Linked => Tone::Linked,
+        Kind::Waiting => Tone::Pending,
+        Kind::Surprise => Tone::Mistake,
+    }
 }

@@ -2,9 +2,9 @@
 
 use data::text::{self, Style};
 use data::{Column, Field};
-use storage::read::Verdict;
-use storage::Schema;
 pub use explain::why::terms::*;
+use storage::Schema;
+use storage::read::Verdict;
 pub use wire::words::{code, joined, listed, shortened};
 use wire::{ColumnHead, Tag, Tone};
 

@@ -43,7 +43,9 @@ impl<'a> Inquiry<'a> {
                 false
             }
         };
-        why.say("A materialized view only reacts to inserts. It never hears of merges, mutations or partition commands.");
+        why.say(
+            "A materialized view only reacts to inserts. It never hears of merges, mutations or partition commands.",
+        );
         if has_drifted {
             if view.groups() && view.rule().is_none() {
                 why.say("It groups each inserted block alone, and its target's engine does not combine the groups.");
@@ -52,7 +54,10 @@ impl<'a> Inquiry<'a> {
                 why.say("It joined each block with the other table as that was at the time.");
             }
             let target = view.target.0;
-            why.fixes.push(Fix::new("Empty the target and refill it", format!("TRUNCATE TABLE {target}; {}", view.refill(target))));
+            why.fixes.push(Fix::new(
+                "Empty the target and refill it",
+                format!("TRUNCATE TABLE {target}; {}", view.refill(target)),
+            ));
         }
         let causes = view.one_sided_steps();
         why.show("Steps that changed one side only", causes.len(), causes.into_iter().take(LISTED));
@@ -80,7 +85,8 @@ impl<'a> View<'a> {
     /// The target's columns that the view fills.
     fn columns(&self) -> Vec<&data::Field> {
         let catalog = self.world.snapshot(self.replica);
-        let given = query::Executor::new(&catalog, &self.world.context(self.replica)).describe(self.query).unwrap_or_default();
+        let given =
+            query::Executor::new(&catalog, &self.world.context(self.replica)).describe(self.query).unwrap_or_default();
         self.target.1.columns().ordinary.iter().filter(|field| given.iter().any(|own| own.name == field.name)).collect()
     }
 
@@ -91,14 +97,21 @@ impl<'a> View<'a> {
 
     /// What the target holds, and what it would hold if it were refilled, both as if fully merged.
     fn compare(&self) -> Result<[Block; 2]> {
-        let rows = |table: &Table| table.merge_tree().map_or(0, |table| table.replica(self.replica).active.iter().map(|part| part.rows()).sum());
+        let rows = |table: &Table| {
+            table
+                .merge_tree()
+                .map_or(0, |table| table.replica(self.replica).active.iter().map(|part| part.rows()).sum())
+        };
         if matches!(self.source.1.kind, TableKind::Null { .. }) {
             return Err(not_modelled!("its source keeps no rows"));
         }
-        if rows(self.target.1) > MOST_COMPARED || rows(self.source.1) > if self.groups() { MOST_AGGREGATED } else { MOST_COMPARED } {
+        if rows(self.target.1) > MOST_COMPARED
+            || rows(self.source.1) > if self.groups() { MOST_AGGREGATED } else { MOST_COMPARED }
+        {
             return Err(not_modelled!("there are too many rows to compare quickly"));
         }
-        let (mut fork, (scratch, create)) = (self.world.clone(), twin(self.world, self.target.0, self.target.1, "_refilled"));
+        let (mut fork, (scratch, create)) =
+            (self.world.clone(), twin(self.world, self.target.0, self.target.1, "_refilled"));
         run(&mut fork, &create.to_string())?;
         match run(&mut fork, &self.refill(&scratch)) {
             Err(error) if error.code != Code::UNKNOWN_STATUS_OF_INSERT => return Err(error),
@@ -116,15 +129,19 @@ impl<'a> View<'a> {
 
     fn one_sided_steps(&self) -> Vec<Fact> {
         let (created, events) = (self.entry.created_by, |table| events_of(self.world, table, self.replica));
-        let is_fed = |event: &Event| matches!(&event.change, Change::Inserted { view: Some(view), .. } if view == self.id);
-        let fed: std::collections::BTreeSet<_> = events(self.target.1).filter(|event| is_fed(event)).map(|event| event.statement).collect();
+        let is_fed =
+            |event: &Event| matches!(&event.change, Change::Inserted { view: Some(view), .. } if view == self.id);
+        let fed: std::collections::BTreeSet<_> =
+            events(self.target.1).filter(|event| is_fed(event)).map(|event| event.statement).collect();
         let is_populated = self.entry.statement(self.id).populate;
         let in_source = events(self.source.1).filter_map(|event| {
             let text = match &event.change {
                 _ if event.statement < created && is_populated => return None,
                 Change::Inserted { .. } if event.statement < created => "got rows before the view existed".into(),
                 _ if event.statement < created => return None,
-                Change::Deduplicated { .. } if fed.contains(&event.statement) => "dropped a retry, which still reached the target".into(),
+                Change::Deduplicated { .. } if fed.contains(&event.statement) => {
+                    "dropped a retry, which still reached the target".into()
+                }
                 change => aside(change, true)?,
             };
             Some(Fact::new(Kind::Changed, "Source", text).at(cause_of(self.world, event)))
@@ -153,10 +170,16 @@ fn aside(change: &Change, is_source: bool) -> Option<String> {
         Change::Mutated { mutations, effect, .. } if !effect.matched.is_empty() || !fates.is_empty() => {
             format!("was mutated by {}", listed(mutations.iter().map(|mutation| terms::commands(mutation))))
         }
-        Change::Merged { .. } if fates.iter().any(|fate| fate.cause == storage::merge::Cause::Expired) => "lost rows to its TTL".into(),
+        Change::Merged { .. } if fates.iter().any(|fate| fate.cause == storage::merge::Cause::Expired) => {
+            "lost rows to its TTL".into()
+        }
         Change::Merged { .. } if is_source && !fates.is_empty() => "combined or dropped rows in a merge".into(),
-        Change::Inserted { .. } if is_source && !fates.is_empty() => "combined inserted rows that the view saw apart".into(),
-        Change::Dropped { parts, .. } if parts.iter().any(|part| part.rows > 0) => "had parts dropped or detached".into(),
+        Change::Inserted { .. } if is_source && !fates.is_empty() => {
+            "combined inserted rows that the view saw apart".into()
+        }
+        Change::Dropped { parts, .. } if parts.iter().any(|part| part.rows > 0) => {
+            "had parts dropped or detached".into()
+        }
         Change::Attached { .. } => "had parts attached".into(),
         _ => return None,
     })
@@ -185,12 +208,15 @@ fn tell_difference(why: &mut Explanation, sides: &[Block; 2]) -> bool {
         (0, 0) => "It has not drifted: its target holds just what its SELECT gives over the source now.".into(),
         (_, 0) => format!("It has drifted: its target has {extra} more than its SELECT gives over the source now."),
         (0, _) => format!("It has drifted: its target lacks {lacking} that its SELECT gives over the source now."),
-        _ => format!("It has drifted: its target has {extra} that its SELECT would not give now, and lacks {lacking} that it would."),
+        _ => format!(
+            "It has drifted: its target has {extra} that its SELECT would not give now, and lacks {lacking} that it would."
+        ),
     };
     let facts = |rows: &[usize], side: usize, kind, label: &str| -> Vec<_> {
         rows.iter().take(LISTED / 2).map(|&row| Fact::new(kind, label, values(&sides[side], row))).collect()
     };
-    let facts = [facts(&surplus, 0, Kind::Surprise, "Target has"), facts(&missing, 1, Kind::Kept, "Source gives")].concat();
+    let facts =
+        [facts(&surplus, 0, Kind::Surprise, "Target has"), facts(&missing, 1, Kind::Kept, "Source gives")].concat();
     let differs = !facts.is_empty();
     why.show("The difference", surplus.len() + missing.len(), facts);
     differs

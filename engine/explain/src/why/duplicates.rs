@@ -22,7 +22,9 @@ impl Inquiry<'_> {
         let parts = &self.state().active;
         let each = (MOST_LOOKUPS / parts.len().max(1).pow(2)).max(1);
         let places = (0..parts.len()).flat_map(|part| {
-            (0..parts[part].rows()).step_by(parts[part].rows().div_ceil(each).max(1)).map(move |row| Place { part, row })
+            (0..parts[part].rows())
+                .step_by(parts[part].rows().div_ceil(each).max(1))
+                .map(move |row| Place { part, row })
         });
         let places: Vec<_> = places.take(MOST_LOOKUPS / parts.len().max(1)).collect();
         let found = places.iter().find(|&&place| !self.is_masked(place) && self.rivals(place).len() > 1);
@@ -47,18 +49,22 @@ impl Inquiry<'_> {
             return self.add_kept_duplicates(why, place, &others);
         }
         let key = self.key_at(place);
-        let in_other_part = others.iter().find(|&&other| other.part != place.part && partition(other) == partition(place));
+        let in_other_part =
+            others.iter().find(|&&other| other.part != place.part && partition(other) == partition(place));
         let in_same_part = others.iter().any(|other| other.part == place.part);
         let is_replacing = matches!(self.schema().rule, MergeRule::Replacing { .. });
         if is_replacing && in_same_part && self.part_at(place).name.level > 0 {
             self.add_trusted_part(why, place);
         } else if let Some(&other) = in_other_part {
-            why.lead = format!("It shares {key} with a row of another part, and the two parts have not been merged yet.");
+            why.lead =
+                format!("It shares {key} with a row of another part, and the two parts have not been merged yet.");
             self.add_awaited_merge(why, place, other);
         } else if in_same_part {
             why.lead = format!("It shares {key} with a row of its own part.");
             why.say(match self.schema().rule {
-                MergeRule::Collapsing { .. } | MergeRule::VersionedCollapsing { .. } if self.part_at(place).name.level > 0 => {
+                MergeRule::Collapsing { .. } | MergeRule::VersionedCollapsing { .. }
+                    if self.part_at(place).name.level > 0 =>
+                {
                     "A row stays until a row of the opposite sign cancels it."
                 }
                 _ => "The part was written without the engine's rule being applied, so they stay until it is merged.",
@@ -72,10 +78,13 @@ impl Inquiry<'_> {
                 code(partition(place)),
                 code(partition(first))
             ));
-            why.fixes.push(self.copy("Copy to a table without partitions", |definition| definition.partition_by = None));
+            why.fixes
+                .push(self.copy("Copy to a table without partitions", |definition| definition.partition_by = None));
         }
         if !is_replacing || !in_same_part || self.part_at(place).name.level == 0 {
-            why.fixes.push(self.here("Query with FINAL", format!("SELECT * FROM {} FINAL{}", self.id, self.where_key(place))));
+            why.fixes.push(
+                self.here("Query with FINAL", format!("SELECT * FROM {} FINAL{}", self.id, self.where_key(place))),
+            );
         }
         self.show_rivals(why, place, &rivals);
     }
@@ -102,11 +111,14 @@ impl Inquiry<'_> {
 
     /// A plain table is expected to repeat keys, so it only leads with rows that are the same in every column.
     fn add_kept_duplicates(&self, why: &mut Explanation, place: Place, others: &[Place]) {
-        let read = |place: Place| self.read(self.part_at(place), &self.schema().columns.stored, place.row..place.row + 1);
+        let read =
+            |place: Place| self.read(self.part_at(place), &self.schema().columns.stored, place.row..place.row + 1);
         let Some(own) = read(place) else { return };
-        let is_copy = |&other: &Place| read(other).is_some_and(|row| compare_rows(&own.columns, 0, &row.columns, 0).is_eq());
+        let is_copy =
+            |&other: &Place| read(other).is_some_and(|row| compare_rows(&own.columns, 0, &row.columns, 0).is_eq());
         let mut copies: Vec<_> = others.iter().copied().filter(is_copy).collect();
-        let rule = format!("{} keeps every row: its key sorts rows, and does not make them unique", self.entry.engine());
+        let rule =
+            format!("{} keeps every row: its key sorts rows, and does not make them unique", self.entry.engine());
         if copies.is_empty() {
             if !self.schema().sorting_key.bound.is_empty() {
                 why.say(format!("It is not the only row with {}. {rule}.", self.key_at(place)));
@@ -133,9 +145,11 @@ impl Inquiry<'_> {
             name.level
         ));
         if self.state().detached.iter().all(|part| part.name.partition != name.partition) {
-            let [detach, attach] = ["DETACH", "ATTACH"]
-                .map(|verb| format!("ALTER TABLE {} {verb} PARTITION ID {}", self.id, quote(&name.partition)));
-            why.fixes.push(self.here("Reset the level and merge", format!("{detach}; {attach}; {}", self.optimize(place))));
+            let [detach, attach] = ["DETACH", "ATTACH"].map(|verb| {
+                format!("ALTER TABLE {} {verb} PARTITION ID {}", self.id, quote(name.partition.as_bytes()))
+            });
+            why.fixes
+                .push(self.here("Reset the level and merge", format!("{detach}; {attach}; {}", self.optimize(place))));
         }
     }
 
@@ -178,7 +192,9 @@ impl Inquiry<'_> {
         let Some(other) = lookalike else { return };
         let element = |place: Place, position: usize| -> &[Column] { &keys[place.part][position..=position] };
         let differing: Vec<_> = (0..keys[0].len())
-            .filter(|&position| compare_rows(element(place, position), place.row, element(other, position), other.row).is_ne())
+            .filter(|&position| {
+                compare_rows(element(place, position), place.row, element(other, position), other.row).is_ne()
+            })
             .map(|position| code(&schema.sorting_key.written[position]))
             .collect();
         let shared = listed(identifiers.iter().map(|field| code(&field.name)));
@@ -186,13 +202,18 @@ impl Inquiry<'_> {
             "Another row has the same {shared}, but neither replaces the other: their sorting keys differ in {}.",
             listed(differing.into_iter())
         );
-        why.say("Only the whole of ORDER BY decides which rows are versions of one another. If these two should be, the \
-                 table needs a key without the columns that change.");
+        why.say(
+            "Only the whole of ORDER BY decides which rows are versions of one another. If these two should be, the \
+                 table needs a key without the columns that change.",
+        );
         let key = identifiers.iter().map(|field| ast::Expr::name(&field.name)).collect();
         why.fixes.push(self.copy("Copy to a table with that key", |definition| {
-            (definition.order_by, definition.primary_key, definition.sample_by) = (Some(ast::Expr::call("tuple", key)), None, None);
+            (definition.order_by, definition.primary_key, definition.sample_by) =
+                (Some(ast::Expr::call("tuple", key)), None, None);
         }));
-        let fact = |label, place| Fact::new(Kind::Plain, label, format!("{} has {}", self.describe(place), self.key_at(place)));
+        let fact = |label, place| {
+            Fact::new(Kind::Plain, label, format!("{} has {}", self.describe(place), self.key_at(place)))
+        };
         why.show("The two keys", 0, [fact("This row", place), fact("The other", other).about(self.origin_at(other))]);
     }
 
@@ -204,7 +225,11 @@ impl Inquiry<'_> {
     }
 
     fn optimize(&self, place: Place) -> String {
-        format!("OPTIMIZE TABLE {} PARTITION ID {} FINAL", self.id, quote(&self.part_at(place).name.partition))
+        format!(
+            "OPTIMIZE TABLE {} PARTITION ID {} FINAL",
+            self.id,
+            quote(self.part_at(place).name.partition.as_bytes())
+        )
     }
 
     /// A WHERE clause for the row's key, from those of its values that can be written in full.

@@ -19,7 +19,8 @@ impl Inquiry<'_> {
             let held = (state.active.iter().map(|part| (part, "Active", None)).chain(outdated))
                 .chain(state.detached.iter().map(|part| (part, "Detached", None)))
                 .chain(state.frozen.iter().map(|(_, part)| (part, "Frozen", None)));
-            for (holder, label, removal) in held.filter(|(part, ..)| part.files.iter().any(|other| other.id == file.id)) {
+            for (holder, label, removal) in held.filter(|(part, ..)| part.files.iter().any(|other| other.id == file.id))
+            {
                 let mut text = code(&holder.name);
                 if id != self.id {
                     text += &format!(" of {}", code(id));
@@ -36,14 +37,22 @@ impl Inquiry<'_> {
         let links = self.world.link_counts(self.replica)[&file.id] as usize;
         if links > facts.len() {
             last_removal = None;
-            facts.push(Fact::new(Kind::Linked, "Detached", format!("{} in detached tables", count(links - facts.len(), "link"))));
+            facts.push(Fact::new(
+                Kind::Linked,
+                "Detached",
+                format!("{} in detached tables", count(links - facts.len(), "link")),
+            ));
         }
         let size = terms::size(file.bytes);
         let lead = match (links, last_removal.map(|due| terms::when(self.world, due))) {
             (1, Some(when)) => format!("Only an outdated part holds it, so its {size} come back {when}."),
             (1, None) => format!("No other directory links to it, so its {size} come back when this part is removed."),
-            (_, Some(when)) => format!("Only outdated parts link to it, so its {size} come back {when}, when the last is removed."),
-            (_, None) => format!("{links} directories share one copy of it, so its {size} come back only when all are removed."),
+            (_, Some(when)) => {
+                format!("Only outdated parts link to it, so its {size} come back {when}, when the last is removed.")
+            }
+            (_, None) => {
+                format!("{links} directories share one copy of it, so its {size} come back only when all are removed.")
+            }
         };
         let mut why = Explanation::new(format!("File {} of {}", code(name), code(part)), lead);
         why.say(format!("It holds {}.", content(&file.content)));

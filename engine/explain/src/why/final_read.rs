@@ -45,18 +45,23 @@ impl Inquiry<'_> {
         };
         why.say(self.rule());
         let (survivors, is_all) = self.survivors(read);
-        let stale: Vec<_> = survivors.iter().filter_map(|&place| Some((place, self.unseen_rival(place, read)?))).collect();
+        let stale: Vec<_> =
+            survivors.iter().filter_map(|&place| Some((place, self.unseen_rival(place, read)?))).collect();
         if let Some((place, unseen)) = stale.first() {
             why.lead_with(format!("FINAL let {} through, {}.", self.values_at(*place), self.because(unseen)));
             self.add_remedy(&mut why, unseen.obstacle, read);
             let facts = stale.iter().take(LISTED / 2).flat_map(|(place, unseen)| {
-                let fact = |kind, label, place| Fact::new(kind, label, self.describe(place)).about(self.origin_at(place));
+                let fact =
+                    |kind, label, place| Fact::new(kind, label, self.describe(place)).about(self.origin_at(place));
                 [fact(Kind::Surprise, "Let through", *place), fact(Kind::Skipped, "Not compared", unseen.row)]
             });
             why.show("What FINAL missed", 2 * stale.len(), facts);
         }
         if !is_all {
-            why.say(format!("Only {} were checked for versions that FINAL did not see.", count(survivors.len(), "row")));
+            why.say(format!(
+                "Only {} were checked for versions that FINAL did not see.",
+                count(survivors.len(), "row")
+            ));
         }
         why.show("Who won each key", fates.len(), fates.iter().take(LISTED).filter_map(|fate| self.contest(fate)));
         Some(why)
@@ -86,14 +91,19 @@ impl Inquiry<'_> {
                     Some(version) => format!("the greatest {} wins, and among equals the last inserted", code(version)),
                     None => "the last inserted wins, as the table has no version column".into(),
                 };
-                let deleted = is_deleted.as_ref().map(|name| format!(" A winner with {} set is hidden too.", code(name)));
+                let deleted =
+                    is_deleted.as_ref().map(|name| format!(" A winner with {} set is hidden too.", code(name)));
                 format!("Of rows with one sorting key {winner}.{}", deleted.unwrap_or_default())
             }
-            MergeRule::Summing { .. } => "Rows with one sorting key are summed into the first, and zero sums are hidden.".into(),
+            MergeRule::Summing { .. } => {
+                "Rows with one sorting key are summed into the first, and zero sums are hidden.".into()
+            }
             MergeRule::Collapsing { sign } | MergeRule::VersionedCollapsing { sign, .. } => {
                 format!("Rows with one sorting key and opposite values of {} cancel each other.", code(sign))
             }
-            MergeRule::Aggregating | MergeRule::Keep => "The states of rows with one sorting key are merged into the first.".into(),
+            MergeRule::Aggregating | MergeRule::Keep => {
+                "The states of rows with one sorting key are merged into the first.".into()
+            }
         }
     }
 
@@ -101,10 +111,13 @@ impl Inquiry<'_> {
         let loser = self.locate(fate.row)?;
         let fact = match self.locate(fate.by).filter(|_| fate.by != fate.row && fate.cause != Cause::Collapsed) {
             Some(winner) => {
-                let text = format!("{} over {}: {}", self.values_at(winner), self.values_at(loser), self.tie_break(fate));
+                let text =
+                    format!("{} over {}: {}", self.values_at(winner), self.values_at(loser), self.tie_break(fate));
                 Fact::new(Kind::Kept, "Kept", text)
             }
-            None => Fact::new(Kind::Lost, "Left out", format!("{}: {}", self.values_at(loser), terms::cause(fate.cause))),
+            None => {
+                Fact::new(Kind::Lost, "Left out", format!("{}: {}", self.values_at(loser), terms::cause(fate.cause)))
+            }
         };
         Some(fact.about(fate.row))
     }
@@ -117,7 +130,8 @@ impl Inquiry<'_> {
             Some(value(&block.columns[0], &block.fields[0].ty, 0))
         };
         let is_apart = || {
-            let [winner, loser] = [fate.by, fate.row].map(|row| self.locate(row).map(|at| &self.part_at(at).name.partition));
+            let [winner, loser] =
+                [fate.by, fate.row].map(|row| self.locate(row).map(|at| &self.part_at(at).name.partition));
             winner != loser
         };
         let later = || if is_apart() { "its partition is read later" } else { "it was inserted later" };
@@ -140,17 +154,18 @@ impl Inquiry<'_> {
         let (mut found, mut is_all) = (BTreeMap::<Origin, Place>::new(), true);
         for (part, plan) in read.plan.parts.iter().enumerate() {
             let one_part = Read { parts: &parts[part..=part], is_final: false, ..self.as_read(read) };
-            let scanned = one_part.scan(&ReadPlan { parts: vec![plan.clone()], ..ReadPlan::default() }, &fields, &mut |block| {
-                let block = match &read.filter {
-                    Some(filter) => block.filter(&filter.matches(&block)?),
-                    None => block,
-                };
-                let room = most.saturating_sub(found.len());
-                let places = block.columns[0].numbers::<u64>().iter().map(|&row| Place { part, row: row as usize });
-                found.extend(places.take(room).map(|place| (self.origin_at(place), place)));
-                is_all &= block.rows <= room;
-                Ok(if is_all { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-            });
+            let scanned =
+                one_part.scan(&ReadPlan { parts: vec![plan.clone()], ..ReadPlan::default() }, &fields, &mut |block| {
+                    let block = match &read.filter {
+                        Some(filter) => block.filter(&filter.matches(&block)?),
+                        None => block,
+                    };
+                    let room = most.saturating_sub(found.len());
+                    let places = block.columns[0].numbers::<u64>().iter().map(|&row| Place { part, row: row as usize });
+                    found.extend(places.take(room).map(|place| (self.origin_at(place), place)));
+                    is_all &= block.rows <= room;
+                    Ok(if is_all { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+                });
             is_all &= scanned.is_ok();
             if !is_all {
                 break;
@@ -194,12 +209,18 @@ impl Inquiry<'_> {
 
     fn because(&self, unseen: &Unseen) -> String {
         let other = if matches!(self.schema().rule, MergeRule::Replacing { .. }) { "the newer" } else { "its fellow" };
-        format!("without comparing it with {other} {}: {}", self.values_at(unseen.row), self.describe_obstacle(unseen.obstacle))
+        format!(
+            "without comparing it with {other} {}: {}",
+            self.values_at(unseen.row),
+            self.describe_obstacle(unseen.obstacle)
+        )
     }
 
     fn describe_obstacle(&self, obstacle: Obstacle) -> String {
         match obstacle {
-            Obstacle::Pruned(layer) => format!("the {} skipped that row's granule first", terms::layer(self.schema(), layer)),
+            Obstacle::Pruned(layer) => {
+                format!("the {} skipped that row's granule first", terms::layer(self.schema(), layer))
+            }
             Obstacle::Prewhere => "PREWHERE removed that row first".into(),
             Obstacle::PartitionsApart => "this query does not compare across partitions".into(),
             Obstacle::TrustedPart => "a part above level 0 is trusted to have no duplicates".into(),
@@ -209,8 +230,10 @@ impl Inquiry<'_> {
     fn add_remedy(&self, why: &mut Explanation, obstacle: Obstacle, read: &TableRead) {
         let advice = match obstacle {
             Obstacle::Pruned(Layer::SkipIndex(_)) => "Keep `use_skip_indexes_if_final_exact_mode` on.",
-            Obstacle::Pruned(_) => "Pruning comes before FINAL. To be safe, filter only on what is the same in all \
-                                    versions of a row, or apply the filter to the result of FINAL.",
+            Obstacle::Pruned(_) => {
+                "Pruning comes before FINAL. To be safe, filter only on what is the same in all \
+                                    versions of a row, or apply the filter to the result of FINAL."
+            }
             Obstacle::Prewhere => "PREWHERE runs before FINAL, and WHERE after it.",
             Obstacle::PartitionsApart => "Turn off `do_not_merge_across_partitions_select_final`.",
             Obstacle::TrustedPart => "Select the row to see how to repair the part.",
@@ -222,7 +245,11 @@ impl Inquiry<'_> {
         // An index cannot see through `identity`, so the condition is only applied to FINAL's result.
         let unpruned = read.filter.as_ref().map_or(String::new(), |filter| format!(" WHERE identity({filter})"));
         let query = format!("SELECT * FROM {} FINAL{unpruned}", self.id);
-        let setting = if obstacle == Obstacle::PartitionsApart { " SETTINGS do_not_merge_across_partitions_select_final = 0" } else { "" };
+        let setting = if obstacle == Obstacle::PartitionsApart {
+            " SETTINGS do_not_merge_across_partitions_select_final = 0"
+        } else {
+            ""
+        };
         if sql::parse_statement(&query, &self.world.connection().options).is_ok() {
             why.fixes.insert(0, Fix::new("Filter after FINAL", query + setting));
         }

@@ -69,7 +69,9 @@ impl Inquiry<'_> {
                 listed(parts.iter().map(code)),
                 terms::when(self.world, due)
             ),
-            (Forecast::Unknown, _) => format!("There is too much work ahead to say when the server would merge {them}."),
+            (Forecast::Unknown, _) => {
+                format!("There is too much work ahead to say when the server would merge {them}.")
+            }
         }
     }
 
@@ -88,7 +90,9 @@ impl Inquiry<'_> {
 
     /// The button for a piece of work, if the replica could do it now.
     pub(super) fn if_possible(&self, label: &str, work: Work) -> Option<Fix> {
-        let is_it = |action: &cluster::Action| action.table == *self.id && action.replica == self.replica && action.work == work;
+        let is_it = |action: &cluster::Action| {
+            action.table == *self.id && action.replica == self.replica && action.work == work
+        };
         self.world.timed_actions().iter().any(|(action, _)| is_it(action)).then(|| self.by_hand(label, work.clone()))
     }
 }

@@ -23,7 +23,10 @@ impl<'a> Inquiry<'a> {
         let &(_, earlier, by_token) = dropped.first()?;
         let rows = count(dropped.iter().map(|(rows, ..)| rows).sum(), "row");
         let same = if by_token { "the same deduplication token" } else { "exactly the same rows" };
-        let lead = format!("The table took it for a retry and dropped {rows}: the insert that made {} had {same}.", code(&earlier.part));
+        let lead = format!(
+            "The table took it for a retry and dropped {rows}: the insert that made {} had {same}.",
+            code(&earlier.part)
+        );
         let mut why = Explanation::new(format!("The insert into {}", code(&self.id.name)), lead);
 
         let (ledger, settings) = (self.table.ledger(self.replica), &self.schema().settings);
@@ -45,20 +48,31 @@ impl<'a> Inquiry<'a> {
         if let Some(script) = script.filter(|_| !by_token) {
             let token = |token| format!("SET insert_deduplication_token = '{token}'");
             let fresh = token(format!("step {}", self.world.statements_run()));
-            why.fixes.push(Fix::new("Insert it with a new token", format!("{fresh};\n{script}{}", token(String::new()))));
+            why.fixes
+                .push(Fix::new("Insert it with a new token", format!("{fresh};\n{script}{}", token(String::new()))));
         }
 
-        let mut facts: Vec<_> = dropped.iter().take(LISTED / 2).flat_map(|(_, earlier, _)| self.original(earlier, statement)).collect();
+        let mut facts: Vec<_> =
+            dropped.iter().take(LISTED / 2).flat_map(|(_, earlier, _)| self.original(earlier, statement)).collect();
         facts.push(Fact::new(Kind::Lost, "Dropped", format!("{rows} of this insert")).at(statement));
         if own().any(|event| matches!(event.change, Change::Inserted { .. })) {
-            facts.push(Fact::new(Kind::Kept, "Stored", "its other blocks: each partition's share is judged alone").at(statement));
+            facts.push(
+                Fact::new(Kind::Kept, "Stored", "its other blocks: each partition's share is judged alone")
+                    .at(statement),
+            );
         }
-        let fed = self.world.journal().filter(|event| event.statement == statement).filter_map(|event| match &event.change {
-            Change::Inserted { view: Some(view), .. } => self.world.views_on(self.id).find(|(id, _)| *id == view),
-            _ => None,
-        });
+        let fed =
+            self.world.journal().filter(|event| event.statement == statement).filter_map(|event| match &event.change {
+                Change::Inserted { view: Some(view), .. } => self.world.views_on(self.id).find(|(id, _)| *id == view),
+                _ => None,
+            });
         facts.extend(fed.take(1).map(|(view, _)| {
-            Fact::new(Kind::Surprise, "Still fed", format!("the view {}, which sees a block even if it is dropped", code(view))).at(statement)
+            Fact::new(
+                Kind::Surprise,
+                "Still fed",
+                format!("the view {}, which sees a block even if it is dropped", code(view)),
+            )
+            .at(statement)
         }));
         why.show("What happened", 0, facts);
         Some(why)
@@ -67,7 +81,9 @@ impl<'a> Inquiry<'a> {
     /// The insert that the log remembers, and a mutation that has since deleted any of its rows.
     fn original(&self, block: &BlockId, before: usize) -> Vec<Fact> {
         let made_it = |event: &'a Event| match &event.change {
-            Change::Inserted { part, origins, .. } if part.name == block.part && event.statement <= before => Some((event, origins)),
+            Change::Inserted { part, origins, .. } if part.name == block.part && event.statement <= before => {
+                Some((event, origins))
+            }
             _ => None,
         };
         let Some((insert, origins)) = self.events().rev().find_map(made_it) else { return Vec::new() };
@@ -76,10 +92,13 @@ impl<'a> Inquiry<'a> {
             let fates = event.change.fates().filter(|_| is_near).map_or(&[][..], |fates| &fates.0);
             fates.iter().any(|fate| fate.cause == Cause::Deleted && origins.contains(&fate.row))
         });
-        let place = if self.schema().replicated { format!(" on replica {}", insert.replica.number()) } else { String::new() };
-        let first = Fact::new(Kind::Plain, "Inserted", format!("as {}{place}, and logged", code(&block.part))).at(insert.statement);
+        let place =
+            if self.schema().replicated { format!(" on replica {}", insert.replica.number()) } else { String::new() };
+        let first = Fact::new(Kind::Plain, "Inserted", format!("as {}{place}, and logged", code(&block.part)))
+            .at(insert.statement);
         let deleted = deletion.map(|event| {
-            Fact::new(Kind::Surprise, "Deleted", "rows of it, which does not make the log forget it").at(cause_of(self.world, event))
+            Fact::new(Kind::Surprise, "Deleted", "rows of it, which does not make the log forget it")
+                .at(cause_of(self.world, event))
         });
         [first].into_iter().chain(deleted).collect()
     }

@@ -128,7 +128,13 @@ impl<'a> Inquiry<'a> {
         facts
     }
 
-    fn hop(&self, hop: &Hop<'a>, origin: Origin, before: Option<(&Part, usize)>, after: Option<(&Part, usize)>) -> Fact {
+    fn hop(
+        &self,
+        hop: &Hop<'a>,
+        origin: Origin,
+        before: Option<(&Part, usize)>,
+        after: Option<(&Part, usize)>,
+    ) -> Fact {
         let (event, name) = (hop.event, code(&hop.part.name));
         let changes = before.zip(after).map(|(before, after)| changes(before, after));
         let (kind, label, mut text) = match &event.change {
@@ -145,7 +151,9 @@ impl<'a> Inquiry<'a> {
                     false => (Kind::Linked, "Carried", format!("into {name}: {commands} did not match it")),
                 }
             }
-            Change::Fetched { from, .. } => (Kind::Plain, "Fetched", format!("in {name} from replica {}", from.number())),
+            Change::Fetched { from, .. } => {
+                (Kind::Plain, "Fetched", format!("in {name} from replica {}", from.number()))
+            }
             Change::Attached { table, .. } => {
                 let from = table.as_ref().map_or("the detached parts".into(), code);
                 (Kind::Plain, "Attached", format!("from {from} in {name}"))
@@ -159,9 +167,12 @@ impl<'a> Inquiry<'a> {
             text += &format!(" on replica {}", event.replica.number());
         }
         let mut fact = Fact::new(kind, label, text).at(cause_of(self.world, event));
-        let absorbed = || event.change.fates().map_or(0, |fates| {
-            fates.0.iter().filter(|fate| fate.by == origin && fate.row != origin).count()
-        });
+        let absorbed = || {
+            event
+                .change
+                .fates()
+                .map_or(0, |fates| fates.0.iter().filter(|fate| fate.by == origin && fate.row != origin).count())
+        };
         if let Some(fate) = hop.fate {
             (fact.kind, fact.text) = (Kind::Lost, format!("{}, and dropped: {}", fact.text, terms::cause(fate.cause)));
         } else if let Some(own) = hop.discarded {

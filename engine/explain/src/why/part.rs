@@ -24,8 +24,12 @@ impl Inquiry<'_> {
         let on_disk = self.state().directories().any(|part| part.name == *name);
         match (self.state().active.iter().position(|part| part.name == *name), self.state().covering(name)) {
             (Some(position), _) => self.add_prospects(&mut why, position),
-            (None, Some(active)) if on_disk => why.lead = format!("Queries now read {} instead, but its files are still on disk.", code(&active.name)),
-            (None, Some(active)) => why.lead = format!("It lives on in {}, and its own directory is gone.", code(&active.name)),
+            (None, Some(active)) if on_disk => {
+                why.lead = format!("Queries now read {} instead, but its files are still on disk.", code(&active.name))
+            }
+            (None, Some(active)) => {
+                why.lead = format!("It lives on in {}, and its own directory is gone.", code(&active.name))
+            }
             (None, None) => why.lead = "It is not an active part on this replica.".into(),
         }
         if events.iter().any(|event| matches!(event.change, Change::Mismatched { .. })) {
@@ -36,29 +40,42 @@ impl Inquiry<'_> {
             false => format!("blocks {} to {}", name.min_block, name.max_block),
         };
         let mutation = if name.mutation == 0 { String::new() } else { format!(", mutated up to {}", name.mutation) };
-        why.say(format!("Its name says: partition {}, {blocks}, level {}{mutation}.", code(&name.partition), name.level));
+        why.say(format!(
+            "Its name says: partition {}, {blocks}, level {}{mutation}.",
+            code(&name.partition),
+            name.level
+        ));
         why.show("Where it came from", 0, events.into_iter().map(|event| self.making(event)));
         Some(why)
     }
 
     pub(super) fn making(&self, event: &Event) -> Fact {
         let (kind, label, text) = match &event.change {
-            Change::Inserted { part, .. } => (Kind::Plain, "Inserted", format!("as a {:?} part of {}", part.format, count(part.rows, "row"))),
-            Change::Merged { sources, .. } => (Kind::Plain, "Merged", format!("from {}", listed(sources.iter().map(|part| code(&part.name))))),
+            Change::Inserted { part, .. } => {
+                (Kind::Plain, "Inserted", format!("as a {:?} part of {}", part.format, count(part.rows, "row")))
+            }
+            Change::Merged { sources, .. } => {
+                (Kind::Plain, "Merged", format!("from {}", listed(sources.iter().map(|part| code(&part.name)))))
+            }
             Change::Mutated { source, mutations, .. } => {
                 let commands = listed(mutations.iter().map(|mutation| terms::commands(mutation)));
                 (Kind::Changed, "Mutated", format!("from {} by {commands}", code(&source.name)))
             }
-            Change::Mismatched { discarded, peer } => {
-                (Kind::Surprise, "Discarded", format!("its own {}, which differed from replica {}'s,", code(&discarded.name), peer.number()))
-            }
+            Change::Mismatched { discarded, peer } => (
+                Kind::Surprise,
+                "Discarded",
+                format!("its own {}, which differed from replica {}'s,", code(&discarded.name), peer.number()),
+            ),
             Change::Fetched { from, .. } => (Kind::Plain, "Fetched", format!("from replica {}", from.number())),
-            Change::Attached { table, source, .. } => {
-                (Kind::Linked, "Attached", format!("from {} of {}", code(source), table.as_ref().map_or("the detached parts".into(), code)))
-            }
+            Change::Attached { table, source, .. } => (
+                Kind::Linked,
+                "Attached",
+                format!("from {} of {}", code(source), table.as_ref().map_or("the detached parts".into(), code)),
+            ),
             _ => unreachable!("no other change makes a part"),
         };
-        let place = if self.schema().replicated { format!(" on replica {}", event.replica.number()) } else { String::new() };
+        let place =
+            if self.schema().replicated { format!(" on replica {}", event.replica.number()) } else { String::new() };
         Fact::new(kind, label, text + &place).at(cause_of(self.world, event))
     }
 
@@ -69,13 +86,17 @@ impl Inquiry<'_> {
         let pairs = pairs.map(|pair| [pair[0].name.clone(), pair[1].name.clone()]);
         let checks: Vec<_> = pairs.map(|pair| (self.table.check_merge(self.replica, &pair), pair)).collect();
         let neighbour = |(check, pair): &(Result<(), MergeRefusal>, [PartName; 2])| match check {
-            Ok(()) => Fact::new(Kind::Kept, "May merge", format!("with {}", code(&pair[usize::from(pair[0] == *name)]))),
+            Ok(()) => {
+                Fact::new(Kind::Kept, "May merge", format!("with {}", code(&pair[usize::from(pair[0] == *name)])))
+            }
             Err(refusal) => Fact::new(Kind::Skipped, "May not", refusal.to_string()),
         };
         let queued = self.state().queue.iter().find(|entry| entry.task.sources().contains(name));
         let runs = self.table.merge_runs(self.replica);
         let run = runs.iter().find(|run| run.iter().any(|part| part.name == *name));
-        let refusal = checks.iter().find_map(|(check, pair)| check.as_ref().err().filter(|_| pair[0].partition == pair[1].partition));
+        let refusal = checks
+            .iter()
+            .find_map(|(check, pair)| check.as_ref().err().filter(|_| pair[0].partition == pair[1].partition));
 
         if let Some((reason, fix)) = self.standstill() {
             why.lead = format!("It cannot merge while {reason}.");
@@ -87,7 +108,9 @@ impl Inquiry<'_> {
         } else if let Some(run) = run {
             let names = run.iter().map(|part| part.name.clone()).collect();
             why.fixes.push(self.by_hand(&format!("Merge {} now", count(run.len(), "part")), Work::StartMerge(names)));
-            let forecast = self.forecast(&|part| part.covers(name) && (part.min_block, part.max_block) != (name.min_block, name.max_block));
+            let forecast = self.forecast(&|part| {
+                part.covers(name) && (part.min_block, part.max_block) != (name.min_block, name.max_block)
+            });
             why.lead = self.tell_forecast(why, &forecast, "it with its neighbours");
             let candidates = MergeTree::candidates(&[run]).concat();
             let test = selector::assess(&candidates, run.len(), self.world.now(), &self.schema().settings);
@@ -107,7 +130,9 @@ impl Inquiry<'_> {
                 why.fixes.extend(self.if_possible("Mutate the older part", Work::Mutate(old.clone())));
             }
         } else {
-            why.lead = "It has nothing to merge with: it is alone in its partition, and no merge ever joins partitions.".into();
+            why.lead =
+                "It has nothing to merge with: it is alone in its partition, and no merge ever joins partitions."
+                    .into();
         }
         why.show("Its neighbours", 0, checks.iter().map(neighbour));
     }

@@ -20,11 +20,13 @@ impl Inquiry<'_> {
         if !agree {
             why.fixes.push(Fix::new("Let them catch up", resume.collect::<String>() + "SIM WAIT 10 SECOND"));
         }
-        let each = format!("SELECT hostName(), count() FROM clusterAllReplicas('default', {}) GROUP BY 1 ORDER BY 1", self.id);
+        let each =
+            format!("SELECT hostName(), count() FROM clusterAllReplicas('default', {}) GROUP BY 1 ORDER BY 1", self.id);
         why.fixes.push(Fix::new("Count the rows on each", each));
         why.show("Each replica", 0, ReplicaId::ALL.map(|replica| self.progress(replica)));
 
-        let mismatches: Vec<_> = self.events().filter(|event| matches!(event.change, Change::Mismatched { .. })).collect();
+        let mismatches: Vec<_> =
+            self.events().filter(|event| matches!(event.change, Change::Mismatched { .. })).collect();
         if !mismatches.is_empty() {
             why.say("Replicas have made different parts from one log entry, as they can when a mutation has a subquery \
                      or a random function. The first to finish wins: the others see that their checksums differ, and fetch its part.");

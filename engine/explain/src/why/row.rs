@@ -65,8 +65,15 @@ impl<'a> Inquiry<'a> {
             (Some((fate, trail)), _) => (self.lost_row(fate, trail.last()?.event), trail),
             (None, Some(&(event, hop))) => return Some(self.dropped_row(origin, lineage, event, hop)),
             (None, None) => {
-                let has_row = |hop: &Hop| self.table.replica(hop.event.replica).find(&hop.part.name).is_some_and(|part| position_of(part, origin).is_some());
-                let (last, hop) = hops().find(|(_, hop)| hop.event.serial == self.entry.serial && self.schema().replicated && has_row(hop))?;
+                let has_row = |hop: &Hop| {
+                    self.table
+                        .replica(hop.event.replica)
+                        .find(&hop.part.name)
+                        .is_some_and(|part| position_of(part, origin).is_some())
+                };
+                let (last, hop) = hops().find(|(_, hop)| {
+                    hop.event.serial == self.entry.serial && self.schema().replicated && has_row(hop)
+                })?;
                 let lead = format!("Replica {} has it, but this one has yet to get it.", hop.event.replica.number());
                 (Explanation::new("", lead), lineage.trail(last))
             }
@@ -91,7 +98,9 @@ impl<'a> Inquiry<'a> {
                 format!("It was removed by {}.", words::listed(mutations.iter().map(|one| terms::commands(one))))
             }
             Change::Mutated { .. } => format!("A mutation dropped it, because {}.", terms::cause(fate.cause)),
-            _ if fate.cause == Cause::Deleted => "A merge dropped it, because a lightweight DELETE had masked it.".into(),
+            _ if fate.cause == Cause::Deleted => {
+                "A merge dropped it, because a lightweight DELETE had masked it.".into()
+            }
             _ => format!("A merge dropped it, because {}.", terms::cause(fate.cause)),
         };
         let mut why = Explanation::new("", lead);
@@ -105,7 +114,8 @@ impl<'a> Inquiry<'a> {
     fn dropped_row(&self, origin: Origin, lineage: &Lineage<'a>, event: &Event, hop: usize) -> Explanation {
         let (trail, part) = (lineage.trail(hop), lineage.hops[hop].part);
         let partitions = lineage.drops.iter().map(|(_, hop)| &lineage.hops[*hop].part.name.partition);
-        let is_certain = self.seen_in(event, part, origin).is_some() || partitions.into_iter().all(|id| *id == part.name.partition);
+        let is_certain =
+            self.seen_in(event, part, origin).is_some() || partitions.into_iter().all(|id| *id == part.name.partition);
         if !is_certain {
             let lead = "Its part was dropped or detached. Several of its insert's parts were, and they were too large \
                         to keep, so it cannot be told which held it.";
@@ -116,7 +126,8 @@ impl<'a> Inquiry<'a> {
         let mut why = Explanation::new("", format!("Its whole part, {}, was {verb}.", code(&part.name)));
         why.subject = self.last_seen(&trail, origin, &mut why);
         if self.state().detached.iter().any(|kept| kept.name == part.name) {
-            why.fixes.push(self.here("Attach it again", format!("ALTER TABLE {} ATTACH PART '{}'", self.id, part.name)));
+            why.fixes
+                .push(self.here("Attach it again", format!("ALTER TABLE {} ATTACH PART '{}'", self.id, part.name)));
         }
         let end = Fact::new(Kind::Lost, "Gone", format!("when {} was {verb}", code(&part.name))).at(event.statement);
         why.show("Its history", 0, self.history(&trail, origin).into_iter().chain([end]));
@@ -174,7 +185,8 @@ impl<'a> Inquiry<'a> {
         match event.change.fates() {
             Some(fates) => fates.0.iter().take(LISTED).map(|fate| fact(fate.row, terms::cause(fate.cause))).collect(),
             None => {
-                let origins = sources.iter().filter_map(|part| self.contents(event, part)).flat_map(|part| part.origins.iter());
+                let origins =
+                    sources.iter().filter_map(|part| self.contents(event, part)).flat_map(|part| part.origins.iter());
                 origins.take(LISTED).map(|&origin| fact(origin, "it went with its whole part")).collect()
             }
         }
@@ -187,7 +199,8 @@ fn summary(trail: &[Hop], history: &[Fact]) -> String {
         (times(|change| matches!(change, Change::Merged { .. })), "merge"),
         (times(|change| matches!(change, Change::Mutated { .. })), "mutation"),
     ];
-    let stages: Vec<_> = stages.into_iter().filter(|(times, _)| *times > 0).map(|(times, noun)| count(times, noun)).collect();
+    let stages: Vec<_> =
+        stages.into_iter().filter(|(times, _)| *times > 0).map(|(times, noun)| count(times, noun)).collect();
     match history.iter().rfind(|fact| fact.kind == Kind::Changed) {
         _ if trail.is_empty() => "Its history cannot be traced, as it came from a table that had been renamed".into(),
         Some(fact) => format!("It was last changed when it was {} {}", fact.label.to_lowercase(), fact.text),

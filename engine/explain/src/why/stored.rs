@@ -10,7 +10,7 @@ use data::text::{self, Style};
 use data::{Block, Column, DataType, Field};
 use storage::index::first_where;
 use storage::table::ROW_EXISTS;
-use storage::{MergeRule, Origin, Part};
+use storage::{MergeRule, Origin, Part, PartName};
 use words::{code, shortened};
 
 use super::Inquiry;
@@ -38,6 +38,11 @@ impl<'a> Inquiry<'a> {
     pub(super) fn locate(&self, origin: Origin) -> Option<Place> {
         let mut parts = self.state().active.iter().enumerate();
         parts.find_map(|(position, part)| Some(Place { part: position, row: position_of(part, origin)? }))
+    }
+
+    /// The active part that has the row.
+    pub fn holder(&self, origin: Origin) -> Option<&'a PartName> {
+        self.locate(origin).map(|place| &self.part_at(place).name)
     }
 
     /// `(2, 'b')` in `all_1_1_0`

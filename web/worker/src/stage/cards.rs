@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use cluster::Task;
 use data::Field;
+use explain::why::position_of;
 use storage::{Disk, Part};
 use wire::words::count;
 use wire::{Card, Granule, Item, Lens, Segment, Tag, Tone};
 
 use super::{files, rows};
-use crate::site::{Site, position_of};
+use crate::site::Site;
 use crate::words::{self, code};
 
 /// The most rows or marks that a card lists in full, and how many it shows of more.

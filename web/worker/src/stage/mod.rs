@@ -116,12 +116,8 @@ fn replica(site: &Site, columns: &[Field], side_by_side: usize) -> Replica {
     Replica { number, connected, tags, actions, scene, coming }
 }
 
-fn granules_offered(plan: &ReadPlan) -> usize {
+pub fn granules_offered(plan: &ReadPlan) -> usize {
     plan.parts.iter().filter_map(|part| part.granules.last()).map(|(range, _)| range.end).sum()
-}
-
-pub fn cost(plan: &ReadPlan) -> wire::Cost {
-    wire::Cost { rows_read: plan.rows_read, granules_read: plan.granules_read, granules: granules_offered(plan) }
 }
 
 fn probe_summary(site: &Site) -> Option<String> {

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use data::Field;
+use explain::why::is_masked;
 use storage::{Origin, Part};
 use wire::{Cell, Granule, Item, Row, Tag, Tone};
 
 use super::cards;
-use crate::site::{Site, is_masked};
+use crate::site::Site;
 use crate::words;
 
 /// Rows are not looked up in sources larger than this, so that drawing stays quick.
