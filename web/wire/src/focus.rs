@@ -50,6 +50,6 @@ messages! {
         Row(u32),
         File(String),
         /// About the whole table, so the part's name is empty.
-        Question(crate::Question),
+        Topic(crate::Topic),
     }
 }

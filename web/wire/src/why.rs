@@ -32,7 +32,7 @@ messages! {
         pub selection: Selection,
     }
 
-    pub enum Question {
+    pub enum Topic {
         Final,
         Duplicates,
         DroppedInsert,

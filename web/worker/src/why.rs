@@ -5,7 +5,7 @@ use explain::why::{Explanation, Fact, Inquiry, Kind};
 use query::TableRead;
 use session::{StepId, Timeline};
 use storage::{MergeRule, PartName};
-use wire::{Action, Evidence, Item, PartRef, Prompt, Question, Selection, Tag, Tone, Why};
+use wire::{Action, Evidence, Item, PartRef, Prompt, Topic, Selection, Tag, Tone, Why};
 
 use crate::frame::last_read;
 use crate::{tables, timeline, words};
@@ -31,17 +31,17 @@ impl Asker<'_> {
             Item::Granule(number) => inquiry.granule(&part?, *number, drawn),
             Item::File(name) => inquiry.file(&part?, name),
             Item::Row(origin) => inquiry.row(*origin, queried),
-            Item::Question(Question::Final) => inquiry.final_result(queried?),
-            Item::Question(Question::Duplicates) => Some(inquiry.duplicates()),
-            Item::Question(Question::LostRows) => Some(inquiry.lost_rows()),
-            Item::Question(Question::Replicas) => Some(inquiry.replicas()),
-            Item::Question(Question::DroppedInsert) => {
+            Item::Topic(Topic::Final) => inquiry.final_result(queried?),
+            Item::Topic(Topic::Duplicates) => Some(inquiry.duplicates()),
+            Item::Topic(Topic::LostRows) => Some(inquiry.lost_rows()),
+            Item::Topic(Topic::Replicas) => Some(inquiry.replicas()),
+            Item::Topic(Topic::DroppedInsert) => {
                 let statement = inquiry.last_dropped_insert()?;
                 let step = &self.session.steps()[*self.path.get(statement)?];
                 let can_retry = step.outcome.result.is_ok() && step.text.len() <= LONGEST_RETRY;
                 inquiry.dropped_insert(statement, can_retry.then(|| step.script()).as_deref())
             }
-            Item::Question(Question::Drift(name)) => {
+            Item::Topic(Topic::Drift(name)) => {
                 inquiry.drift(inquiry.views().find(|view| tables::name(world, view) == *name)?)
             }
         };
@@ -70,35 +70,35 @@ impl Asker<'_> {
         let (Some(inquiry), Some(table)) = (Inquiry::new(world, self.id, replica), table) else {
             return Default::default();
         };
-        let prompt = |label: &str, question| Prompt {
+        let prompt = |label: &str, topic| Prompt {
             label: label.into(),
             selection: Selection {
                 part: PartRef { replica: replica.number(), name: String::new() },
-                item: Item::Question(question),
+                item: Item::Topic(topic),
             },
         };
         let (mut of_step, mut of_table) = (Vec::new(), Vec::new());
         if self.present_read(replica).is_some_and(|read| read.is_final) {
-            of_step.push(prompt("What did FINAL do?", Question::Final));
+            of_step.push(prompt("What did FINAL do?", Topic::Final));
         }
         match inquiry.last_dropped_insert() {
             Some(at) if at + 1 == self.path.len() => {
-                of_step.push(prompt("Why was it dropped?", Question::DroppedInsert))
+                of_step.push(prompt("Why was it dropped?", Topic::DroppedInsert))
             }
-            Some(_) => of_table.push(prompt("Why was an insert dropped?", Question::DroppedInsert)),
+            Some(_) => of_table.push(prompt("Why was an insert dropped?", Topic::DroppedInsert)),
             None => {}
         }
         if table.schema.rule != MergeRule::Keep && !table.replica(replica).active.is_empty() {
-            of_table.push(prompt("Are there duplicates?", Question::Duplicates));
+            of_table.push(prompt("Are there duplicates?", Topic::Duplicates));
         }
         if inquiry.has_lost_rows() {
-            of_table.push(prompt("Which rows have gone?", Question::LostRows));
+            of_table.push(prompt("Which rows have gone?", Topic::LostRows));
         }
         if table.schema.replicated {
-            of_table.push(prompt("Do the replicas agree?", Question::Replicas));
+            of_table.push(prompt("Do the replicas agree?", Topic::Replicas));
         }
         of_table.extend(inquiry.views().map(|view| {
-            prompt(&format!("Has {} drifted?", words::code(&view.name)), Question::Drift(tables::name(world, view)))
+            prompt(&format!("Has {} drifted?", words::code(&view.name)), Topic::Drift(tables::name(world, view)))
         }));
         (of_step, of_table)
     }
