@@ -32,7 +32,9 @@ pub fn play<'a>(
     run: bool,
     sql: &dyn Fn(usize) -> &'a str,
 ) -> Played {
-    let leads_there = |&step: &usize| step == target || !(lesson.steps[step].at_scale || lesson.steps[target].at_scale);
+    // A run at scale needs an empty server, but until it has something to show the story stays on the stage.
+    let is_apart = lesson.steps[target].at_scale && (run || !lesson.steps[target].setup.text.is_empty());
+    let leads_there = |&step: &usize| step == target || !(lesson.steps[step].at_scale || is_apart);
     let (mut at, mut played) = (None, Played::default());
     'steps: for step in (0..=target).filter(leads_there) {
         let own = if step < target || run { sql(step) } else { "" };

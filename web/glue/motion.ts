@@ -17,7 +17,8 @@ function displacement(element: HTMLElement | null | undefined) {
   const before = places?.get(element?.dataset.moves);
   if (!element || !before) return undefined;
   const now = element.getBoundingClientRect();
-  return { x: before.left - now.left, y: before.top - now.top };
+  const zoom = element.currentCSSZoom || 1;
+  return { x: (before.left - now.left) / zoom, y: (before.top - now.top) / zoom };
 }
 
 export function animateMoves() {

@@ -7,6 +7,7 @@ messages! {
         Contents,
         /// Reads a lesson file, in place of any earlier one of its name.
         Add(LessonFile),
+        Remove(String),
         /// Sets the sandbox's session aside, and brings the lesson's own to this moment.
         Play(Moment),
         /// Brings the sandbox's session back.

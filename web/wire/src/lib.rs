@@ -60,6 +60,6 @@ impl Request {
     /// Replaying these requests rebuilds the session in a new worker.
     pub fn changes_session(&self) -> bool {
         matches!(self, Request::Run(_) | Request::Seek(_) | Request::Jump(_))
-            || matches!(self, Request::Learn(LearnRequest::Add(_) | LearnRequest::Play(_) | LearnRequest::Leave))
+            || matches!(self, Request::Learn(request) if !matches!(request, LearnRequest::Export { .. }))
     }
 }

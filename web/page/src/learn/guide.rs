@@ -168,6 +168,7 @@ impl Guide {
 
     /// Forgets a lesson of the learner's own.
     pub fn remove(&self, name: &str) {
+        self.0.ask(Request::Learn(LearnRequest::Remove(name.into())), |_| {});
         self.update(|course| {
             Rc::make_mut(&mut course.progress).change(|progress| progress.files.retain(|file| file.name != name));
             Rc::make_mut(&mut course.contents).lessons.retain(|lesson| lesson.name != name);

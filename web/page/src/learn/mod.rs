@@ -129,7 +129,7 @@ pub fn LessonBanner(Props { state }: &Props) -> Html {
 pub fn Export() -> Html {
     let guide = use_guide();
     html! {
-        <div class="ideas">
+        <div class="export">
             <h2 class="eyebrow">{ "Export this session" }</h2>
             <div class="actions">
                 <button class="button" onclick={guide.on(|guide| guide.export(false))}>{ "As SQL for a real server" }</button>

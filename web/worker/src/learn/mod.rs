@@ -36,6 +36,10 @@ pub fn reply(session: &mut Timeline, request: LearnRequest) -> Reply {
         Reply::Learn(match request {
             LearnRequest::Contents => library.contents(session),
             LearnRequest::Add(file) => library.add(session, file),
+            LearnRequest::Remove(removed) => {
+                library.lessons().retain(|(name, _)| *name != removed);
+                return Reply::Done;
+            }
             LearnRequest::Play(moment) => library.play(session, moment),
             LearnRequest::Export { as_lesson, opening } => LearnReply::Exported(exported(session, as_lesson, &opening)),
             LearnRequest::Leave => {
