@@ -118,6 +118,21 @@ impl World {
         Executor::new(&self.snapshot(replica), &context).probe(table, &predicate, is_final)
     }
 
+    /// A fork in which nothing is paused, stopped or read-only, and the connected replica has done its queued work.
+    pub fn settled(&self) -> World {
+        let mut world = World { paused: BTreeSet::new(), ..self.clone() };
+        world.connection.loses_ack = false;
+        world.connection.options.settings = with_setting(&self.connection.options.settings, "readonly", 0);
+        for (id, _) in self.tables().filter(|(_, table)| table.merge_tree().is_some()) {
+            for replica in ReplicaId::ALL {
+                world.merge_tree_mut(id).replica_mut(replica).stopped.clear();
+            }
+            // Work that cannot be done stays queued, and the next mutation reports it.
+            world.catch_up(id, &[self.connection.replica], crate::Work::is_queued_or_mutation).ok();
+        }
+        world
+    }
+
     /// What a statement on the connection would see, were it made to that replica.
     pub fn context(&self, replica: ReplicaId) -> Context {
         let seed = (self.statements_run() as u64 + 1) << 40;

@@ -9,6 +9,7 @@ macro_rules! plain {
 mod estimate;
 mod findings;
 mod request;
+pub mod words;
 
 pub use estimate::*;
 pub use findings::*;

@@ -37,6 +37,20 @@ struct Stream<'a> {
     last_written: Option<World>,
 }
 
+impl World {
+    /// Inserts one block of some of a table's columns, however many partitions it spans, and never deduplicates it.
+    pub fn with_rows(&self, table: &TableId, block: Block) -> Result<World> {
+        let (mut world, mut context) = (self.clone(), self.context(self.connection.replica));
+        for name in ["max_partitions_per_insert_block", "insert_deduplicate"] {
+            context.settings = crate::world::with_setting(&context.settings, name, 0);
+        }
+        let input = InputRows { omitted: vec![None; block.fields.len()], block };
+        let mut run = Run { world: &mut world, text: "", context, reads: Vec::new(), committed: None };
+        run.write(table, input, &Provenance::default())?;
+        Ok(world)
+    }
+}
+
 impl Run<'_> {
     pub(super) fn insert(&mut self, insert: &Insert) -> Result<()> {
         let loses_ack = std::mem::take(&mut self.world.connection.loses_ack);
