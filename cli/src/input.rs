@@ -35,7 +35,11 @@ impl Input {
 
     /// The error with its line and column, then the line itself with the place underlined.
     pub fn explain(&self, error: &data::Error) -> String {
-        let Some(span) = error.span else { return format!("{}: {error}", self.name) };
+        self.point_at(error.span, &error.to_string())
+    }
+
+    pub fn point_at(&self, span: Option<data::Span>, error: &str) -> String {
+        let Some(span) = span else { return format!("{}: {error}", self.name) };
         let (before, after) = self.text.split_at(self.text.floor_char_boundary(span.start));
         let (lead, rest) = (before.rsplit('\n').next().unwrap_or_default(), after.lines().next().unwrap_or_default());
         let (line, column) = (before.matches('\n').count() + 1, lead.chars().count());

@@ -2,6 +2,7 @@
 
 mod check;
 mod input;
+mod review;
 mod run;
 
 use std::path::PathBuf;
@@ -39,6 +40,10 @@ enum Command {
         #[arg(required = true)]
         lessons: Vec<PathBuf>,
     },
+    /// Try a patch and its rollback on a model of the table, and report what they would break
+    ///
+    /// Exits with 0; 4 where it finds a hazard; 1 on a ClickHouse error; 2 on bad usage; 3 on NOT_MODELLED.
+    Review(Box<review::Options>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +52,7 @@ enum Status {
     Failed = 1,
     BadUsage = 2,
     NotModelled = 3,
+    Hazard = 4,
 }
 
 impl From<&data::Error> for Status {
@@ -60,6 +66,7 @@ fn main() -> ExitCode {
     let work = move || match command {
         Command::Run { file, keep_going } => run::run(&file, keep_going),
         Command::Check { lessons } => check::check(&lessons),
+        Command::Review(options) => review::run(*options),
     };
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).expect("a thread can be started");
     let status = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).unwrap_or_else(|error| {

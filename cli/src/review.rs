@@ -89,6 +89,7 @@ fn json(report: &Report) -> io::Result<serde_json::Value> {
     json["collateral_rows"] = rollback.map_or(0, |rollback| rollback.collateral_rows).into();
     json["not_restored_rows"] = rollback.map_or(0, |rollback| rollback.not_restored_rows).into();
     json["generated_rows"] = report.hits.generated.into();
-    json["counterexample"] = serde_json::to_value(report.search.as_ref().and_then(|search| search.counterexample.as_ref()))?;
+    json["counterexample"] =
+        serde_json::to_value(report.search.as_ref().and_then(|search| search.counterexample.as_ref()))?;
     Ok(json)
 }

@@ -9,7 +9,6 @@ macro_rules! plain {
 mod estimate;
 mod findings;
 mod request;
-pub mod words;
 
 pub use estimate::*;
 pub use findings::*;

@@ -36,7 +36,11 @@ pub fn write(case: &Case, before: &State, matched: &[u8]) -> Vec<Step> {
     let is_unique = !schema.sorting_key.bound.is_empty() && before.sharing_keys(&hit, &before.visible) == Ok(0);
     let is_plain = |field: &Field| !matches!(field.ty.base(), DataType::Aggregate(_));
     let all = schema.columns.ordinary.iter().filter(|field| is_plain(field)).cloned().collect();
-    let identity = if is_unique || case.generated && !schema.sorting_key.bound.is_empty() { schema.sorting_key.columns() } else { all };
+    let identity = if is_unique || case.generated && !schema.sorting_key.bound.is_empty() {
+        schema.sorting_key.columns()
+    } else {
+        all
+    };
     let writers: Vec<_> = (case.patch.edits.iter().enumerate())
         .map(|(number, edit)| Writer::new(case, edit, &identity, number))
         .collect();
@@ -52,7 +56,9 @@ pub fn write(case: &Case, before: &State, matched: &[u8]) -> Vec<Step> {
     let mut others = others.by_ref().peekable();
     let mut keep_until = |end: usize, steps: &mut Vec<Step>| {
         let kept: Vec<_> = std::iter::from_fn(|| others.next_if(|it| it.0 < end)).map(|it| it.1.text.clone()).collect();
-        steps.extend((!kept.is_empty()).then(|| step("As in your plan", "The rollback below does not undo these.", kept)));
+        steps.extend(
+            (!kept.is_empty()).then(|| step("As in your plan", "The rollback below does not undo these.", kept)),
+        );
     };
     for writer in &writers {
         keep_until(writer.edit.statements.start, &mut steps);
@@ -73,7 +79,8 @@ pub fn write(case: &Case, before: &State, matched: &[u8]) -> Vec<Step> {
 /// The edit's predicate with its partitions, for a SELECT.
 fn reach(case: &Case, edit: &Edit) -> Expr {
     let ids = case.partition_ids(edit).into_iter().map(|id| Literal::String(id.into()).into()).collect::<Vec<Expr>>();
-    let scope = (!ids.is_empty()).then(|| Expr::call("in", vec![Expr::name("_partition_id"), Expr::call("tuple", ids)]));
+    let scope =
+        (!ids.is_empty()).then(|| Expr::call("in", vec![Expr::name("_partition_id"), Expr::call("tuple", ids)]));
     all_of(scope.into_iter().chain([edit.filter.clone()]).collect())
 }
 
@@ -101,8 +108,14 @@ fn pre_checks(case: &Case, writers: &[Writer]) -> Vec<String> {
         any.push(undone);
     }
     let (counts, any) = (counts.join(",\n    "), any.join("\n    OR "));
-    let mut checks = vec![format!("SELECT _partition_id,\n    {counts}\nFROM {table}\nWHERE {any}\nGROUP BY _partition_id ORDER BY _partition_id")];
-    checks.extend(case.assume.predicate().map(|it| format!("SELECT count() AS assumption_broken FROM {table} WHERE NOT ifNull({it}, 0)")));
+    let mut checks = vec![format!(
+        "SELECT _partition_id,\n    {counts}\nFROM {table}\nWHERE {any}\nGROUP BY _partition_id ORDER BY _partition_id"
+    )];
+    checks.extend(
+        case.assume
+            .predicate()
+            .map(|it| format!("SELECT count() AS assumption_broken FROM {table} WHERE NOT ifNull({it}, 0)")),
+    );
     if let Some(key) = writers.first().map(|writer| names(&writer.identity)).filter(|key| !key.is_empty()) {
         checks.push(format!(
             "SELECT count() AS shared_keys FROM (\n    SELECT 1 FROM {table}\n    WHERE ({key}) IN (SELECT {key} FROM {table} WHERE {hit})\n    \
@@ -152,7 +165,8 @@ impl<'a> Writer<'a> {
         let field = |(name, _): &(String, Expr)| case.schema.columns.stored_field(name).cloned();
         let assigned: Vec<_> = edit.assignments().iter().filter_map(field).collect();
         let identity = identity.iter().filter(|field| !assigned.contains(field)).cloned().collect();
-        let captured = cluster::TableId { name: format!("{}_captured_{}", case.table.name, number + 1), ..case.table.clone() };
+        let captured =
+            cluster::TableId { name: format!("{}_captured_{}", case.table.name, number + 1), ..case.table.clone() };
         Writer { case, edit, table: case.table_name(), captured: captured.to_string(), identity, assigned }
     }
 
@@ -170,7 +184,8 @@ impl<'a> Writer<'a> {
 
     fn capture(&self) -> Step {
         let values = self.edit.assignments().iter().zip(&self.assigned);
-        let state = self.state(values.map(|((_, value), field)| format!("CAST({value}, {})", text(&field.ty.plain().to_string()))));
+        let state = self
+            .state(values.map(|((_, value), field)| format!("CAST({value}, {})", text(&field.ty.plain().to_string()))));
         let state = if self.assigned.is_empty() { String::new() } else { format!(",\n    {state} AS patched_state") };
         let statement = format!(
             "CREATE TABLE {} ENGINE = MergeTree ORDER BY tuple() AS\nSELECT _partition_id AS patch_partition, {}{state}\nFROM {}\nWHERE {}",
@@ -187,10 +202,16 @@ impl<'a> Writer<'a> {
         let (table, filter) = (&self.table, self.edit.filter.clone());
         match &self.edit.action {
             Action::Delete { is_lightweight: true } => {
-                format!("DELETE FROM {table}{} WHERE {filter}", partition.map(|it| format!(" IN {it}")).unwrap_or_default())
+                format!(
+                    "DELETE FROM {table}{} WHERE {filter}",
+                    partition.map(|it| format!(" IN {it}")).unwrap_or_default()
+                )
             }
             Action::Update(assignments) => {
-                format!("ALTER TABLE {table} {}", AlterCommand::Update { assignments: assignments.clone(), partition, filter })
+                format!(
+                    "ALTER TABLE {table} {}",
+                    AlterCommand::Update { assignments: assignments.clone(), partition, filter }
+                )
             }
             _ => format!("ALTER TABLE {table} {}", AlterCommand::Delete { partition, filter }),
         }
@@ -219,8 +240,11 @@ impl<'a> Writer<'a> {
     fn is_stable(&self, expr: &Expr) -> bool {
         let mut has_subquery = false;
         expr.walk(&mut |node| has_subquery |= matches!(node.kind, ExprKind::Subquery(_)));
-        let is_rewritten = |field: &&Field| self.assigned.contains(field) || !self.case.schema.columns.ordinary.contains(field);
-        !has_subquery && find_nondeterministic(expr).is_none() && !self.case.schema.columns.read_by(expr).iter().any(is_rewritten)
+        let is_rewritten =
+            |field: &&Field| self.assigned.contains(field) || !self.case.schema.columns.ordinary.contains(field);
+        !has_subquery
+            && find_nondeterministic(expr).is_none()
+            && !self.case.schema.columns.read_by(expr).iter().any(is_rewritten)
     }
 
     fn conjuncts(&self) -> &[Expr] {
@@ -231,15 +255,25 @@ impl<'a> Writer<'a> {
     /// the new one can be computed again.
     fn inverse(&self, ((name, value), field): (&(String, Expr), &Field)) -> Option<(String, String)> {
         let column = Expr::name(name);
-        let old = self.conjuncts().iter().find_map(|test| match (test.arguments_of("equals"), test.arguments_of("isNull")) {
-            (Some([left, right]), _) if *left == column && right.is_literal() && !field.ty.base().is_float() => Some(right.to_string()),
-            (_, Some([operand])) if *operand == column => Some("NULL".into()),
-            _ => None,
+        let old = self.conjuncts().iter().find_map(|test| {
+            match (test.arguments_of("equals"), test.arguments_of("isNull")) {
+                (Some([left, right]), _) if *left == column && right.is_literal() && !field.ty.base().is_float() => {
+                    Some(right.to_string())
+                }
+                (_, Some([operand])) if *operand == column => Some("NULL".into()),
+                _ => None,
+            }
         })?;
-        let bound = self.case.bind(value).ok().filter(|it| self.is_stable(value) && !it.ty.is_nullable() && !field.ty.base().is_float())?;
+        let bound = self
+            .case
+            .bind(value)
+            .ok()
+            .filter(|it| self.is_stable(value) && !it.ty.is_nullable() && !field.ty.base().is_float())?;
         let new = match bound.ty.base() == field.ty.base() {
             true => value.clone(),
-            false => Expr::call("CAST", vec![value.clone(), Literal::String(field.ty.base().to_string().into()).into()]),
+            false => {
+                Expr::call("CAST", vec![value.clone(), Literal::String(field.ty.base().to_string().into()).into()])
+            }
         };
         Some((format!("{column} = {old}"), Expr::call("equals", vec![column, new]).to_string()))
     }
@@ -251,16 +285,28 @@ impl<'a> Writer<'a> {
             let insert = format!(
                 "INSERT INTO {table} ({columns})\nSELECT {columns} FROM {captured}\nWHERE (SELECT count() FROM {table} WHERE {hit}) = 0\nSETTINGS insert_deduplicate = 0"
             );
-            return step("To roll back", "It does nothing unless the rows are all gone, so it cannot run twice. It fires the table's views.", [insert]);
+            return step(
+                "To roll back",
+                "It does nothing unless the rows are all gone, so it cannot run twice. It fires the table's views.",
+                [insert],
+            );
         }
         // These types' literals always come back as the same value.
         let is_exact = |field: &&Field| {
             let ty = field.ty.plain();
-            ty.is_integer() || matches!(ty, DataType::String | DataType::Uuid | DataType::Date) || matches!(ty, DataType::DateTime(zone) if zone.is_utc())
+            ty.is_integer()
+                || matches!(ty, DataType::String | DataType::Uuid | DataType::Date)
+                || matches!(ty, DataType::DateTime(zone) if zone.is_utc())
         };
         let listed: Vec<_> = self.identity.iter().filter(is_exact).cloned().collect();
-        let inverses = self.edit.assignments().iter().zip(&self.assigned).map(|it| self.inverse(it)).collect::<Option<Vec<_>>>();
-        let mut guards: Vec<_> = self.conjuncts().iter().filter(|it| self.is_stable(it) && it.to_string().len() < 1000).map(|it| format!("({it})")).collect();
+        let inverses =
+            self.edit.assignments().iter().zip(&self.assigned).map(|it| self.inverse(it)).collect::<Option<Vec<_>>>();
+        let mut guards: Vec<_> = self
+            .conjuncts()
+            .iter()
+            .filter(|it| self.is_stable(it) && it.to_string().len() < 1000)
+            .map(|it| format!("({it})"))
+            .collect();
 
         let mut statement = Template::default();
         statement.fixed(&format!("ALTER TABLE {table} UPDATE "));
@@ -346,7 +392,9 @@ impl Template {
 
     /// ClickHouse escapes the strings inside an array or a tuple when it prints one.
     fn list(&mut self, item: &str, as_string: bool) {
-        let print = |array: String| if as_string { format!("toString(tuple(toString({array})))") } else { format!("toString({array})") };
+        let print = |array: String| {
+            if as_string { format!("toString(tuple(toString({array})))") } else { format!("toString({array})") }
+        };
         self.pieces.push(print(format!("groupArray({item})")));
         self.sizes.push(format!("length({})", print(format!("[{item}]"))));
     }

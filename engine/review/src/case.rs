@@ -127,7 +127,10 @@ impl Case {
         let read: Vec<_> = edits().flat_map(Edit::expressions).flat_map(|expr| columns.read_by(expr)).collect();
         let is_assigned = |field: &Field| edits().flat_map(Edit::assignments).any(|(name, _)| **name == *field.name);
         let is_shown = |field: &&Field| {
-            columns.stored.len() <= 8 || self.schema.is_key_column(&field.name) || read.contains(field) || is_assigned(field)
+            columns.stored.len() <= 8
+                || self.schema.is_key_column(&field.name)
+                || read.contains(field)
+                || is_assigned(field)
         };
         columns.stored.iter().filter(is_shown).cloned().collect()
     }

@@ -16,7 +16,8 @@ pub fn of(run: &Run) -> Cost {
         };
         // The clock has not moved, so both directories are still there.
         let table = run.world.table(&event.table).ok().and_then(|table| table.merge_tree());
-        let files = |name| table.and_then(|table| table.replica(event.replica).find_on_disk(name)).map(|part| &part.files[..]);
+        let files =
+            |name| table.and_then(|table| table.replica(event.replica).find_on_disk(name)).map(|part| &part.files[..]);
         let (old, new) = (files(&source.name).unwrap_or_default(), files(&result.name).unwrap_or_default());
         let old: BTreeSet<_> = old.iter().map(|file| file.id).collect();
         let linked = new.iter().filter(|file| old.contains(&file.id)).count();

@@ -128,6 +128,6 @@ impl TruthTable<'_> {
             row.truths.push(nulls.is_none_or(|nulls| nulls[number] == 0).then_some(truths[number] != 0));
         }
         let (true_rows, null_rows) = (ones(truths), nulls.map_or(0, ones));
-        self.conditions.push(Condition { input, text: shortened(text), depth, true_rows, null_rows });
+        self.conditions.push(Condition { input, text: shortened(text, 240), depth, true_rows, null_rows });
     }
 }

@@ -18,13 +18,12 @@ mod search;
 mod setup;
 mod state;
 
-use std::fmt::Display;
-
 use case::Case;
-pub use markdown::markdown;
+pub use markdown::{markdown, verdict};
 pub use placeholders::placeholders;
 use report::{Hits, Problem, Report};
 pub use setup::{Setup, Target};
+use words::{code, joined, shortened};
 
 pub type Result<T> = std::result::Result<T, Problem>;
 
@@ -54,9 +53,10 @@ fn review(case: &Case) -> Result<Report> {
 
     let has_rollback = !case.rollback.statements.is_empty();
     let undone = (has_run && has_rollback).then(|| case.rollback.run_checked(&patched.world)).transpose()?;
-    let is_refused = [Some(&patched), undone.as_ref()].into_iter().flatten().any(|run| {
-        run.failure.as_ref().is_some_and(|(_, error)| error.code != data::Code::UNFINISHED)
-    });
+    let is_refused = [Some(&patched), undone.as_ref()]
+        .into_iter()
+        .flatten()
+        .any(|run| run.failure.as_ref().is_some_and(|(_, error)| error.code != data::Code::UNFINISHED));
     let found = (has_rollback && !is_refused).then(|| search::search(case));
     let (search, late_row) = found.unzip();
     report.search = search;
@@ -70,23 +70,8 @@ fn review(case: &Case) -> Result<Report> {
         report.cost = Some(cost::of(&patched));
         report.better_plan = better_plan::write(case, &before, &matched);
     }
-    let evidence = hazards::Evidence { case, before: &before, patched: &patched, undone: undone.as_ref(), report: &report };
+    let evidence =
+        hazards::Evidence { case, before: &before, patched: &patched, undone: undone.as_ref(), report: &report };
     report.findings = hazards::find(&evidence);
     Ok(report)
-}
-
-fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(240) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
-}
-
-/// Someone else's text inside a sentence: as code, on one line, and unable to close its own backquotes.
-fn code(text: impl Display) -> String {
-    format!("`{}`", shortened(&text.to_string()).replace('`', "\"").replace(char::is_control, " "))
 }

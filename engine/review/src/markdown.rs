@@ -1,7 +1,7 @@
 //! The report as Markdown, for a pull request. Whatever came from the user or the rows is inside code.
 
-use report::words::{count, grouped};
 use report::{Class, Cost, Histories, Hits, Input, Outcome, Report, Request, Search, Work};
+use words::{count, grouped};
 
 use crate::{code, joined};
 
@@ -34,14 +34,21 @@ impl Page {
     }
 }
 
+/// The report in a line.
+pub fn verdict(report: &Report) -> String {
+    let hazards: Vec<_> = report.findings.iter().filter(|finding| finding.is_hazard).collect();
+    match &hazards[..] {
+        [] => "No hazard was found in these rows or by these checks.".into(),
+        [only] => format!("1 hazard. {}.", only.title),
+        [first, ..] => format!("{}. First: {}.", count(hazards.len(), "hazard"), first.title),
+    }
+}
+
 /// The report for a pull request.
 pub fn markdown(request: &Request, report: &Report) -> String {
     let mut page = Page::default();
     page.paragraph(format!("# Review of {}", code(&report.hits.table)));
-    page.paragraph(match report.findings.iter().filter(|finding| finding.is_hazard).count() {
-        0 => "No hazard was found. That covers only the rows and the checks below.".into(),
-        hazards => format!("**{} found.**", count(hazards, "hazard")),
-    });
+    page.paragraph(format!("**{}**", verdict(report)));
     let line = |finding: &report::Finding| {
         let level = if finding.is_hazard { "Hazard" } else { "Advice" };
         format!("- **{level}: {}.** {} (Lesson: `{}`)", finding.title, finding.reason, finding.lesson)
@@ -50,7 +57,12 @@ pub fn markdown(request: &Request, report: &Report) -> String {
         page.paragraph(report.findings.iter().map(line).collect::<Vec<_>>().join("\n"));
     }
     page.paragraph("## The plan");
-    let inputs = [(Input::Patch, "Patch"), (Input::Rollback, "Rollback"), (Input::Intent, "Intent"), (Input::Assume, "Assumed of every row")];
+    let inputs = [
+        (Input::Patch, "Patch"),
+        (Input::Rollback, "Rollback"),
+        (Input::Intent, "Intent"),
+        (Input::Assume, "Assumed of every row"),
+    ];
     for (input, title) in inputs.into_iter().filter(|(input, _)| !request.text(*input).trim().is_empty()) {
         let text = request.text(input);
         let end = text.floor_char_boundary(8000);
@@ -58,7 +70,10 @@ pub fn markdown(request: &Request, report: &Report) -> String {
         page.sql(&text[..end]);
     }
     if !request.values.is_empty() {
-        page.paragraph(format!("With {}.", joined(request.values.iter().map(|(name, value)| code(format!("{name} = {value}"))))));
+        page.paragraph(format!(
+            "With {}.",
+            joined(request.values.iter().map(|(name, value)| code(format!("{name} = {value}"))))
+        ));
     }
     hits(&mut page, &report.hits);
     report.outcome.iter().for_each(|it| outcome(&mut page, it));
@@ -81,10 +96,18 @@ fn hits(page: &mut Page, hits: &Hits) {
     }
     let width = if hits.has_intent { 5 } else { 3 };
     let row = |name: String, it: &report::Counts| {
-        [name].into_iter().chain([it.total, it.matched, it.outside_intent, it.missed].map(grouped)).take(width).collect()
+        [name]
+            .into_iter()
+            .chain([it.total, it.matched, it.outside_intent, it.missed].map(grouped))
+            .take(width)
+            .collect()
     };
-    let partitions = hits.partitions.iter().filter(|_| hits.partition_count > 1).map(|(name, counts)| row(code(name), counts));
-    page.table(&["Partition", "Rows", "Hit", "Hit by mistake", "Missed"][..width], partitions.chain([row("All".into(), &hits.counts)]));
+    let partitions =
+        hits.partitions.iter().filter(|_| hits.partition_count > 1).map(|(name, counts)| row(code(name), counts));
+    page.table(
+        &["Partition", "Rows", "Hit", "Hit by mistake", "Missed"][..width],
+        partitions.chain([row("All".into(), &hits.counts)]),
+    );
     let condition = |it: &report::Condition| {
         let text = format!("{}{}", "· ".repeat(it.depth), code(&it.text));
         vec![it.input.name().into(), text, grouped(it.true_rows), grouped(it.null_rows)]
@@ -109,7 +132,11 @@ fn histories(page: &mut Page, title: &str, histories: &Histories) {
     if histories.rows.is_empty() {
         return;
     }
-    let moments = histories.rows.iter().take(SHOWN_ROWS).flat_map(|it| [("Before", &it.before), ("Between", &it.between), ("After", &it.after)]);
+    let moments = histories
+        .rows
+        .iter()
+        .take(SHOWN_ROWS)
+        .flat_map(|it| [("Before", &it.before), ("Between", &it.between), ("After", &it.after)]);
     let row = |(moment, values): (&str, &Option<Vec<String>>)| {
         [vec![moment.into()], values.as_deref().map_or_else(|| vec!["(no row)".into()], codes)].concat()
     };
@@ -118,10 +145,16 @@ fn histories(page: &mut Page, title: &str, histories: &Histories) {
 }
 
 fn outcome(page: &mut Page, outcome: &Outcome) {
-    let again = |is_idempotent| if is_idempotent { "A second run changes nothing." } else { "A second run changes rows again." };
+    let again = |is_idempotent| {
+        if is_idempotent { "A second run changes nothing." } else { "A second run changes rows again." }
+    };
     page.paragraph("## Patch and rollback");
-    let [updated, deleted, inserted] = [count(outcome.updated_rows, "row"), grouped(outcome.deleted_rows), grouped(outcome.inserted_rows)];
-    page.paragraph(format!("The patch changes {updated}, deletes {deleted} and inserts {inserted}. {}", again(outcome.is_idempotent)));
+    let [updated, deleted, inserted] =
+        [count(outcome.updated_rows, "row"), grouped(outcome.deleted_rows), grouped(outcome.inserted_rows)];
+    page.paragraph(format!(
+        "The patch changes {updated}, deletes {deleted} and inserts {inserted}. {}",
+        again(outcome.is_idempotent)
+    ));
     let Some(rollback) = &outcome.rollback else { return page.paragraph("No rollback was run.") };
     page.paragraph(format!(
         "The rollback restores {} and fails to restore {}. It damages {} that the patch had left alone. {}",
@@ -148,13 +181,31 @@ fn search(page: &mut Page, search: &Search) {
 
 fn cost(page: &mut Page, cost: &Cost) {
     page.paragraph("## Cost\n\nOf the patch, on the modelled parts of one replica. Bytes are estimates.");
-    let files = |files, bytes: u64| format!("{} ({})", grouped(files), data::text::readable(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]));
+    let files = |files, bytes: u64| {
+        format!(
+            "{} ({})",
+            grouped(files),
+            data::text::readable(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
+        )
+    };
     let row = |(disk, work): &(String, Work)| {
         let parts = [work.parts_renamed, work.parts_read, work.parts_rewritten].map(grouped);
-        [&[code(disk)], &parts[..], &[files(work.files_rewritten, work.bytes_rewritten), files(work.files_linked, work.bytes_linked)]].concat()
+        [
+            &[code(disk)],
+            &parts[..],
+            &[files(work.files_rewritten, work.bytes_rewritten), files(work.files_linked, work.bytes_linked)],
+        ]
+        .concat()
     };
-    page.table(&["Disk", "Parts renamed", "Parts only read", "Parts rewritten", "Files written", "Files linked"], cost.disks.iter().map(row));
-    let lists = [("Columns rewritten", &cost.columns_rewritten), ("Indexes rebuilt", &cost.indexes_rebuilt), ("Projections rebuilt", &cost.projections_rebuilt)];
+    page.table(
+        &["Disk", "Parts renamed", "Parts only read", "Parts rewritten", "Files written", "Files linked"],
+        cost.disks.iter().map(row),
+    );
+    let lists = [
+        ("Columns rewritten", &cost.columns_rewritten),
+        ("Indexes rebuilt", &cost.indexes_rebuilt),
+        ("Projections rebuilt", &cost.projections_rebuilt),
+    ];
     for (title, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
         page.paragraph(format!("{title}: {}.", joined(codes(names))));
     }

@@ -22,7 +22,8 @@ pub struct Moment {
 impl Case {
     /// Where the plan inserts new versions of rows, only the winning versions count.
     pub fn compared_state(&self, world: &World) -> Result<State> {
-        let (state, mut statements) = (self.state(world)?, self.patch.statements.iter().chain(&self.rollback.statements));
+        let (state, mut statements) =
+            (self.state(world)?, self.patch.statements.iter().chain(&self.rollback.statements));
         let has_versions = matches!(self.schema.rule, MergeRule::Replacing { .. }) || self.schema.rule.sign().is_some();
         match has_versions && statements.any(|statement| statement.is_insert() && statement.writes(&self.table)) {
             true => Ok(state.under_final(world, &self.table).unwrap_or(state)),
@@ -43,7 +44,8 @@ impl Case {
 
 pub fn of_patch(case: &Case, patched: &World, between: &Moment) -> Result<Outcome> {
     let Diff { partners, changed, added } = &between.diff;
-    let deleted_rows = changed.iter().zip(partners).filter(|&(&changed, &partner)| changed != 0 && partner == GONE).count();
+    let deleted_rows =
+        changed.iter().zip(partners).filter(|&(&changed, &partner)| changed != 0 && partner == GONE).count();
     Ok(Outcome {
         updated_rows: ones(changed) - deleted_rows,
         deleted_rows,
@@ -56,8 +58,9 @@ pub fn of_patch(case: &Case, patched: &World, between: &Moment) -> Result<Outcom
 pub fn of_rollback(case: &Case, before: &State, between: &Moment, undone: &World) -> Result<Restoration> {
     let after = case.moment(before, undone)?;
     let story = Story { fields: case.shown_columns(), before, between, after: &after };
-    let (not_restored, collateral): (Vec<_>, Vec<_>) =
-        Column::selected_rows(&after.diff.changed).into_iter().partition(|&row| between.diff.changed[row as usize] != 0);
+    let (not_restored, collateral): (Vec<_>, Vec<_>) = Column::selected_rows(&after.diff.changed)
+        .into_iter()
+        .partition(|&row| between.diff.changed[row as usize] != 0);
     let (left_over, stray): (Vec<_>, Vec<_>) = story.additions().into_iter().partition(|&(row, _)| row != GONE);
     Ok(Restoration {
         restored_rows: ones(&between.diff.changed) - not_restored.len(),
@@ -92,7 +95,8 @@ impl Story<'_> {
 
     /// Of the first few among some original rows and some [`additions`](Self::additions).
     pub fn histories(&self, originals: &[u32], additions: &[(u32, u32)]) -> Histories {
-        let follow = |&row: &u32| (row, self.between.diff.partners[row as usize], self.after.diff.partners[row as usize]);
+        let follow =
+            |&row: &u32| (row, self.between.diff.partners[row as usize], self.after.diff.partners[row as usize]);
         let rows = originals.iter().map(follow).chain(additions.iter().map(|&(between, after)| (GONE, between, after)));
         let values = |state: &State, row: u32| (row != GONE).then(|| state.values(row as usize, &self.fields));
         let history = |(before, between, after)| History {

@@ -119,13 +119,11 @@ impl Text {
 
     /// The span of `filled`, in what was typed.
     pub fn typed(&self, span: Span) -> Span {
-        let locate = |at: usize, is_end: bool| {
-            match self.fills.iter().rfind(|(filled, _)| filled.start < at) {
-                None => at,
-                Some((filled, typed)) if at >= filled.end => typed.end + at - filled.end,
-                Some((_, typed)) if is_end => typed.end,
-                Some((_, typed)) => typed.start,
-            }
+        let locate = |at: usize, is_end: bool| match self.fills.iter().rfind(|(filled, _)| filled.start < at) {
+            None => at,
+            Some((filled, typed)) if at >= filled.end => typed.end + at - filled.end,
+            Some((_, typed)) if is_end => typed.end,
+            Some((_, typed)) => typed.start,
         };
         Span { start: locate(span.start, false), end: locate(span.end, true) }
     }

@@ -117,7 +117,9 @@ impl Script {
             match &parsed.kind {
                 StatementKind::Use(name) => database = name.clone(),
                 StatementKind::Set(changes) => settings = settings.with(changes).unwrap_or(settings),
-                StatementKind::Insert(ast::Insert { source: InsertSource::Data { offset, .. }, .. }) => length = *offset,
+                StatementKind::Insert(ast::Insert { source: InsertSource::Data { offset, .. }, .. }) => {
+                    length = *offset
+                }
                 _ => {}
             }
             if matches!(parsed.kind, StatementKind::Alter { .. } | StatementKind::Delete { .. }) {
@@ -264,7 +266,8 @@ impl Statement {
     pub fn selects(&self) -> Vec<&Select> {
         let mut selects = Vec::new();
         match &self.parsed.kind {
-            StatementKind::Query(query) | StatementKind::Insert(ast::Insert { source: InsertSource::Query(query), .. }) => {
+            StatementKind::Query(query)
+            | StatementKind::Insert(ast::Insert { source: InsertSource::Query(query), .. }) => {
                 collect_selects(query, &mut selects)
             }
             StatementKind::Create(create) => create.query.iter().for_each(|query| collect_selects(query, &mut selects)),

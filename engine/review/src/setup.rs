@@ -90,7 +90,9 @@ fn execute_pasted(world: &mut World, text: &str) -> cluster::Outcome {
     }
     let outcome = world.execute(&statement, text);
     match (&outcome.result, &mut statement.kind) {
-        (Err(error), StatementKind::Create(create)) if error.code == Code::UNKNOWN_POLICY || error.is_not_modelled() => {
+        (Err(error), StatementKind::Create(create))
+            if error.code == Code::UNKNOWN_POLICY || error.is_not_modelled() =>
+        {
             for setting in create.definition.settings.iter_mut().filter(|setting| setting.name == "storage_policy") {
                 setting.value = Some(Literal::String("tiered".into()));
             }

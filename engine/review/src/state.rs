@@ -155,7 +155,7 @@ impl State {
         let (groups, found) = self.group(&self.key, rows, self, &Column::selected_rows(among))?;
         let mut members = vec![0_u32; rows.len()];
         found.iter().filter(|&&group| group != Grouper::ABSENT).for_each(|&group| members[group as usize] += 1);
-        let is_shared = |(&row, &group): &(&u32, &u32)| members[group as usize] > u32::from(among[row as usize]);
+        let is_shared = |&(&row, &group): &(&u32, &u32)| members[group as usize] > u32::from(among[row as usize]);
         Ok(rows.iter().zip(&groups).filter(is_shared).count())
     }
 

@@ -41,9 +41,9 @@ pub fn shortened(text: &str, characters: usize) -> String {
     }
 }
 
-/// As code within a sentence.
+/// As code within a sentence: on one line, and unable to close its own backquotes.
 pub fn code(text: impl ToString) -> String {
-    format!("`{}`", shortened(&text.to_string(), 160).replace('`', "\""))
+    format!("`{}`", shortened(&text.to_string(), 160).replace('`', "\"").replace(char::is_control, " "))
 }
 
 /// `a`, `a and b`, `a, b and c`, `a, b and 7 more`
@@ -59,6 +59,6 @@ pub fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     }
 }
 
-pub fn joined<T: ToString>(items: &[T]) -> String {
-    items.iter().map(T::to_string).collect::<Vec<_>>().join(", ")
+pub fn joined(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

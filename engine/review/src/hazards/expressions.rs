@@ -2,8 +2,8 @@
 
 use data::{DataType, Result, Value};
 use expr::{Bound, Context, Node};
-use report::words::count;
 use sql::ast::{Expr, ExprKind, Literal};
+use words::count;
 
 use super::{Evidence, Findings, Kind, Place};
 use crate::case::Case;
@@ -27,7 +27,10 @@ pub fn check(&Evidence { case, before, .. }: &Evidence, findings: &mut Findings)
         edit.filter.walk(&mut |node| {
             let operands = node.arguments_of("equals").or(node.arguments_of("notEquals"));
             if operands.is_some_and(|operands| operands.iter().any(is_null)) {
-                let reason = format!("{} is NULL for every row, and so never true. Write `IS NULL` or `IS NOT NULL`.", code(node));
+                let reason = format!(
+                    "{} is NULL for every row, and so never true. Write `IS NULL` or `IS NOT NULL`.",
+                    code(node)
+                );
                 findings.add(null_logic(), true, reason, Some(Place(script, edit.statements.start, Some(node.span))));
             }
         });
@@ -42,24 +45,38 @@ fn null_logic() -> Kind {
 fn widened(value: &Bound, context: &Context) -> Result<Bound> {
     match &value.node {
         _ if !value.ty.base().is_integer() => Ok(value.clone()),
-        Node::Call(call) if ["plus", "minus", "multiply", "negate"].contains(&call.name) => {
-            Bound::call(call.name, call.arguments.iter().map(|it| widened(it, context)).collect::<Result<_>>()?, context)
-        }
+        Node::Call(call) if ["plus", "minus", "multiply", "negate"].contains(&call.name) => Bound::call(
+            call.name,
+            call.arguments.iter().map(|it| widened(it, context)).collect::<Result<_>>()?,
+            context,
+        ),
         _ => Bound::call("toInt128", vec![value.clone()], context),
     }
 }
 
-fn wrapping(case: &Case, before: &State, edit: &Edit, (name, value): &(String, Expr), scope: &[u8], findings: &mut Findings) -> Option<()> {
+fn wrapping(
+    case: &Case,
+    before: &State,
+    edit: &Edit,
+    (name, value): &(String, Expr),
+    scope: &[u8],
+    findings: &mut Findings,
+) -> Option<()> {
     let ty = case.schema.columns.stored_field(name)?.ty.base();
-    let ((least, greatest), bound) = (range(ty).filter(|_| ty.integer().is_some_and(|(_, bytes)| bytes < 16))?, case.bind(value).ok()?);
-    let is_arithmetic = ["plus", "minus", "multiply", "negate"].iter().any(|function| bound.arguments_of(function).is_some());
+    let ((least, greatest), bound) =
+        (range(ty).filter(|_| ty.integer().is_some_and(|(_, bytes)| bytes < 16))?, case.bind(value).ok()?);
+    let is_arithmetic =
+        ["plus", "minus", "multiply", "negate"].iter().any(|function| bound.arguments_of(function).is_some());
     let fits = range(&bound.ty).is_some_and(|(low, high)| least <= low && high <= greatest) && !is_arithmetic;
     if fits || *ty == DataType::Bool || !bound.ty.base().is_number() {
         return None;
     }
     let (context, wide) = (&case.context, widened(&bound, &case.context).ok()?);
-    let beyond = |function, limit| Bound::call(function, vec![wide.clone(), Bound::constant(DataType::Int128, Value::Int(limit))], context);
-    let wraps = Bound::call("or", vec![beyond("less", least).ok()?, beyond("greater", greatest).ok()?], context).ok()?;
+    let beyond = |function, limit| {
+        Bound::call(function, vec![wide.clone(), Bound::constant(DataType::Int128, Value::Int(limit))], context)
+    };
+    let wraps =
+        Bound::call("or", vec![beyond("less", least).ok()?, beyond("greater", greatest).ok()?], context).ok()?;
     let hit = before.matches(&case.bind(&edit.filter).ok()?, scope).ok()?;
     let (wrapped, is_constant) = (ones(&before.matches(&wraps, &hit).ok()?), bound.as_constant().is_some());
     let extent = match wrapped {
@@ -68,9 +85,18 @@ fn wrapping(case: &Case, before: &State, edit: &Edit, (name, value): &(String, E
         _ if case.generated => "may not fit".into(),
         _ => format!("does not fit, for {},", count(wrapped, "row")),
     };
-    let reason = format!("{} {extent} in {}, which is {ty}. ClickHouse wraps it around without an error.", code(value), code(name));
+    let reason = format!(
+        "{} {extent} in {}, which is {ty}. ClickHouse wraps it around without an error.",
+        code(value),
+        code(name)
+    );
     let place = Place(&case.patch, edit.statements.start, Some(value.span));
-    findings.add(Kind("wrapping", "rollback", "An assignment wraps around"), is_constant || !case.generated, reason, Some(place));
+    findings.add(
+        Kind("wrapping", "rollback", "An assignment wraps around"),
+        is_constant || !case.generated,
+        reason,
+        Some(place),
+    );
     Some(())
 }
 
@@ -78,7 +104,9 @@ fn wrapping(case: &Case, before: &State, edit: &Edit, (name, value): &(String, E
 fn two_valued(condition: &Expr) -> Expr {
     let is_connective = ["and", "or", "not"].iter().any(|function| condition.arguments_of(function).is_some());
     match &condition.kind {
-        ExprKind::Call(call) if is_connective => Expr::call(&call.name, call.arguments.iter().map(two_valued).collect()),
+        ExprKind::Call(call) if is_connective => {
+            Expr::call(&call.name, call.arguments.iter().map(two_valued).collect())
+        }
         _ => {
             let is_negative = NEGATIVE_TESTS.iter().any(|function| condition.arguments_of(function).is_some());
             Expr::call("ifNull", vec![condition.clone(), Literal::UInt(is_negative.into()).into()])

@@ -36,7 +36,14 @@ impl Findings {
             let Span { start, end } = script.place(statement, span);
             (script.input(), start, end)
         });
-        self.0.push(Finding { kind: kind.into(), is_hazard, title: title.into(), reason, lesson: lesson.into(), place });
+        self.0.push(Finding {
+            kind: kind.into(),
+            is_hazard,
+            title: title.into(),
+            reason,
+            lesson: lesson.into(),
+            place,
+        });
     }
 }
 

@@ -2,8 +2,8 @@
 
 use cluster::Change;
 use data::{Code, Column};
-use report::words::count;
 use storage::{Format, MergeRule};
+use words::count;
 
 use super::{Evidence, Findings, Kind, Place};
 use crate::code;
@@ -27,9 +27,11 @@ fn rows(evidence: &Evidence, number: usize) -> String {
 fn failures(&Evidence { case, patched, undone, .. }: &Evidence, findings: &mut Findings) {
     for (script, run) in [(&case.patch, Some(patched)), (&case.rollback, undone)] {
         let Some((statement, error)) = run.and_then(|run| run.failure.as_ref()) else { continue };
-        let (name, message, place) = (script.input().name(), code(&error.message), Place(script, *statement, error.span));
+        let (name, message, place) =
+            (script.input().name(), code(&error.message), Place(script, *statement, error.span));
         if error.code == Code::UNFINISHED {
-            let reason = format!("The {name} fails on some rows, and leaves the parts that it had finished changed: {message}.");
+            let reason =
+                format!("The {name} fails on some rows, and leaves the parts that it had finished changed: {message}.");
             let kind = Kind("mutation-fails", "mutations-are-not-atomic", "A mutation fails part of the way");
             findings.add(kind, !case.generated, reason, Some(place));
         } else {
@@ -37,7 +39,12 @@ fn failures(&Evidence { case, patched, undone, .. }: &Evidence, findings: &mut F
                 "ClickHouse refuses the {name}: {message}. Rows are sorted, partitioned and merged by such a column, \
                  so changing it means writing the rows anew."
             );
-            findings.add(Kind("key-column", "hardlinks", "This column cannot be changed in place"), true, reason, Some(place));
+            findings.add(
+                Kind("key-column", "hardlinks", "This column cannot be changed in place"),
+                true,
+                reason,
+                Some(place),
+            );
         }
     }
 }
@@ -61,32 +68,47 @@ fn counts(evidence @ &Evidence { case, before, report, .. }: &Evidence, findings
     }
     let holds = case.assume.predicate().and_then(|it| before.matches(&case.bind(it).ok()?, &before.visible).ok());
     if let Some(broken @ 1..) = holds.map(|holds| counts.total - ones(&holds)) {
-        let reason = format!("The assumption does not hold for {}, and the search skips such rows.", rows(evidence, broken));
+        let reason =
+            format!("The assumption does not hold for {}, and the search skips such rows.", rows(evidence, broken));
         let kind = Kind("false-assumption", "rollback", "The rows contradict the assumption");
         findings.add(kind, false, reason, Some(Place(&case.assume, 0, None)));
     }
 }
 
 fn restoration(evidence @ &Evidence { report, .. }: &Evidence, findings: &mut Findings) {
-    let mut add = |name, title, is_hazard, reason: &str| findings.add(Kind(name, "rollback", title), is_hazard, reason.into(), None);
+    let mut add = |name, title, is_hazard, reason: &str| {
+        findings.add(Kind(name, "rollback", title), is_hazard, reason.into(), None)
+    };
     if let Some(found) = report.search.as_ref().and_then(|search| search.counterexample.as_ref()) {
         add("counterexample", "Patch and rollback can corrupt a row", true, &found.reason);
     }
     let Some(outcome) = &report.outcome else { return };
     if !outcome.is_idempotent {
-        add("patch-not-idempotent", "The patch must run only once", false, "A second run changes the rows again, so a retry does harm.");
+        add(
+            "patch-not-idempotent",
+            "The patch must run only once",
+            false,
+            "A second run changes the rows again, so a retry does harm.",
+        );
     }
     let Some(rollback) = &outcome.rollback else { return };
     if rollback.collateral_rows > 0 {
-        let reason = format!("The rollback changes {} that the patch had left alone.", rows(evidence, rollback.collateral_rows));
+        let reason =
+            format!("The rollback changes {} that the patch had left alone.", rows(evidence, rollback.collateral_rows));
         add("collateral", "The rollback damages other rows", true, &reason);
     }
     if rollback.not_restored_rows > 0 {
-        let reason = format!("After the rollback, the patch still shows in {}.", rows(evidence, rollback.not_restored_rows));
+        let reason =
+            format!("After the rollback, the patch still shows in {}.", rows(evidence, rollback.not_restored_rows));
         add("not-restored", "The rollback does not restore every row", true, &reason);
     }
     if !rollback.is_idempotent {
-        add("rollback-not-idempotent", "The rollback must run only once", false, "A second run changes the rows again.");
+        add(
+            "rollback-not-idempotent",
+            "The rollback must run only once",
+            false,
+            "A second run changes the rows again.",
+        );
     }
     if !rollback.late_row.rows.is_empty() {
         let reason = "A mutation covers the parts that exist when it is submitted. A row inserted after the patch is \
@@ -107,7 +129,9 @@ fn reinserted(evidence @ &Evidence { case, before, patched, .. }: &Evidence, fin
     let (is_hazard, effect) = match case.schema.rule {
         _ if twins == 0 || case.schema.sorting_key.bound.is_empty() => return None,
         MergeRule::Keep => (true, "A sorting key is not unique, so the old rows stay and both are counted."),
-        MergeRule::Summing { .. } | MergeRule::Aggregating => (false, "The new values are added to the old ones, not put in their place."),
+        MergeRule::Summing { .. } | MergeRule::Aggregating => {
+            (false, "The new values are added to the old ones, not put in their place.")
+        }
         _ => (false, "Until a merge, which may never come, a query without FINAL sees both."),
     };
     let reason = format!("The patch inserts {} with the key of an existing row. {effect}", rows(evidence, twins));
@@ -128,16 +152,27 @@ fn revived(&Evidence { case, patched, .. }: &Evidence, findings: &mut Findings) 
     let won = before.under_final(&case.world, &case.table).ok()?.visible;
     let wins = between.under_final(&patched.world, &case.table).ok()?.visible;
     let partners = before.diff(&between).ok()?.partners;
-    let revived = partners.iter().zip(won).filter(|&(&row, won)| won == 0 && row != GONE && wins[row as usize] != 0).count();
+    let revived =
+        partners.iter().zip(won).filter(|&(&row, won)| won == 0 && row != GONE && wins[row as usize] != 0).count();
     let reason = match revived {
         0 if !splits_keys => return None,
-        0 => "The predicate can hit a key's newest row and spare an older one, which FINAL would then give again.".into(),
-        _ => format!("After the DELETE, FINAL gives {} that a newer row had replaced or deleted.", count(revived, "old row")),
+        0 => {
+            "The predicate can hit a key's newest row and spare an older one, which FINAL would then give again.".into()
+        }
+        _ => format!(
+            "After the DELETE, FINAL gives {} that a newer row had replaced or deleted.",
+            count(revived, "old row")
+        ),
     };
     let is_tombstone = read.iter().any(|field| [rule.is_deleted(), rule.sign()].contains(&Some(&field.name)));
     let lesson = if is_tombstone { "tombstones" } else { "filters-revive-old-versions" };
     let kind = Kind("revives-old-version", lesson, "Deleting the newest version revives an older one");
-    findings.add(kind, revived > 0 || case.generated, reason, Some(Place(&case.patch, edit.statements.start, Some(edit.filter.span))));
+    findings.add(
+        kind,
+        revived > 0 || case.generated,
+        reason,
+        Some(Place(&case.patch, edit.statements.start, Some(edit.filter.span))),
+    );
     Some(())
 }
 

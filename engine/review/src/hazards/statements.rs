@@ -2,9 +2,9 @@
 
 use cluster::{TableId, TableKind};
 use expr::functions::find_nondeterministic;
-use report::words::grouped;
 use sql::ast::{Expr, ExprKind, PartitionCommand, Query, Select, SourceKind, StatementKind};
 use storage::mutation::plan;
+use words::grouped;
 
 use super::{Evidence, Findings, Kind, Place};
 use crate::case::Case;
@@ -26,7 +26,9 @@ pub fn check(evidence @ &Evidence { case, .. }: &Evidence, findings: &mut Findin
             let place = |span| Some(Place(script, number, span));
             if let Some(limit) = statement.exceeded_limit {
                 let (length, limit) = (grouped(statement.text.len()), grouped(limit as usize));
-                let reason = format!("It has {length} bytes and `max_query_size` is {limit}, so ClickHouse refuses it. Split the list.");
+                let reason = format!(
+                    "It has {length} bytes and `max_query_size` is {limit}, so ClickHouse refuses it. Split the list."
+                );
                 findings.add(Kind("max-query-size", "rollback", "A statement is too long"), true, reason, place(None));
             }
             if statement.writes(&case.table) && swaps_rows(statement) {
@@ -34,13 +36,20 @@ pub fn check(evidence @ &Evidence { case, .. }: &Evidence, findings: &mut Findin
                 let kind = Kind("replace-partition", "replace-partition", "Swapping in a copy loses late rows");
                 findings.add(kind, true, reason.into(), place(None));
             }
-            if let Some((alias, name)) = statement.selects().into_iter().find_map(|it| shadowing(evidence, statement, it)) {
+            if let Some((alias, name)) =
+                statement.selects().into_iter().find_map(|it| shadowing(evidence, statement, it))
+            {
                 let reason = format!(
                     "The alias {} has a column's name, and ClickHouse prefers the alias everywhere in the SELECT, its WHERE \
                      included. There the name means the new value, not the stored one.",
                     code(name)
                 );
-                findings.add(Kind("alias-shadowing", "reinserting", "An alias hides a column"), true, reason, place(Some(alias.span)));
+                findings.add(
+                    Kind("alias-shadowing", "reinserting", "An alias hides a column"),
+                    true,
+                    reason,
+                    place(Some(alias.span)),
+                );
             }
         }
     }
@@ -57,7 +66,8 @@ fn scope(&Evidence { case, before, .. }: &Evidence, script: &Script, edit: &Edit
             "Every part of every partition is queued and gets a new version, those on remote disks too. {}",
             match can_prune {
                 true => "The predicate reads the partition key, so the index may spare most of them a read.",
-                false => "The predicate does not read the partition key, so it is tried on them all, and any stray match is rewritten.",
+                false =>
+                    "The predicate does not read the partition key, so it is tried on them all, and any stray match is rewritten.",
             }
         );
         findings.add(Kind("no-in-partition", "in-partition", "There is no IN PARTITION"), !can_prune, reason, place());
@@ -98,7 +108,8 @@ fn find<'a>(expr: &'a Expr, test: &dyn Fn(&Expr) -> bool) -> Option<&'a Expr> {
 }
 
 fn mentions(expr: &Expr, column: &str) -> bool {
-    let is_it = |node: &Expr| matches!(&node.kind, ExprKind::Name(path) if path.last().is_some_and(|last| last == column));
+    let is_it =
+        |node: &Expr| matches!(&node.kind, ExprKind::Name(path) if path.last().is_some_and(|last| last == column));
     find(expr, &is_it).is_some()
 }
 
@@ -110,7 +121,8 @@ fn shadowing<'a>(evidence: &Evidence, statement: &Statement, select: &'a Select)
     select.columns.iter().find_map(|aliased| {
         let name = aliased.alias.as_deref().filter(|name| table.columns().definition_of(name).is_some())?;
         let bare = Expr::name(name).kind;
-        let mut others = select.columns.iter().chain(&select.filter).chain(&select.prewhere).filter(|it| *it != aliased);
+        let mut others =
+            select.columns.iter().chain(&select.filter).chain(&select.prewhere).filter(|it| *it != aliased);
         let is_used = others.any(|other| find(other, &|node| node.kind == bare).is_some());
         (is_used && aliased.kind != bare).then_some((aliased, name))
     })
@@ -133,19 +145,41 @@ fn views(case: &Case, findings: &mut Findings) {
         let is_hazard = !is_repaired(target) && !is_repaired(id);
         for (number, statement) in case.patch.statements.iter().enumerate().filter(|(_, it)| it.writes(&case.table)) {
             let place = Some(Place(&case.patch, number, None));
-            let written = plan(&case.schema, &statement.commands(), storage::Format::Wide, &case.context).unwrap_or_default();
+            let written = plan(&case.schema, &statement.commands(), storage::Format::Wide);
             let moves_rows = written.deletes_rows
                 || written.columns.iter().any(|column| column == storage::table::ROW_EXISTS)
                 || swaps_rows(statement)
                 || matches!(statement.parsed.kind, StatementKind::Truncate { .. })
-                || statement.partition_commands().any(|(_, it)| !matches!(it, PartitionCommand::Freeze(_) | PartitionCommand::MoveTo(_)));
+                || statement
+                    .partition_commands()
+                    .any(|(_, it)| !matches!(it, PartitionCommand::Freeze(_) | PartitionCommand::MoveTo(_)));
             if statement.is_insert() {
-                let reason = format!("The INSERT fires {}. A row that it has seen before reaches {} a second time.", code(id), code(target));
+                let reason = format!(
+                    "The INSERT fires {}. A row that it has seen before reaches {} a second time.",
+                    code(id),
+                    code(target)
+                );
                 let is_repeat = case.patch.statements.len() > 1 || !statement.selects().is_empty();
-                findings.add(Kind("view-counts-twice", "view-counts-twice", "A view counts the rows again"), is_hazard && is_repeat, reason, place);
-            } else if reads(query, (!moves_rows).then_some(&written.columns)) && (moves_rows || !written.columns.is_empty()) {
-                let reason = format!("{} runs only on INSERT, so {} keeps what it made of the old rows. It needs a backfill of its own.", code(id), code(target));
-                findings.add(Kind("stale-view", "view-counts-twice", "A materialized view is left stale"), is_hazard, reason, place);
+                findings.add(
+                    Kind("view-counts-twice", "view-counts-twice", "A view counts the rows again"),
+                    is_hazard && is_repeat,
+                    reason,
+                    place,
+                );
+            } else if reads(query, (!moves_rows).then_some(&written.columns))
+                && (moves_rows || !written.columns.is_empty())
+            {
+                let reason = format!(
+                    "{} runs only on INSERT, so {} keeps what it made of the old rows. It needs a backfill of its own.",
+                    code(id),
+                    code(target)
+                );
+                findings.add(
+                    Kind("stale-view", "view-counts-twice", "A materialized view is left stale"),
+                    is_hazard,
+                    reason,
+                    place,
+                );
             }
         }
     }

@@ -67,7 +67,8 @@ fn examples(function: &str, pattern: &str, rng: &mut Rng) -> Vec<Value> {
     if function.ends_with("like") {
         return ["", "x", "7"].map(|filler| like_example(pattern, filler).into()).into();
     }
-    let is_regex = ["match", "extract", "regexp"].iter().any(|word| function.contains(word)) && !function.contains("json");
+    let is_regex =
+        ["match", "extract", "regexp"].iter().any(|word| function.contains(word)) && !function.contains("json");
     let parsed = is_regex.then(|| regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern));
     let Some(Ok(regex)) = parsed else { return Vec::new() };
     let example = |_| {
@@ -115,7 +116,9 @@ fn write_match(regex: &Hir, rng: &mut Rng, out: &mut Vec<u8>) {
         }
         HirKind::Capture(capture) => write_match(&capture.sub, rng, out),
         HirKind::Concat(pieces) => pieces.iter().for_each(|piece| write_match(piece, rng, out)),
-        HirKind::Alternation(choices) => rng.choice(choices).into_iter().for_each(|choice| write_match(choice, rng, out)),
+        HirKind::Alternation(choices) => {
+            rng.choice(choices).into_iter().for_each(|choice| write_match(choice, rng, out))
+        }
         HirKind::Empty | HirKind::Look(_) => {}
     }
 }
@@ -130,7 +133,9 @@ pub struct Solver<'a> {
 impl Solver<'_> {
     pub fn solve(&mut self, expr: &Bound, value: &Value, ty: &DataType) {
         let call = match &expr.node {
-            Node::Column(name) => return self.guesses.extend(convert(value, ty, &expr.ty).map(|it| (name.clone(), it))),
+            Node::Column(name) => {
+                return self.guesses.extend(convert(value, ty, &expr.ty).map(|it| (name.clone(), it)));
+            }
             Node::Call(call) => call,
             _ => return,
         };
@@ -142,7 +147,9 @@ impl Solver<'_> {
             ("concat", Value::String(_), _) if let Some(text) = value.as_str() => self.split(&call.arguments, text),
             _ => {
                 let is_open = |argument: &&Bound| matches!(argument.node, Node::Column(_) | Node::Call(_));
-                let Some(open) = self.rng.choice(call.arguments.iter().filter(is_open).collect::<Vec<_>>()) else { return };
+                let Some(open) = self.rng.choice(call.arguments.iter().filter(is_open).collect::<Vec<_>>()) else {
+                    return;
+                };
                 let constants: Vec<_> = call.arguments.iter().filter(|it| it.as_constant().is_some()).collect();
                 match self.undo(call.name, open, &constants, value, ty) {
                     Some((value, ty)) => self.solve(open, &value, &ty),
@@ -157,7 +164,13 @@ impl Solver<'_> {
         let constant = |at: usize| arguments.get(at)?.as_constant()?.as_str().map(str::to_owned);
         for (at, argument) in arguments.iter().enumerate() {
             let length = match (constant(at), constant(at + 1)) {
-                (Some(own), _) => if text.starts_with(&own) { own.len() } else { 0 },
+                (Some(own), _) => {
+                    if text.starts_with(&own) {
+                        own.len()
+                    } else {
+                        0
+                    }
+                }
                 (None, Some(next)) => text.find(&next).unwrap_or(text.len()),
                 (None, None) => text.len(),
             };
@@ -167,9 +180,18 @@ impl Solver<'_> {
     }
 
     /// What the open argument could be, for the function to give that value.
-    fn undo(&mut self, function: &str, open: &Bound, constants: &[&Bound], value: &Value, ty: &DataType) -> Option<(Value, DataType)> {
+    fn undo(
+        &mut self,
+        function: &str,
+        open: &Bound,
+        constants: &[&Bound],
+        value: &Value,
+        ty: &DataType,
+    ) -> Option<(Value, DataType)> {
         let constant = |at: usize| constants.get(at)?.as_constant();
-        let count = |value: Option<Value>| value?.as_i128().filter(|count| (0..LONGEST_GUESS).contains(count)).map(|it| it as usize);
+        let count = |value: Option<Value>| {
+            value?.as_i128().filter(|count| (0..LONGEST_GUESS).contains(count)).map(|it| it as usize)
+        };
         let text = || convert(value, ty, &DataType::String)?.as_str().map(str::to_owned);
         let string = |text: String| Some((text.into(), DataType::String));
         let wanted = || Bound::constant(ty.clone(), value.clone());
@@ -179,7 +201,9 @@ impl Solver<'_> {
         };
         let own = |value: Value| Some((value, open.ty.clone()));
         match (function, open.ty.base()) {
-            _ if let Some((_, inverse)) = INVERSES.iter().find(|(name, _)| *name == function) => apply(inverse, vec![wanted()]),
+            _ if let Some((_, inverse)) = INVERSES.iter().find(|(name, _)| *name == function) => {
+                apply(inverse, vec![wanted()])
+            }
             ("plus", _) => apply("minus", vec![wanted(), (*constants.first()?).clone()]),
             ("minus", _) => apply("plus", vec![wanted(), (*constants.first()?).clone()]),
             ("multiply", _) => apply("divide", vec![wanted(), (*constants.first()?).clone()]),
@@ -195,7 +219,9 @@ impl Solver<'_> {
                 string(text()?.replacen(constant(1)?.as_str()?, constant(0)?.as_str()?, 1))
             }
             ("domain" | "domainWithoutWWW", _) => string(format!("https://{}/", text()?)),
-            ("splitByChar" | "splitByString", _) => apply("arrayStringConcat", vec![wanted(), (*constants.first()?).clone()]),
+            ("splitByChar" | "splitByString", _) => {
+                apply("arrayStringConcat", vec![wanted(), (*constants.first()?).clone()])
+            }
             ("arrayElement", DataType::Map(key, element)) => {
                 let key = convert(&constant(0)?, &constants[0].ty, key)?;
                 own(Value::Array(vec![Value::Tuple(vec![key, convert(value, ty, element)?])]))

@@ -58,10 +58,12 @@ impl<'a> Explorer<'a> {
         let rows: Vec<_> = walkers.iter_mut().map(|walker| self.propose(walker)).collect();
         let (block, atoms) = (self.model.block(&rows), &self.conditions.atoms);
         let by_atom: Vec<_> = atoms.iter().map(|atom| self.model.truths(&atom.test, &block)).collect();
-        let truths: Vec<Vec<_>> = (0..rows.len()).map(|row| by_atom.iter().map(|truths| truths[row]).collect()).collect();
+        let truths: Vec<Vec<_>> =
+            (0..rows.len()).map(|row| by_atom.iter().map(|truths| truths[row]).collect()).collect();
         let mut sides: Vec<Option<[Column; 2]>> = vec![None; atoms.len()];
         for (number, walker) in walkers.iter_mut().enumerate() {
-            let unmet: Vec<_> = walker.goals.iter().filter(|&&(atom, wanted)| !truths[number][atom].meets(wanted)).collect();
+            let unmet: Vec<_> =
+                walker.goals.iter().filter(|&&(atom, wanted)| !truths[number][atom].meets(wanted)).collect();
             walker.idle_rounds = if unmet.len() < walker.unmet { 0 } else { walker.idle_rounds + 1 };
             if unmet.len() > walker.unmet {
                 continue;
@@ -69,7 +71,10 @@ impl<'a> Explorer<'a> {
             (walker.row, walker.unmet) = (rows[number].clone(), unmet.len());
             walker.next = self.rng.choice(unmet).map(|&(atom, _)| {
                 let evaluate = |side| self.model.evaluate(side, &block, &mut vec![0; block.rows]);
-                let columns = atoms[atom].sides.as_ref().map(|own| &*sides[atom].get_or_insert_with(|| own.each_ref().map(evaluate)));
+                let columns = atoms[atom]
+                    .sides
+                    .as_ref()
+                    .map(|own| &*sides[atom].get_or_insert_with(|| own.each_ref().map(evaluate)));
                 (atom, columns.map(|columns| columns.each_ref().map(|column| column.value(number))))
             });
         }
@@ -86,7 +91,9 @@ impl<'a> Explorer<'a> {
             let start = |(column, field): (usize, &data::Field)| {
                 let has_goal = walker.goals.iter().any(|goal| atoms[goal.0].columns == [column]);
                 match rng.u8(..6) {
-                    roll if has_goal || self.is_wild && roll < 3 => self.pools.pick(column, atoms, &walker.goals, among, rng),
+                    roll if has_goal || self.is_wild && roll < 3 => {
+                        self.pools.pick(column, atoms, &walker.goals, among, rng)
+                    }
                     0 if field.ty.is_nullable() => Value::Null,
                     _ => model.ordinary_value(field, self.rows_started + if rng.bool() { column } else { 0 }),
                 }
@@ -104,8 +111,8 @@ impl<'a> Explorer<'a> {
         let value = match (change.rng.u8(..10), atom) {
             (0..=2, Some((atom, Some(sides)))) => change.close_gap(atom, sides, column),
             (3..=5, Some((atom, Some(sides)))) => change.equate(atom, sides),
-            (0..=6, Some((atom, _))) => change.follow_hint(atom),
-            (0..=3 | 7, _) => Some(self.pools.pick(column, atoms, &walker.goals, among, change.rng)),
+            (..7, Some((atom, _))) => change.follow_hint(atom),
+            (0..=2 | 7, _) => Some(self.pools.pick(column, atoms, &walker.goals, among, change.rng)),
             (4 | 8, _) if column != other => convert(&change.row[other], &model.fields[other].ty, ty),
             (5, _) => change.rng.choice(neighbours(ty, &change.row[column])),
             _ => random(ty, &change.row[column], change.rng),
@@ -137,11 +144,15 @@ impl Change<'_> {
     fn close_gap(&mut self, atom: &Atom, values: &[Value; 2], column: usize) -> Option<Value> {
         let ([left, right], ty) = (atom.sides.as_ref()?, &self.model.fields[column].ty);
         let gap = match (values[0].as_i128(), values[1].as_i128()) {
-            (Some(low), Some(high)) if scale(&left.ty) == scale(&right.ty) => high.checked_sub(low)? as f64 / scale(&left.ty) as f64,
+            (Some(low), Some(high)) if scale(&left.ty) == scale(&right.ty) => {
+                high.checked_sub(low)? as f64 / scale(&left.ty) as f64
+            }
             _ => as_float(&right.ty, &values[1])? - as_float(&left.ty, &values[0])?,
         };
         let overshoot = if atom.test.arguments_of("equals").is_some() && gap != 0.0 { 0 } else { self.rng.i8(-1..=1) };
-        let step = (gap + f64::from(overshoot)) * self.rng.choice(&atom.slopes)? * if self.rng.u8(..3) == 0 { -1.0 } else { 1.0 };
+        let step = (gap + f64::from(overshoot))
+            * self.rng.choice(&atom.slopes)?
+            * if self.rng.u8(..3) == 0 { -1.0 } else { 1.0 };
         match &self.row[column] {
             Value::Float(number) => Some(float(ty, number + step)),
             // A length is met in the middle, where it spoils no prefix and no suffix.
@@ -151,7 +162,13 @@ impl Change<'_> {
             }
             Value::Array(items) if (1.0..100.0).contains(&step) => {
                 let item = ty.base().item()?;
-                Some(items.iter().cloned().chain((0..step as usize).map(|it| super::values::ordinary(&item, it))).collect())
+                Some(
+                    items
+                        .iter()
+                        .cloned()
+                        .chain((0..step as usize).map(|it| super::values::ordinary(&item, it)))
+                        .collect(),
+                )
             }
             number => whole(ty, number.as_i128()?.checked_add((step * scale(ty) as f64).round() as i128)?),
         }
@@ -160,7 +177,8 @@ impl Change<'_> {
     /// Gives one side the other's value, or a neighbour of it.
     fn equate(&mut self, atom: &Atom, values: &[Value; 2]) -> Option<Value> {
         let sides = atom.sides.as_ref()?;
-        let moved = usize::from(sides[0].as_constant().is_some() || sides[1].as_constant().is_none() && self.rng.bool());
+        let moved =
+            usize::from(sides[0].as_constant().is_some() || sides[1].as_constant().is_none() && self.rng.bool());
         let (ty, mut value) = (&sides[1 - moved].ty, values[1 - moved].clone());
         if atom.test.arguments_of("equals").is_none() || self.rng.u8(..4) == 0 {
             value = self.rng.choice(neighbours(ty, &value)).filter(|_| self.rng.u8(..4) > 0).unwrap_or(value);

@@ -94,7 +94,9 @@ impl Conditions {
                 }
                 if builder.atoms.len() < MOST_ATOMS {
                     seen.iter().filter(|it| **it != filters[later]).for_each(|it| builder.gate(Some(earlier), it));
-                    values().for_each(|value| builder.inner_gates(Some(earlier), &substituted(value, &assignments[earlier])));
+                    values().for_each(|value| {
+                        builder.inner_gates(Some(earlier), &substituted(value, &assignments[earlier]))
+                    });
                 }
             }
         }
@@ -208,7 +210,9 @@ impl Builder<'_> {
             {
                 let member = |row| Bound::constant(left.ty.clone(), members.value(row));
                 let equal = |row| Bound::call("equals", vec![left.clone(), member(row)], context);
-                Formula::Any((0..members.len()).map(|row| self.atom(&equal(row).unwrap_or(condition.clone()))).collect())
+                Formula::Any(
+                    (0..members.len()).map(|row| self.atom(&equal(row).unwrap_or(condition.clone()))).collect(),
+                )
             }
             (_, arguments) => match opposite.map(|(_, name)| Bound::call(name, arguments.to_vec(), context)) {
                 Some(Ok(positive)) => Formula::Not(self.formula(&positive).into()),

@@ -19,12 +19,12 @@ use data::group::Grouper;
 use data::{Block, Value};
 use explore::Explorer;
 use model::{Model, Row};
-use report::words::count;
 use report::{Counterexample, Histories, Search};
 use storage::MergeRule;
 use trial::Bench;
 pub use values::range;
 use values::{roundings, weight};
+use words::count;
 
 use crate::case::Case;
 
@@ -45,7 +45,9 @@ pub fn search(case: &Case) -> (Search, Histories) {
     let (mut suspects, mut late, mut samples) = (Vec::new(), Vec::new(), Vec::new());
     let (mut tried, mut admitted, mut corners) = (0, 0, BTreeSet::new());
     for number in 0..MOST_ROUNDS {
-        if model.work.get() > MOST_WORK && number > 0 || number >= LEAST_ROUNDS && model.is_complete && !suspects.is_empty() {
+        if model.work.get() > MOST_WORK && number > 0
+            || number >= LEAST_ROUNDS && model.is_complete && !suspects.is_empty()
+        {
             break;
         }
         let round = explorer.round();
@@ -60,7 +62,9 @@ pub fn search(case: &Case) -> (Search, Histories) {
             // Where the model lacks a statement, the engine gets a row from each corner and a share of the rest.
             if !model.is_complete && verdicts.runs[position] {
                 samples.push((!corners.insert(truths), row.clone()));
-                samples.truncate(samples.len() - usize::from(samples[samples.len() - 1].0 && position % 16 != number % 16));
+                samples.truncate(
+                    samples.len() - usize::from(samples[samples.len() - 1].0 && position % 16 != number % 16),
+                );
             }
             if verdicts.changed[position] && suspects.len() < 4 * CROWD {
                 suspects.push(row);
@@ -76,17 +80,21 @@ pub fn search(case: &Case) -> (Search, Histories) {
     let found = confirm(suspects)
         .or_else(|| samples.chunks(ENGINE_BATCH).find_map(|batch| confirm(bench.suspects(batch, &mut retries))))
         .or_else(|| samples.iter().take(trials).find_map(|row| Some((bench.confirm(row)?, row.clone()))));
-    let counterexample = found.map(|(found, row)| shrink(&model, &bench, &explorer.pools.values, row, trials).unwrap_or(found));
+    let counterexample =
+        found.map(|(found, row)| shrink(&model, &bench, &explorer.pools.values, row, trials).unwrap_or(found));
 
     let mut searched = format!(
         "Tried {}, each as the only row of the table, of which {} satisfied the assumptions and ran. They were built \
          from the plan's constants and their neighbours, the types' bounds, NULLs, equal columns, and the edges of \
          partitions and time zones.",
         count(tried, "candidate"),
-        report::words::grouped(admitted),
+        words::grouped(admitted),
     );
     if !model.is_complete {
-        searched += &format!(" Not all of this plan can be tried in bulk, so only up to {} went through every statement.", report::words::grouped(samples.len()));
+        searched += &format!(
+            " Not all of this plan can be tried in bulk, so only up to {} went through every statement.",
+            words::grouped(samples.len())
+        );
     }
     let late: Vec<_> = plainest(&model, late, 4).into_iter().chain(samples.into_iter().take(trials / 4)).collect();
     (Search { counterexample, searched }, bench.late_row(&late).unwrap_or_default())
@@ -106,7 +114,13 @@ fn plainest(model: &Model, mut rows: Vec<Row>, most: usize) -> Vec<Row> {
 }
 
 /// Swaps values for plainer ones for as long as the plan still corrupts the row.
-fn shrink(model: &Model, bench: &Bench, pools: &[Vec<Value>], mut row: Row, mut trials: usize) -> Option<Counterexample> {
+fn shrink(
+    model: &Model,
+    bench: &Bench,
+    pools: &[Vec<Value>],
+    mut row: Row,
+    mut trials: usize,
+) -> Option<Counterexample> {
     let mut best = None;
     for column in (0..model.fields.len()).cycle().take(3 * model.fields.len()) {
         let (field, old) = (&model.fields[column], row[column].clone());
@@ -162,7 +176,8 @@ pub fn generate_rows(case: &Case) -> Block {
         return block;
     }
     // Rows that share a key would replace each other, or be taken for each other by a list of ids.
-    let (types, columns): (Vec<_>, Vec<_>) = key.into_iter().map(|(field, column)| (field.ty.clone(), column.clone())).unzip();
+    let (types, columns): (Vec<_>, Vec<_>) =
+        key.into_iter().map(|(field, column)| (field.ty.clone(), column.clone())).unzip();
     let (groups, mut keys) = (Grouper::new(&types).assign(&columns, block.rows), BTreeSet::new());
     block.filter(&groups.into_iter().map(|group| u8::from(keys.insert(group))).collect::<Vec<_>>())
 }

@@ -74,7 +74,8 @@ impl<'a> Model<'a> {
             if let Some([name, id]) = node.arguments_of("equals")
                 && let sql::ast::ExprKind::Literal(Literal::String(id)) = &id.kind
                 && *name == Expr::name("_partition_id")
-                && let Some(test) = self.case.partition_test(&sql::ast::Partition::Id(String::from_utf8_lossy(id).into()))
+                && let Some(test) =
+                    self.case.partition_test(&sql::ast::Partition::Id(String::from_utf8_lossy(id).into()))
             {
                 *node = test;
             }
@@ -115,7 +116,9 @@ impl<'a> Model<'a> {
                 && commands.iter().all(|command| storage::mutation::filter_of(command).is_some());
             self.is_complete &= is_edit && selects.is_empty();
             exprs.extend(selects.iter().flat_map(|select| select.filter.iter().chain(&select.columns)).cloned());
-            exprs.extend(statement.partition_commands().filter_map(|(partition, _)| self.case.partition_test(&partition)));
+            exprs.extend(
+                statement.partition_commands().filter_map(|(partition, _)| self.case.partition_test(&partition)),
+            );
             for command in commands.iter().filter(|_| !is_edit) {
                 exprs.extend(storage::mutation::filter_of(command).cloned());
                 exprs.extend(storage::mutation::assignments_of(command).iter().map(|(_, value)| value.clone()));
@@ -147,7 +150,10 @@ impl<'a> Model<'a> {
 
     /// The same expression over a candidate's own columns.
     pub fn inlined(&self, expr: &Bound) -> Bound {
-        self.materialized.iter().rev().fold(expr.clone(), |expr, column| substituted(&expr, std::slice::from_ref(column)))
+        self.materialized
+            .iter()
+            .rev()
+            .fold(expr.clone(), |expr, column| substituted(&expr, std::slice::from_ref(column)))
     }
 
     /// A date that a TTL reads is far ahead, so that the row does not expire.
@@ -166,13 +172,19 @@ impl<'a> Model<'a> {
             builder.finish()
         };
         self.spend(rows.len() * self.fields.len() * 4);
-        Block { columns: self.fields.iter().enumerate().map(column).collect(), fields: self.fields.clone(), rows: rows.len() }
+        Block {
+            columns: self.fields.iter().enumerate().map(column).collect(),
+            fields: self.fields.clone(),
+            rows: rows.len(),
+        }
     }
 
     /// The rows with the table's other columns too, as far as those need a value.
     pub fn whole_rows(&self, rows: &[Row], is_needed: &dyn Fn(&Field) -> bool) -> Block {
         let (given, mut block) = (self.block(rows), Block::of_rows(rows.len()));
-        for field in self.case.schema.columns.ordinary.iter().filter(|it| !matches!(it.ty.base(), DataType::Aggregate(_))) {
+        for field in
+            self.case.schema.columns.ordinary.iter().filter(|it| !matches!(it.ty.base(), DataType::Aggregate(_)))
+        {
             let filler = || (0..rows.len()).map(|number| self.ordinary_value(field, number)).collect::<Vec<_>>();
             match given.column(&field.name) {
                 Some(column) => block.push(field.clone(), column.clone()),
@@ -218,12 +230,14 @@ impl<'a> Model<'a> {
                 hit.iter().for_each(|&row| alive[row as usize] = 0);
             }
             self.assign(assignments, &hit, &mut block, &mut failed);
-            let follows = |(_, expr): &(Field, Bound)| assignments.iter().any(|(field, _)| expr.columns().contains(field));
+            let follows =
+                |(_, expr): &(Field, Bound)| assignments.iter().any(|(field, _)| expr.columns().contains(field));
             if self.materialized.iter().any(follows) {
                 self.assign(&self.materialized, &hit, &mut block, &mut failed);
             }
         }
-        let runs: Vec<_> = admitted.iter().zip(failed).map(|(&admitted, failed)| admitted != 0 && failed == 0).collect();
+        let runs: Vec<_> =
+            admitted.iter().zip(failed).map(|(&admitted, failed)| admitted != 0 && failed == 0).collect();
         let touched: Vec<_> = before.columns.iter().zip(&block.columns).filter(|(old, new)| old != new).collect();
         let is_changed = |row: usize| alive[row] == 0 || touched.iter().any(|(old, new)| differs(old, row, new, row));
         Verdicts { changed: (0..runs.len()).map(|row| runs[row] && is_changed(row)).collect(), runs }
@@ -250,7 +264,8 @@ pub struct Verdicts {
 /// The expression as it is after those assignments, in terms of the values before them.
 pub fn substituted(expr: &Bound, assignments: &[(Field, Bound)]) -> Bound {
     let new_value = |node: &Bound| {
-        let assigned = assignments.iter().find(|(field, _)| matches!(&node.node, Node::Column(name) if *name == field.name));
+        let assigned =
+            assignments.iter().find(|(field, _)| matches!(&node.node, Node::Column(name) if *name == field.name));
         Ok(assigned.map(|(_, value)| value.clone()))
     };
     expr.rewrite(&mut { new_value }).unwrap_or_else(|_| expr.clone())
@@ -262,14 +277,19 @@ fn demands(case: &Case) -> Vec<Expr> {
     let mut demands = Vec::from_iter(case.assume.predicate().cloned());
     demands.extend(schema.definition.constraints.iter().map(|constraint| constraint.expr.clone()));
     let one_or = |column: &str, other: Literal| {
-        any_of([Literal::UInt(1), other].map(|value| Expr::call("equals", vec![Expr::name(column), value.into()])).into())
+        any_of(
+            [Literal::UInt(1), other].map(|value| Expr::call("equals", vec![Expr::name(column), value.into()])).into(),
+        )
     };
     demands.extend(schema.rule.sign().map(|sign| one_or(sign, Literal::Int(-1))));
     if let MergeRule::Replacing { is_deleted: Some(flag), .. } = &schema.rule {
         demands.push(one_or(flag, Literal::UInt(0)));
     }
-    let nested: Vec<_> = schema.columns.ordinary.iter().filter_map(|field| Some((field.name.split_once('.')?.0, field))).collect();
-    for pair in nested.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair.iter().all(|it| it.1.ty.item().is_some())) {
+    let nested: Vec<_> =
+        schema.columns.ordinary.iter().filter_map(|field| Some((field.name.split_once('.')?.0, field))).collect();
+    for pair in
+        nested.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair.iter().all(|it| it.1.ty.item().is_some()))
+    {
         let lengths = pair.iter().map(|(_, field)| Expr::call("length", vec![Expr::name(&field.name)]));
         demands.push(Expr::call("equals", lengths.collect()));
     }

@@ -65,7 +65,8 @@ impl Pools {
         let bits = |atom: &Atom| {
             let [position] = atom.columns[..] else { return None };
             let truths = model.truths_of(&atom.test, &model.fields[position], &values[position]);
-            let word = |truths: &[Truth], wanted| truths.iter().rfold(0, |word, it| word << 1 | u64::from(it.meets(wanted)));
+            let word =
+                |truths: &[Truth], wanted| truths.iter().rfold(0, |word, it| word << 1 | u64::from(it.meets(wanted)));
             Some([false, true].map(|wanted| truths.chunks(64).map(|truths| word(truths, wanted)).collect()))
         };
         Pools { bits: atoms.iter().map(bits).collect(), values }
@@ -86,7 +87,9 @@ impl Pools {
         for (word, values) in allowed.into_iter().zip(values.chunks(64)) {
             match rank.checked_sub(word.count_ones()) {
                 Some(rest) => rank = rest,
-                None => return values[(0..rank).fold(word, |word, _| word & (word - 1)).trailing_zeros() as usize].clone(),
+                None => {
+                    return values[(0..rank).fold(word, |word, _| word & (word - 1)).trailing_zeros() as usize].clone();
+                }
             }
         }
         unreachable!("the rank is below the count of allowed values")
@@ -109,7 +112,11 @@ fn from_constants(model: &Model, atoms: &[Atom], rng: &mut Rng) -> (Vec<Vec<Valu
     for (field, value) in model.all_steps().flat_map(|step| &step.assignments) {
         // A row may already hold what the plan would write.
         value.walk(&mut |node| {
-            own_hints.extend(node.as_constant().map(|value| Hint { expr: Bound::column(field), value, ty: node.ty.clone() }))
+            own_hints.extend(node.as_constant().map(|value| Hint {
+                expr: Bound::column(field),
+                value,
+                ty: node.ty.clone(),
+            }))
         });
         exprs.push(value.clone());
     }
@@ -119,7 +126,8 @@ fn from_constants(model: &Model, atoms: &[Atom], rng: &mut Rng) -> (Vec<Vec<Valu
         let is_direct = matches!(expr.node, Node::Column(_)) || solver.guesses.len() > 2000;
         (0..if is_direct { 1 } else { 4 }).for_each(|_| solver.solve(expr, value, ty));
     }
-    let of_field = |field: &Field| solver.guesses.iter().filter(|it| it.0 == field.name).map(|it| it.1.clone()).collect();
+    let of_field =
+        |field: &Field| solver.guesses.iter().filter(|it| it.0 == field.name).map(|it| it.1.clone()).collect();
 
     let mut zones = Vec::new();
     for expr in atoms.iter().map(|atom| &atom.test).chain(&exprs) {
@@ -138,7 +146,8 @@ fn from_constants(model: &Model, atoms: &[Atom], rng: &mut Rng) -> (Vec<Vec<Valu
 /// partition, or of a day in another zone.
 fn edges(model: &Model, atom: &Atom, field: &Field, constants: &[Value]) -> Vec<Value> {
     let is_direct = |sides: &&[Bound; 2]| sides.iter().all(|side| !matches!(side.node, Node::Call(_)));
-    let (Some(sides), Some((least, greatest))) = (atom.sides.as_ref().filter(|it| !is_direct(it)), range(&field.ty)) else {
+    let (Some(sides), Some((least, greatest))) = (atom.sides.as_ref().filter(|it| !is_direct(it)), range(&field.ty))
+    else {
         return Vec::new();
     };
     let below = Bound::call("less", sides.to_vec(), &model.case.context).unwrap_or(atom.test.clone());
@@ -162,7 +171,8 @@ fn edges(model: &Model, atom: &Atom, field: &Field, constants: &[Value]) -> Vec<
             return gaps.iter().flat_map(|(low, high)| [low.0, high.0]).filter_map(|it| whole(&field.ty, it)).collect();
         }
         let middles = classify(gaps.iter().map(|(low, high)| low.0.midpoint(high.0)).collect());
-        gaps = gaps.into_iter().zip(middles).flat_map(|((low, high), middle)| [(low, middle), (middle, high)]).collect();
+        gaps =
+            gaps.into_iter().zip(middles).flat_map(|((low, high), middle)| [(low, middle), (middle, high)]).collect();
     }
 }
 

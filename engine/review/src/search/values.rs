@@ -16,7 +16,9 @@ pub fn range(ty: &DataType) -> Option<(i128, i128)> {
     let ty = ty.base();
     Some(match ty {
         DataType::Bool => (0, 1),
-        DataType::Decimal { precision, .. } => (1 - 10_i128.pow((*precision).into()), 10_i128.pow((*precision).into()) - 1),
+        DataType::Decimal { precision, .. } => {
+            (1 - 10_i128.pow((*precision).into()), 10_i128.pow((*precision).into()) - 1)
+        }
         DataType::Date32 | DataType::DateTime64(..) => (WIDE_DAYS.0 * per_day(ty)?, WIDE_DAYS.1 * per_day(ty)?),
         DataType::Aggregate(_) | DataType::Nothing => return None,
         _ => match ty.number_layout()?.integer()? {
@@ -82,8 +84,12 @@ pub fn ordinary(ty: &DataType, number: usize) -> Value {
         _ if ty.is_float() => float(ty, number as f64 + 1.0),
         _ if let Some(item) = ty.item() => Value::Array(vec![ordinary(&item, number)]),
         _ if let Some(names) = ty.enum_type() => Value::Int(names.0[number % names.0.len()].1.into()),
-        _ if let Some(day) = per_day(ty) => Value::Int((FIRST_DAY + count % 3 * 15) * day + day * (count % 1440) / 1440),
-        _ if let Some((_, greatest)) = range(ty) => Value::Int((count + 1).saturating_mul(scale(ty)) % greatest.saturating_add(1)),
+        _ if let Some(day) = per_day(ty) => {
+            Value::Int((FIRST_DAY + count % 3 * 15) * day + day * (count % 1440) / 1440)
+        }
+        _ if let Some((_, greatest)) = range(ty) => {
+            Value::Int((count + 1).saturating_mul(scale(ty)) % greatest.saturating_add(1))
+        }
         _ => Value::Null,
     }
 }
@@ -105,7 +111,8 @@ pub fn awkward(ty: &DataType) -> Vec<Value> {
             }
         }
         _ if base.is_float() => {
-            let numbers = [0.0, 1.0, -1.0, 0.5, 0.1, 0.7, 1.25, 19.99, 0.001, 1234.5678, 1e-20, 1e10, 1e17, 3e38, 1.7e308];
+            let numbers =
+                [0.0, 1.0, -1.0, 0.5, 0.1, 0.7, 1.25, 19.99, 0.001, 1234.5678, 1e-20, 1e10, 1e17, 3e38, 1.7e308];
             let others = [f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
             values.extend(numbers.into_iter().chain(others).map(|number| float(base, number)));
         }
@@ -113,16 +120,26 @@ pub fn awkward(ty: &DataType) -> Vec<Value> {
             let [first, second] = [0, 1].map(|number| ordinary(&item, number));
             let lists = [vec![], vec![second.clone(), first.clone()], vec![first.clone(), second], vec![first; 2]];
             // A map's keys are distinct.
-            values.extend(lists.into_iter().take(if matches!(base, DataType::Map(..)) { 3 } else { 4 }).map(Value::Array));
+            values.extend(
+                lists.into_iter().take(if matches!(base, DataType::Map(..)) { 3 } else { 4 }).map(Value::Array),
+            );
             values.extend(awkward(&item).into_iter().take(40).map(|value| Value::Array(vec![value])));
         }
         _ if let Some(names) = base.enum_type() => values.extend(names.0.iter().map(|name| Value::Int(name.1.into()))),
         _ if let Some((least, greatest)) = range(base) => {
             let numbers: Vec<i128> = match per_day(base) {
                 Some(day) => {
-                    let dates = [(2026, 8, 31), (2026, 1, 31), (2026, 3, 31), (2026, 2, 28), (2026, 12, 31), (2024, 2, 29)];
-                    let start = |(year, month, day_of_month)| i128::from(CivilDate { year, month, day: day_of_month }.days()) * day;
-                    dates.into_iter().map(start).flat_map(|start| [start, start + day - 1, start + day]).chain([0]).collect()
+                    let dates =
+                        [(2026, 8, 31), (2026, 1, 31), (2026, 3, 31), (2026, 2, 28), (2026, 12, 31), (2024, 2, 29)];
+                    let start = |(year, month, day_of_month)| {
+                        i128::from(CivilDate { year, month, day: day_of_month }.days()) * day
+                    };
+                    dates
+                        .into_iter()
+                        .map(start)
+                        .flat_map(|start| [start, start + day - 1, start + day])
+                        .chain([0])
+                        .collect()
                 }
                 None => {
                     let units = [0, 1, 2, -1, 7, 10, 100, -100, 1000].map(|number| scale(base).saturating_mul(number));
@@ -130,7 +147,9 @@ pub fn awkward(ty: &DataType) -> Vec<Value> {
                     units.into_iter().chain([1, -1, 99, 12_345, -12_345, greatest / 2]).chain(widths).collect()
                 }
             };
-            values.extend(numbers.into_iter().chain([greatest - 1, greatest, least]).filter_map(|number| whole(base, number)));
+            values.extend(
+                numbers.into_iter().chain([greatest - 1, greatest, least]).filter_map(|number| whole(base, number)),
+            );
         }
         _ => {}
     }
@@ -151,7 +170,8 @@ pub fn clock_changes(zone: &Zone, ty: &DataType) -> Vec<Value> {
     let (mut converter, start) = (zone.converter(), (FIRST_DAY - 212) * DAY);
     let mut changes = |from: i128, to: i128| converter.offset(from as i64) != converter.offset(to as i64);
     let hours = (0..365 * 24).map(|hour| start + hour * 3600).filter(|&hour| changes(hour - 3600, hour));
-    let around = |hour: i128| [-DAY, 0, DAY].into_iter().flat_map(move |day| [-1800, 1800, 7200].map(|time| hour + day + time));
+    let around =
+        |hour: i128| [-DAY, 0, DAY].into_iter().flat_map(move |day| [-1800, 1800, 7200].map(|time| hour + day + time));
     hours.flat_map(around).filter_map(|second| whole(ty, second * scale(ty))).collect()
 }
 
@@ -276,14 +296,19 @@ pub fn roundings(ty: &DataType, value: &Value) -> Vec<Value> {
             let without = |at: usize| text(ty, [&bytes[..at], &bytes[at + 1..]].concat());
             (0..bytes.len().min(40)).filter(|&at| bytes[at].is_ascii()).map(without).collect()
         }
-        Value::Array(items) => (0..items.len()).map(|at| Value::Array([&items[..at], &items[at + 1..]].concat())).collect(),
+        Value::Array(items) => {
+            (0..items.len()).map(|at| Value::Array([&items[..at], &items[at + 1..]].concat())).collect()
+        }
         _ => {
             let units: Vec<i128> = match per_day(ty) {
                 Some(day) => vec![day, (day / 24).max(1)],
                 None => (1..20).map(|power| 10_i128.pow(power)).collect(),
             };
             let round = |unit: i128| {
-                value.as_i128().map(|number| number / unit * unit).map(|down| [down, down.saturating_add(unit), down / unit])
+                value
+                    .as_i128()
+                    .map(|number| number / unit * unit)
+                    .map(|down| [down, down.saturating_add(unit), down / unit])
             };
             units.into_iter().filter_map(round).flatten().filter_map(|number| whole(ty, number)).collect()
         }
