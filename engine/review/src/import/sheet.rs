@@ -1,0 +1,139 @@
+//! Text cut into rows of cells, whatever its layout was.
+
+use std::borrow::Cow;
+
+use data::Field;
+
+use super::{Fault, code, delimited, drawn, literals};
+
+/// Rows that name their columns may each name others, so their number needs a bound.
+const MOST_NAMES: usize = 1000;
+
+pub struct Sheet<'a> {
+    pub records: Vec<Record<'a>>,
+    pub origin: Origin,
+    /// The layout itself says that the first record is the header.
+    pub is_named: bool,
+    pub notes: Vec<String>,
+}
+
+pub struct Record<'a> {
+    /// In bytes of the text.
+    pub start: usize,
+    pub cells: Vec<Cell<'a>>,
+}
+
+#[derive(Clone)]
+pub struct Cell<'a> {
+    pub text: Cow<'a, str>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Bare,
+    Quoted,
+    Null,
+    /// Other rows name this column, and this one does not.
+    Absent,
+}
+
+/// What wrote the text, which says how far its spelling can be trusted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// JSON, VALUES and ClickHouse's own tables, where a point is always the decimal mark.
+    Program,
+    /// Perhaps a spreadsheet, with this delimiter.
+    Delimited(u8),
+}
+
+impl<'a> Cell<'a> {
+    pub const NULL: Self = Self { text: Cow::Borrowed(""), kind: Kind::Null };
+    pub const ABSENT: Self = Self { text: Cow::Borrowed(""), kind: Kind::Absent };
+
+    pub fn bare(text: impl Into<Cow<'a, str>>) -> Self {
+        let text = text.into();
+        if matches!(&*text, "\\N" | "ᴺᵁᴸᴸ") { Self::NULL } else { Self { text, kind: Kind::Bare } }
+    }
+
+    pub fn quoted(text: impl Into<Cow<'a, str>>) -> Self {
+        Self { text: text.into(), kind: Kind::Quoted }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.kind != Kind::Null && self.text.trim().is_empty()
+    }
+}
+
+impl Record<'_> {
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_blank()).count()
+    }
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(records: Vec<Record<'a>>, origin: Origin) -> Self {
+        Self { records, origin, is_named: false, notes: Vec::new() }
+    }
+
+    pub fn cut(text: &'a str, fields: &[Field]) -> Result<Self, Fault> {
+        let layouts = [literals::json, literals::values, drawn::vertical, drawn::boxed, drawn::piped];
+        let sheet = layouts.iter().find_map(|layout| layout(text, fields).transpose());
+        sheet.unwrap_or_else(|| delimited::cut(text, fields))
+    }
+
+    pub fn column(&self, at: usize) -> impl Iterator<Item = &Cell<'a>> {
+        self.records.iter().map(move |record| &record.cells[at])
+    }
+}
+
+/// Gathers rows in which each cell comes with its column's name.
+#[derive(Default)]
+pub struct NamedRows<'a> {
+    names: Vec<String>,
+    records: Vec<Record<'a>>,
+}
+
+impl<'a> NamedRows<'a> {
+    pub fn begin_row(&mut self, start: usize) {
+        self.records.push(Record { start, cells: Vec::new() });
+    }
+
+    pub fn add(&mut self, name: &str, cell: Cell<'a>) -> Result<(), Fault> {
+        let Some(Record { start, cells }) = self.records.last_mut() else { return Ok(()) };
+        let at = self.names.iter().position(|known| known == name).unwrap_or(self.names.len());
+        if at == MOST_NAMES {
+            return Err(Fault::new(*start, format!("the rows name more than the limit of {MOST_NAMES} columns.")));
+        } else if at == self.names.len() {
+            self.names.push(name.into());
+        }
+        cells.resize(cells.len().max(at + 1), Cell::ABSENT);
+        match std::mem::replace(&mut cells[at], cell).kind {
+            Kind::Absent => Ok(()),
+            _ => Err(Fault::new(*start, format!("the row gives {} twice. Remove one.", code(name)))),
+        }
+    }
+
+    pub fn finish(mut self) -> Sheet<'a> {
+        self.records.iter_mut().for_each(|record| record.cells.resize(self.names.len(), Cell::ABSENT));
+        let start = self.records.first().map_or(0, |record| record.start);
+        self.records.insert(0, Record { start, cells: self.names.into_iter().map(Cell::quoted).collect() });
+        Sheet { is_named: true, ..Sheet::new(self.records, Origin::Program) }
+    }
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
+/// Each line, and where it starts.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    without_bom(text).split_inclusive('\n').scan(text.len() - without_bom(text).len(), |next, line| {
+        Some((std::mem::replace(next, *next + line.len()), line.trim_end_matches(['\r', '\n'])))
+    })
+}
+
+/// With ClickHouse's backslash escapes resolved.
+pub fn unescaped(text: &str, quote: Option<u8>) -> Option<String> {
+    String::from_utf8(data::text::unescape(text.as_bytes(), quote)).ok()
+}

@@ -1,0 +1,139 @@
+//! Review mode: a form, and a report that follows it as the reviewer types. The worker runs the plan on a fork, so the
+//! session never changes.
+
+mod browser;
+mod desk;
+mod example;
+mod field;
+mod form;
+mod hits;
+mod pieces;
+mod sections;
+mod share;
+mod texts;
+
+use std::rc::Rc;
+
+use wire::Tone;
+use wire::review::Thorough;
+use yew::prelude::*;
+
+use self::desk::Desk;
+use self::hits::HitsView;
+use self::pieces::CopyButton;
+use self::share::Share;
+use crate::controller::use_controller;
+use crate::widgets::{prose, symbol, tone_class};
+
+#[component]
+pub fn Review() -> Html {
+    let desk = Desk::of(&use_controller());
+    let redraw = use_force_update();
+    let is_sharing = use_state(|| false);
+    use_effect_with((), {
+        let desk = desk.clone();
+        move |()| desk.attend(Callback::from(move |()| redraw.force_update()))
+    });
+    let state = desk.state();
+    let stale = |is_fresh: bool| (!is_fresh).then_some("stale");
+
+    html! {
+        <div class="review">
+            { form::form(&desk) }
+            <section class="report" aria-label="Report" tabindex="0" aria-busy={state.is_working.to_string()}>
+                if let Some(hits) = &state.answer.hits {
+                    { verdict(&desk, &is_sharing) }
+                    <div class={stale(state.has_fresh_hits)}><HitsView hits={hits.clone()} /></div>
+                    if let Some(thorough) = &state.answer.thorough {
+                        <div class={stale(state.has_fresh_report)}><Sections thorough={thorough.clone()} /></div>
+                    }
+                } else {
+                    { invitation(&desk) }
+                }
+            </section>
+            if state.is_working {
+                <div class="progress patient">
+                    { "Reviewing…" }
+                    <button class="button" onclick={desk.on(|desk, _| desk.stop())}>{ "Stop" }</button>
+                </div>
+            }
+        </div>
+    }
+}
+
+fn invitation(desk: &Desk) -> Html {
+    let answers = [
+        (Tone::Hit, "Which rows it hits", "as intended, by mistake, or not at all, and why."),
+        (Tone::Mistake, "Whether the rollback restores them", "with a row that it would corrupt, found without any data."),
+        (Tone::Rewritten, "What it costs", "in parts and bytes rewritten, on each disk of the real table."),
+        (Tone::Linked, "A better plan", "with checks before and after, ready to paste."),
+    ];
+    html! {
+        <div class="invitation">
+            <h2>{ "Paste a plan. See what it would break." }</h2>
+            <p class="quiet">{ "A CREATE TABLE and a predicate are enough. It runs in your browser, and nothing leaves it." }</p>
+            <ul>
+                for (tone, answer, detail) in answers {
+                    <li>{ symbol(tone) }<p><strong>{ answer }</strong>{ ", " }{ detail }</p></li>
+                }
+            </ul>
+            <div class="actions">{ form::examples(desk, true) }</div>
+        </div>
+    }
+}
+
+fn verdict(desk: &Desk, is_sharing: &UseStateHandle<bool>) -> Html {
+    let state = desk.state();
+    let thorough = state.answer.thorough.as_ref();
+    let hazards = thorough.map_or(0, |thorough| thorough.report.findings.iter().filter(|finding| finding.is_hazard).count());
+    let (tone, label) = match (state.answer.problems.first().filter(|_| !state.has_fresh_report), hazards) {
+        (Some(problem), _) => (Tone::Pending, format!("Out of date: see the error under {}", form::label(problem.input))),
+        _ if thorough.is_none() => (Tone::Plain, "Reviewing".into()),
+        (_, 0) => (Tone::Plain, "No hazard found".into()),
+        _ => (Tone::Mistake, wire::words::count(hazards, "hazard")),
+    };
+    let toggle = is_sharing.clone();
+    html! {
+        <div class={classes!("verdict", tone_class(tone))}>
+            <div class="verdict-bar">
+                <span class="tag">{ symbol(tone) }{ label }</span>
+                <div class="actions">
+                    <CopyButton
+                        label="Copy as Markdown"
+                        text={Rc::from(thorough.map_or("", |thorough| &thorough.markdown))}
+                        disabled={!state.has_fresh_report}
+                    />
+                    <button class="button" aria-expanded={is_sharing.to_string()} onclick={move |_| toggle.set(!*toggle)}>
+                        { "Share link" }
+                    </button>
+                </div>
+            </div>
+            if **is_sharing {
+                <Share texts={state.texts.clone()} />
+            }
+            <h2 class={(!state.has_fresh_report).then_some("stale")} aria-live="polite">
+                { prose(thorough.map_or("…", |thorough| &thorough.verdict)) }
+            </h2>
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct SectionsProps {
+    thorough: Rc<Thorough>,
+}
+
+#[component]
+fn Sections(SectionsProps { thorough }: &SectionsProps) -> Html {
+    let Thorough { report, estimate, .. } = &**thorough;
+    html! {
+        <>
+            { for report.outcome.iter().map(sections::outcome) }
+            { for report.search.iter().map(sections::search) }
+            { for report.cost.iter().map(|cost| sections::cost(cost, estimate.is_some())) }
+            { for estimate.iter().map(sections::estimate) }
+            { sections::findings(&report.findings) }
+            { sections::better_plan(&report.better_plan) }
+        </>
+    }
+}

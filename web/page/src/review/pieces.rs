@@ -1,0 +1,102 @@
+//! The small pieces that the report is made of.
+
+use std::rc::Rc;
+
+use gloo_timers::callback::Timeout;
+use wire::Tone;
+use wire::words::grouped;
+use yew::prelude::*;
+
+use super::browser;
+use crate::widgets::{Sql, prose, symbol, tone_class};
+
+const CONFIRM_MS: u32 = 1600;
+/// Of a long script only the start is drawn. Copying takes it all.
+const SHOWN_BYTES: usize = 3000;
+
+pub fn section(title: &'static str, content: Html) -> Html {
+    html! { <section class="report-section" aria-label={title}><h3>{ title }</h3>{ content }</section> }
+}
+
+pub fn sentence(text: &str) -> Html {
+    html! { <p>{ prose(text) }</p> }
+}
+
+pub fn notes(notes: &[String]) -> Html {
+    html! { <ul class="notes">{ for notes.iter().map(|note| html! { <li>{ prose(note) }</li> }) }</ul> }
+}
+
+/// Large numbers side by side. A zero is nothing to look at, so it loses its tone.
+pub fn figures(figures: &[(Tone, usize, &'static str, String)]) -> Html {
+    let figure = |(tone, number, name, detail): &(Tone, usize, &'static str, String)| {
+        let tone = if *number == 0 { Tone::Plain } else { *tone };
+        html! {
+            <li class={tone_class(tone)}>
+                <strong>{ grouped(*number) }</strong>{ " " }
+                <span class="tag">{ symbol(tone) }{ *name }</span>{ " " }
+                <small>{ detail }</small>
+            </li>
+        }
+    };
+    html! { <ul class="figures">{ for figures.iter().map(figure) }</ul> }
+}
+
+pub fn table(label: &str, headings: impl IntoIterator<Item = Html>, rows: Html) -> Html {
+    html! {
+        <div class="grid" tabindex="0" role="group" aria-label={label.to_string()}>
+            <table><thead><tr>{ for headings }</tr></thead><tbody>{ rows }</tbody></table>
+        </div>
+    }
+}
+
+pub fn heading(name: &str) -> Html {
+    html! { <th scope="col">{ name }</th> }
+}
+
+/// A name and then numbers in each row.
+pub fn numbers(label: &str, headings: &[&str], rows: Vec<(&str, Vec<String>)>) -> Html {
+    let numeric = headings[1..].iter().map(|&name| html! { <th scope="col" class="numeric">{ name }</th> });
+    let row = |(name, cells): (&str, Vec<String>)| {
+        html! { <tr><td>{ name }</td>{ for cells.iter().map(|cell| html! { <td class="numeric">{ cell }</td> }) }</tr> }
+    };
+    table(label, [heading(headings[0])].into_iter().chain(numeric), rows.into_iter().map(row).collect())
+}
+
+pub fn statements(name: &str, sql: &str) -> Html {
+    let sql = sql.trim_end();
+    let shown = &sql[..sql.floor_char_boundary(SHOWN_BYTES)];
+    html! {
+        <div class="statements">
+            <pre tabindex="0" role="group" aria-label={name.to_string()}>
+                <Sql text={shown.to_string()} />
+                if shown.len() < sql.len() {
+                    <span class="quiet">{ format!("\n… {} bytes in all", grouped(sql.len())) }</span>
+                }
+            </pre>
+            <CopyButton label="Copy" text={Rc::from(sql)} />
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct CopyProps {
+    pub label: &'static str,
+    pub text: Rc<str>,
+    #[prop_or_default]
+    pub disabled: bool,
+}
+
+#[component]
+pub fn CopyButton(props: &CopyProps) -> Html {
+    let outcome = use_state(|| None);
+    let label = outcome.unwrap_or(props.label);
+    let text = props.text.clone();
+    let onclick = move |_| {
+        let (text, outcome) = (text.clone(), outcome.setter());
+        wasm_bindgen_futures::spawn_local(async move {
+            outcome.set(Some(if browser::copy_text(&text).await.is_truthy() { "Copied" } else { "The browser refused" }));
+            Timeout::new(CONFIRM_MS, move || outcome.set(None)).forget();
+        });
+    };
+    html! { <button class="button" disabled={props.disabled} aria-live="polite" {onclick}>{ label }</button> }
+}
