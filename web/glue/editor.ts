@@ -11,10 +11,18 @@ function acceptBestCompletion(view: EditorView): boolean {
   return acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view));
 }
 
+const sql = [
+  clickhouse,
+  syntaxHighlighting(classHighlighter),
+  // With nothing selected, Enter still starts a new line.
+  autocompletion({ selectOnOpen: false, icons: false, maxRenderedOptions: 30 }),
+  EditorView.lineWrapping,
+];
+
 export class Editor {
   private readonly view: EditorView;
 
-  constructor(parent: Element, label: string, onRun: () => void, onEdit: (text: string) => void) {
+  constructor(parent: Element, label: string, onRun: () => void, onEdit: (text: string) => void, isSql = true) {
     const run = () => {
       onRun();
       return true;
@@ -29,13 +37,9 @@ export class Editor {
           ...standardKeymap,
           ...historyKeymap,
         ]),
-        clickhouse,
-        syntaxHighlighting(classHighlighter),
-        // With nothing selected, Enter still starts a new line.
-        autocompletion({ selectOnOpen: false, icons: false, maxRenderedOptions: 30 }),
+        isSql ? sql : [],
         history(),
         drawSelection(),
-        EditorView.lineWrapping,
         EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
         EditorView.updateListener.of((update) => {
           if (update.docChanged) onEdit(this.text());

@@ -8,8 +8,10 @@
 mod better_plan;
 mod case;
 mod cost;
+pub mod estimate;
 mod hazards;
 mod hits;
+mod import;
 mod markdown;
 mod outcome;
 mod placeholders;

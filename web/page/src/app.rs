@@ -5,22 +5,24 @@ use yew::prelude::*;
 use crate::controller::{Controller, State};
 use crate::glue;
 use crate::learn::Learn;
+use crate::review::Review;
 use crate::sandbox::Sandbox;
 use crate::stage::StageView;
 use crate::timeline::TimelineBar;
 use crate::why::WhyStrip;
 use crate::widgets::Icon;
 
-/// A mode is a name in the header and a panel beside the stage.
+/// A mode is a name in the header and a panel beside the stage. Review draws its report in the stage's place.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Mode {
     #[default]
     Learn,
     Sandbox,
+    Review,
 }
 
 impl Mode {
-    const ALL: &[Mode] = &[Mode::Learn, Mode::Sandbox];
+    const ALL: &[Mode] = &[Mode::Learn, Mode::Sandbox, Mode::Review];
 
     /// A fragment of the address starts with its mode's name.
     pub fn named(fragment: &str) -> Option<Mode> {
@@ -31,6 +33,7 @@ impl Mode {
         match self {
             Mode::Learn => "Learn",
             Mode::Sandbox => "Sandbox",
+            Mode::Review => "Review",
         }
     }
 
@@ -38,6 +41,7 @@ impl Mode {
         match self {
             Mode::Learn => html! { <Learn state={state.clone()} /> },
             Mode::Sandbox => html! { <Sandbox state={state.clone()} /> },
+            Mode::Review => html! { <Review /> },
         }
     }
 }
@@ -59,7 +63,9 @@ pub fn App(Props { controller }: &Props) -> Html {
         <ContextProvider<Controller> context={controller.clone()}>
             { header(controller, mode) }
             <main class="workspace">
-                if let Some(view) = &state.view {
+                if mode == Mode::Review {
+                    { mode.panel(&state) }
+                } else if let Some(view) = &state.view {
                     <section class="panel" aria-label={mode.name()}>{ mode.panel(&state) }</section>
                     <div class="theatre">
                         <StageView stage={view.stage.clone()} tables={view.tables.clone()} focus={state.focus.clone()} />
@@ -67,7 +73,7 @@ pub fn App(Props { controller }: &Props) -> Html {
                     </div>
                 }
             </main>
-            if let Some(view) = &state.view {
+            if let Some(view) = state.view.as_ref().filter(|_| mode != Mode::Review) {
                 <TimelineBar timeline={view.timeline.clone()} />
                 if state.slow {
                     <div class="progress" role="status">

@@ -26,6 +26,15 @@ extern "C" {
     pub type Editor;
     #[wasm_bindgen(constructor)]
     pub fn new(parent: &Element, label: &str, on_run: &Closure<dyn Fn()>, on_edit: &Closure<dyn Fn(String)>) -> Editor;
+    /// Text that is not SQL is neither coloured, completed nor wrapped.
+    #[wasm_bindgen(constructor)]
+    pub fn in_language(
+        parent: &Element,
+        label: &str,
+        on_run: &Closure<dyn Fn()>,
+        on_edit: &Closure<dyn Fn(String)>,
+        is_sql: bool,
+    ) -> Editor;
     #[wasm_bindgen(method)]
     pub fn text(this: &Editor) -> String;
     #[wasm_bindgen(method, js_name = setText)]

@@ -9,6 +9,7 @@ mod engine;
 mod glue;
 mod learn;
 mod output;
+mod review;
 mod sandbox;
 mod stage;
 mod timeline;

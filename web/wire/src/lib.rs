@@ -8,6 +8,7 @@ macro_rules! messages {
 
 mod focus;
 mod learn;
+pub mod review;
 mod stage;
 mod view;
 mod why;
@@ -33,6 +34,9 @@ messages! {
         Draw(Focus),
         FunctionNames,
         Learn(LearnRequest),
+        Review(Box<review::Question>),
+        /// The parts of the worked example's production table.
+        ExampleListing,
     }
 
     pub enum Reply {
@@ -43,6 +47,10 @@ messages! {
         Drawn(Box<View>),
         Names(Vec<String>),
         Learn(LearnReply),
+        Reviewed(Box<review::Answer>),
+        /// Ask again, with the sources.
+        NeedsSources,
+        Listing([String; 2]),
     }
 
     pub struct Problem {

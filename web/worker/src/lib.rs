@@ -6,6 +6,7 @@ mod effects;
 mod frame;
 mod learn;
 mod output;
+mod reviewer;
 mod site;
 mod stage;
 mod tables;
@@ -65,6 +66,8 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
         }
         Request::Draw(focus) => Reply::Drawn(Box::new(frame::build(session, &focus))),
         Request::Learn(request) => learn::reply(session, request),
+        Request::Review(question) => reviewer::answer(session.world(), *question),
+        Request::ExampleListing => Reply::Listing(review::estimate::example::listing()),
         Request::FunctionNames => Reply::Names(expr::functions::names().into_iter().map(Into::into).collect()),
     }
 }
@@ -80,11 +83,14 @@ fn syntax_error(world: &World, script: &str) -> Option<Error> {
 
 /// The error's span is within `text`.
 fn problem(error: &Error, text: &str) -> Problem {
-    let utf16 = |offset| text[..text.floor_char_boundary(offset)].encode_utf16().count();
     Problem {
         name: error.code.name.into(),
         message: error.message.clone(),
         printed: error.to_string(),
-        place: error.span.map(|span| (utf16(span.start), utf16(span.end))),
+        place: error.span.map(|span| (utf16(text, span.start), utf16(text, span.end))),
     }
+}
+
+fn utf16(text: &str, offset: usize) -> usize {
+    text[..text.floor_char_boundary(offset)].encode_utf16().count()
 }

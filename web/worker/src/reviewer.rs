@@ -98,7 +98,8 @@ impl Prepared {
             Some(Ok(listing)) => estimate::estimate(&target, listing)?,
             _ => None,
         };
-        let markdown = review::markdown(request, &report) + &estimate.as_ref().map(estimate::markdown).unwrap_or_default();
+        let markdown =
+            review::markdown(request, &report) + &estimate.as_ref().map(estimate::markdown).unwrap_or_default();
         let verdict = review::verdict(&report);
         answer.hits = Some(std::mem::take(&mut report.hits).into());
         answer.thorough = Some(Thorough { verdict, report, estimate, markdown }.into());

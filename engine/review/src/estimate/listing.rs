@@ -26,7 +26,8 @@ pub(super) struct ListedPart {
 impl ListedPart {
     /// A Compact part does not know its columns' sizes, and lists them as 0.
     pub fn most_bytes_of(&self, columns: &[String]) -> u64 {
-        let size = |name: &String| self.columns.get(name).filter(|_| self.format == Format::Wide).unwrap_or(&self.bytes);
+        let size =
+            |name: &String| self.columns.get(name).filter(|_| self.format == Format::Wide).unwrap_or(&self.bytes);
         let sizes = columns.iter().filter(|name| *name != ROW_EXISTS).map(size);
         sizes.fold(0, |sum: u64, size| sum.saturating_add(*size)).min(self.bytes)
     }
@@ -38,7 +39,8 @@ impl Listing {
         let mut listed = read_parts(parts).map_err(|fault| fault.in_text(Input::Parts, parts))?;
         let mut notes = Vec::new();
         if !parts_columns.trim().is_empty() {
-            let strays = add_columns(&mut listed, parts_columns).map_err(|fault| fault.in_text(Input::PartsColumns, parts_columns))?;
+            let strays = add_columns(&mut listed, parts_columns)
+                .map_err(|fault| fault.in_text(Input::PartsColumns, parts_columns))?;
             if strays > 0 {
                 notes.push(format!("`system.parts_columns` has {strays} parts that `system.parts` lacks. Run both on one replica, one right after the other."));
             }

@@ -21,12 +21,21 @@ use crate::{Result, Target};
 /// The read-only queries on `system.parts` and `system.parts_columns` whose output [`Listing::read`] takes.
 pub fn queries(target: &Target) -> [String; 2] {
     let literal = |text: &str| quote(text.as_bytes());
-    let table = format!("active AND database = {} AND table = {}", literal(&target.table.database), literal(&target.table.name));
+    let table = format!(
+        "active AND database = {} AND table = {}",
+        literal(&target.table.database),
+        literal(&target.table.name)
+    );
     let columns: Vec<_> = needed_columns(target).iter().map(|name| literal(name)).collect();
-    let columns = if columns.is_empty() { String::new() } else { format!("\n  AND column IN ({})", columns.join(", ")) };
+    let columns =
+        if columns.is_empty() { String::new() } else { format!("\n  AND column IN ({})", columns.join(", ")) };
     [
-        format!("SELECT name, part_type, disk_name, bytes_on_disk\nFROM system.parts\nWHERE {table}\nFORMAT TSVWithNames"),
-        format!("SELECT name, column, column_bytes_on_disk\nFROM system.parts_columns\nWHERE {table}{columns}\nFORMAT TSVWithNames"),
+        format!(
+            "SELECT name, part_type, disk_name, bytes_on_disk\nFROM system.parts\nWHERE {table}\nFORMAT TSVWithNames"
+        ),
+        format!(
+            "SELECT name, column, column_bytes_on_disk\nFROM system.parts_columns\nWHERE {table}{columns}\nFORMAT TSVWithNames"
+        ),
     ]
 }
 
@@ -55,19 +64,27 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
         let names = list(&Vec::from_iter(unlisted));
         notes.push(format!("Some parts have no size for {names}, so their whole size is the bound. The output of `system.parts_columns` narrows it."));
     }
-    let rebuilt: BTreeSet<_> = wide_plans(target).filter(|plan| !plan.whole_part).flat_map(|plan| [plan.skip_indexes, plan.projections].concat()).collect();
+    let rebuilt: BTreeSet<_> = wide_plans(target)
+        .filter(|plan| !plan.whole_part)
+        .flat_map(|plan| [plan.skip_indexes, plan.projections].concat())
+        .collect();
     if !rebuilt.is_empty() {
         notes.push(format!("Also rebuilt, and not in the figures: {}.", list(&Vec::from_iter(rebuilt))));
     }
     if wide_plans(target).any(|plan| plan.columns.iter().any(|name| name == storage::table::ROW_EXISTS)) {
-        notes.push("A lightweight DELETE also writes a small mask in each Wide part, which is not in the figures.".into());
+        notes.push(
+            "A lightweight DELETE also writes a small mask in each Wide part, which is not in the figures.".into(),
+        );
     }
     let mut absent = BTreeSet::new();
     for command in target.mutations.iter().flatten() {
         absent.extend(partition_of(target, command)?.filter(|id| !listing.partitions.contains_key(id)));
     }
     if !absent.is_empty() {
-        notes.push(format!("Named by the patch, and not among the listed partitions: {}.", list(&Vec::from_iter(absent))));
+        notes.push(format!(
+            "Named by the patch, and not among the listed partitions: {}.",
+            list(&Vec::from_iter(absent))
+        ));
     }
     notes.extend(listing.notes.iter().cloned());
 
@@ -81,7 +98,12 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
 
 fn partition_of(target: &Target, command: &AlterCommand) -> Result<Option<String>> {
     let id = scope_of(command).map(|partition| target.schema.partition_id(partition, &target.context)).transpose();
-    id.map_err(|error| Problem { input: Input::Patch, name: error.code.name.into(), message: error.message, span: None })
+    id.map_err(|error| Problem {
+        input: Input::Patch,
+        name: error.code.name.into(),
+        message: error.message,
+        span: None,
+    })
 }
 
 /// Statements that differed only in their partition become one.

@@ -25,9 +25,13 @@ impl Habits {
         for (cell, field) in cells {
             habits.spells_null |= cell.kind == Kind::Null;
             let ty = field.ty.base();
-            if ty.is_number() && let Some(mark) = number::evident_mark(cell.text.trim()) {
+            if ty.is_number()
+                && let Some(mark) = number::evident_mark(cell.text.trim())
+            {
                 habits.marks[usize::from(mark == ',')] = true;
-            } else if ty.is_temporal() && let Some(order) = time::evident_order(cell.text.trim()) {
+            } else if ty.is_temporal()
+                && let Some(order) = time::evident_order(cell.text.trim())
+            {
                 habits.orders[usize::from(order == time::Order::MonthFirst)] = true;
             }
         }
@@ -55,10 +59,13 @@ pub struct Reader {
 
 impl Reader {
     pub fn value(&mut self, cell: &Cell, ty: &DataType) -> Reading {
-        let is_null_word = ["NULL", "[NULL]", "<null>", "(null)"].iter().any(|word| cell.text.trim().eq_ignore_ascii_case(word));
-        let is_text = ty.base().is_string() || ty.base().enum_type().is_some_and(|names| names.code(cell.text.as_bytes()).is_some());
+        let is_null_word =
+            ["NULL", "[NULL]", "<null>", "(null)"].iter().any(|word| cell.text.trim().eq_ignore_ascii_case(word));
+        let is_text = ty.base().is_string()
+            || ty.base().enum_type().is_some_and(|names| names.code(cell.text.as_bytes()).is_some());
         // Where NULL has a spelling of its own, anything else is text.
-        let may_be_null = ty.is_nullable() && cell.kind == Kind::Bare && !self.habits.spells_null && self.origin != Origin::Program;
+        let may_be_null =
+            ty.is_nullable() && cell.kind == Kind::Bare && !self.habits.spells_null && self.origin != Origin::Program;
         match cell.kind {
             Kind::Absent => {
                 self.note = Some("rows without the column got its default");
@@ -69,11 +76,20 @@ impl Reader {
             _ if may_be_null && is_null_word => {
                 Err("this may be NULL or the text. Write `\\N` for NULL, or put the text in quotes.".into())
             }
+            // ClickHouse writes an empty string as nothing, except in CSV.
+            _ if may_be_null && cell.text.is_empty() && matches!(self.origin, Origin::Delimited(b'\t' | b'|')) => {
+                self.note = Some("empty cells were read as empty strings. For NULL, write `\\N`");
+                Ok("".into())
+            }
             _ if may_be_null && cell.text.is_empty() => {
                 self.note = Some("empty cells were read as NULL. For an empty string, write `\"\"`");
                 Ok(Value::Null)
             }
-            _ if is_text && cell.kind == Kind::Bare && self.origin != Origin::Program && number::is_rounded(&cell.text) => {
+            _ if is_text
+                && cell.kind == Kind::Bare
+                && self.origin != Origin::Program
+                && number::is_rounded(&cell.text) =>
+            {
                 Err(format!("{} If this is the text itself, put it in quotes.", number::ROUNDED))
             }
             _ => self.present(if is_text { &cell.text } else { cell.text.trim() }, ty.base()),
@@ -82,11 +98,15 @@ impl Reader {
 
     fn present(&mut self, text: &str, ty: &DataType) -> Reading {
         match ty {
-            DataType::FixedString(length) if text.len() > *length => Err(format!("it has {} bytes, too many for {ty}.", text.len())),
+            DataType::FixedString(length) if text.len() > *length => {
+                Err(format!("it has {} bytes, too many for {ty}.", text.len()))
+            }
             DataType::String | DataType::FixedString(_) => Ok(text.into()),
             DataType::Bool => truth(text),
             DataType::Array(_) | DataType::Tuple(_) | DataType::Map(..) => nested(text, ty),
-            _ if ty.is_temporal() => time::read(text, ty, only(self.habits.orders, [time::Order::DayFirst, time::Order::MonthFirst])),
+            _ if ty.is_temporal() => {
+                time::read(text, ty, only(self.habits.orders, [time::Order::DayFirst, time::Order::MonthFirst]))
+            }
             _ if ty.is_number() => {
                 let mark = self.decimal_mark(text, ty);
                 number::read(text, ty, mark)
@@ -114,13 +134,18 @@ impl Reader {
 }
 
 fn null(ty: &DataType) -> Reading {
-    if ty.is_nullable() { Ok(Value::Null) } else { Err(format!("there is no value, and {ty} cannot be NULL. Fill it in.")) }
+    if ty.is_nullable() {
+        Ok(Value::Null)
+    } else {
+        Err(format!("there is no value, and {ty} cannot be NULL. Fill it in."))
+    }
 }
 
 fn truth(text: &str) -> Reading {
     let words = "false true 0 1 no yes f t n y ложь истина yanliş doğru 否 是";
     let text = text.to_lowercase().replace('ı', "i");
-    let position = words.split(' ').position(|word| word == text).ok_or("this is not a Bool. Write `true` or `false`.")?;
+    let position =
+        words.split(' ').position(|word| word == text).ok_or("this is not a Bool. Write `true` or `false`.")?;
     Ok((position % 2 == 1).into())
 }
 
@@ -131,7 +156,10 @@ fn nested(text: &str, ty: &DataType) -> Reading {
     let mut item = |text: &str, ty: &DataType| reader.value(&literals::literal(text.trim())?, ty);
     let pair = |text: &str| {
         let end = literals::quoted_length(text).or_else(|| text.find(':')).ok_or_else(malformed)?;
-        Ok::<_, String>((text[..end].to_string(), text[end..].trim_start().strip_prefix(':').ok_or_else(malformed)?.to_string()))
+        Ok::<_, String>((
+            text[..end].to_string(),
+            text[end..].trim_start().strip_prefix(':').ok_or_else(malformed)?.to_string(),
+        ))
     };
     match ty {
         DataType::Array(ty) => items.iter().map(|text| item(text, ty)).collect::<Reading<_>>().map(Value::Array),
@@ -158,13 +186,19 @@ fn nested(text: &str, ty: &DataType) -> Reading {
 
 /// Enums, addresses and UUIDs, which ClickHouse's own readers know.
 fn other(text: &str, ty: &DataType) -> Reading {
-    let is_uuid = || text.chars().all(|digit| digit == '-' || digit.is_ascii_hexdigit()) && text.replace('-', "").len() == 32;
+    let is_uuid =
+        || text.chars().all(|digit| digit == '-' || digit.is_ascii_hexdigit()) && text.replace('-', "").len() == 32;
     let mut builder = ColumnBuilder::new(ty);
-    if (*ty != DataType::Uuid || is_uuid()) && read_literal(quote(text.as_bytes()).as_bytes(), &mut 0, &mut builder) == Ok(true) {
+    if (*ty != DataType::Uuid || is_uuid())
+        && read_literal(quote(text.as_bytes()).as_bytes(), &mut 0, &mut builder) == Ok(true)
+    {
         return Ok(builder.finish().value(0));
     }
     Err(match ty.enum_type() {
-        Some(names) => format!("the Enum has no such name. Write one of {}.", list(&names.0.iter().map(|entry| &entry.0).collect::<Vec<_>>())),
+        Some(names) => format!(
+            "the Enum has no such name. Write one of {}.",
+            list(&names.0.iter().map(|entry| &entry.0).collect::<Vec<_>>())
+        ),
         None => format!("this cannot be read as {ty}."),
     })
 }

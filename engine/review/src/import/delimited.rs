@@ -45,7 +45,8 @@ pub fn cut<'a>(text: &'a str, fields: &[Field]) -> Result<Sheet<'a>, Fault> {
 
 /// An array or a tuple resolves its own escapes. A string's quotes are escaped, so a bare one belongs to an item.
 fn is_nested(cell: &Cell) -> bool {
-    cell.text.starts_with(['[', '(', '{']) && cell.text.as_bytes().windows(2).any(|pair| pair[0] != b'\\' && pair[1] == b'\'')
+    cell.text.starts_with(['[', '(', '{'])
+        && cell.text.as_bytes().windows(2).any(|pair| pair[0] != b'\\' && pair[1] == b'\'')
 }
 
 /// Whether ClickHouse could have written it.
@@ -77,7 +78,8 @@ fn records(text: &str, delimiter: u8, has_quotes: bool) -> impl Iterator<Item = 
             };
             let (raw, after) = rest.split_at_checked(read)?;
             let is_ended = result != ReadFieldResult::InputEmpty && read > 0;
-            let raw = raw[..raw.len() - usize::from(is_ended)].trim_start_matches(['\r', '\n']).trim_end_matches(padding);
+            let raw =
+                raw[..raw.len() - usize::from(is_ended)].trim_start_matches(['\r', '\n']).trim_end_matches(padding);
             if result == ReadFieldResult::InputEmpty {
                 result = reader.read_field(&[], &mut buffer[written..]).0;
             }
@@ -98,7 +100,8 @@ fn records(text: &str, delimiter: u8, has_quotes: bool) -> impl Iterator<Item = 
         }
     })
     .filter(|record| {
-        let is_empty = |record: &Record| record.filled() == 0 && !matches!(&record.cells[..], [only] if only.kind == Kind::Quoted);
+        let is_empty =
+            |record: &Record| record.filled() == 0 && !matches!(&record.cells[..], [only] if only.kind == Kind::Quoted);
         !record.as_ref().is_ok_and(is_empty)
     })
 }

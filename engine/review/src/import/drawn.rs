@@ -52,7 +52,8 @@ fn without_tip(value: &str) -> &str {
 /// The Pretty formats. Row numbers and tips are outside the box, and each block repeats the header.
 pub fn boxed<'a>(text: &'a str, _: &[Field]) -> Layout<'a> {
     let is_drawn = |line: &str| {
-        line.trim_start_matches(|first: char| first.is_ascii_digit() || ". ".contains(first)).starts_with(['┌', '┏', '│'])
+        line.trim_start_matches(|first: char| first.is_ascii_digit() || ". ".contains(first))
+            .starts_with(['┌', '┏', '│'])
     };
     if !opening(text).any(is_drawn) {
         return Ok(None);
@@ -68,7 +69,8 @@ pub fn boxed<'a>(text: &'a str, _: &[Field]) -> Layout<'a> {
         {
             return Err(Fault::new(start, "the row is cut short. Paste it whole, or remove it."));
         }
-        let cells: Vec<_> = pieces.map(|piece| Cell::bare(if is_top { piece.trim_matches('─') } else { piece }.trim())).collect();
+        let cells: Vec<_> =
+            pieces.map(|piece| Cell::bare(if is_top { piece.trim_matches('─') } else { piece }.trim())).collect();
         if cells.iter().any(|cell| cell.text.contains(['⋯', '↴', '↳'])) {
             return Err(Fault::new(start, format!("the client shortened or wrapped a value. {USE_TSV}")));
         }
@@ -80,7 +82,9 @@ pub fn boxed<'a>(text: &'a str, _: &[Field]) -> Layout<'a> {
 /// Cells between `|`, with a rule of dashes under the header.
 pub fn piped<'a>(text: &'a str, _: &[Field]) -> Layout<'a> {
     let is_rule = |line: &str| {
-        line.contains(['|', '+']) && ["--", ":-", "-:"].iter().any(|dashes| line.contains(dashes)) && line.chars().all(|character| "-+|:= ".contains(character))
+        line.contains(['|', '+'])
+            && ["--", ":-", "-:"].iter().any(|dashes| line.contains(dashes))
+            && line.chars().all(|character| "-+|:= ".contains(character))
     };
     let Some(rule) = opening(text).find(|line| is_rule(line)) else { return Ok(None) };
     let (is_markdown, has_border) = (!rule.contains('+'), rule.starts_with(['|', '+']));

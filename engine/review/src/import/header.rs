@@ -76,7 +76,10 @@ pub fn take(sheet: &mut Sheet, fields: &[Field]) -> Result<Header, Fault> {
     for (place, heading) in headings.iter().enumerate() {
         match position(&heading.text, fields) {
             Some(field) if header.places[field].replace(place).is_some() => {
-                return Err(Fault::new(*start, format!("two columns are named {}. Remove one.", code(&fields[field].name))));
+                return Err(Fault::new(
+                    *start,
+                    format!("two columns are named {}. Remove one.", code(&fields[field].name)),
+                ));
             }
             // A column of row numbers has no name, or `#`.
             None if !folded(&heading.text).is_empty() => header.unknown.push(heading.text.trim().into()),
@@ -84,9 +87,12 @@ pub fn take(sheet: &mut Sheet, fields: &[Field]) -> Result<Header, Fault> {
         }
     }
     if !sheet.is_named {
-        let is_repeat = |row: &Record| row.cells.iter().map(|cell| &cell.text).eq(headings.iter().map(|cell| &cell.text));
+        let is_repeat =
+            |row: &Record| row.cells.iter().map(|cell| &cell.text).eq(headings.iter().map(|cell| &cell.text));
         let names_types = |row: &Record| {
-            let is_type = |(place, field): (usize, &Field)| row.cells.get(place).is_some_and(|cell| cell.text == field.ty.to_string());
+            let is_type = |(place, field): (usize, &Field)| {
+                row.cells.get(place).is_some_and(|cell| cell.text == field.ty.to_string())
+            };
             header.known(fields).filter(|&known| is_type(known)).count() * 2 > header.known(fields).count()
         };
         rows.drain(..usize::from(rows.first().is_some_and(names_types)));

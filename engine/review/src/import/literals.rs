@@ -31,10 +31,14 @@ pub fn json<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, Fa
         let invalid = || Fault::new(start, "the row is not valid JSON. Check its quotes, commas and brackets.");
         for row in unwrapped(Json::parse_prefix(&mut rest).ok_or_else(invalid)?) {
             match row {
-                Json::Array(items) if is_compact => positional.push(Record { start, cells: items.iter().map(json_cell).collect() }),
+                Json::Array(items) if is_compact => {
+                    positional.push(Record { start, cells: items.iter().map(json_cell).collect() })
+                }
                 Json::Object(members) if !is_compact => {
                     named.begin_row(start);
-                    members.iter().try_for_each(|(name, value)| named.add(&String::from_utf8_lossy(name), json_cell(value)))?;
+                    members
+                        .iter()
+                        .try_for_each(|(name, value)| named.add(&String::from_utf8_lossy(name), json_cell(value)))?;
                 }
                 _ => return Err(Fault::new(start, "this is not a row like the others. Use `FORMAT JSONEachRow`.")),
             }
@@ -67,10 +71,13 @@ fn json_cell<'a>(value: &Json) -> Cell<'a> {
 /// `(1, 'a'), (2, 'b')`, or any number of `INSERT INTO t (id, name) VALUES …`.
 pub fn values<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, Fault> {
     let mut rest = skip_blanks(text);
-    let is_row = |text| items(text).is_some_and(|(items, after)| items.len() == fields.len() && !after.starts_with('\t'));
+    let is_row =
+        |text| items(text).is_some_and(|(items, after)| items.len() == fields.len() && !after.starts_with('\t'));
     let starts_with_tuple = fields.first().is_some_and(|first| matches!(first.ty, data::DataType::Tuple(_)));
     let is_bare = rest.starts_with('(') && (!starts_with_tuple || is_row(rest));
-    if !is_bare && !["insert into", "values (", "values(", "values\n"].iter().any(|words| after_words(rest, words).is_some()) {
+    if !is_bare
+        && !["insert into", "values (", "values(", "values\n"].iter().any(|words| after_words(rest, words).is_some())
+    {
         return Ok(None);
     }
     let all_names = || fields.iter().map(|field| &*field.name).collect::<Vec<_>>();
@@ -81,13 +88,19 @@ pub fn values<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, 
         if let Some(after) = rest.strip_prefix([',', ';']).or_else(|| after_words(rest, "values")) {
             rest = after;
         } else if let Some(after) = after_words(rest, "insert into") {
-            let is_past_table = |&at: &usize| after[at..].starts_with('(') || after_words(after[at..].trim_start(), "values").is_some() && after[at..].starts_with(char::is_whitespace);
+            let is_past_table = |&at: &usize| {
+                after[at..].starts_with('(')
+                    || after_words(after[at..].trim_start(), "values").is_some()
+                        && after[at..].starts_with(char::is_whitespace)
+            };
             let end = after.char_indices().map(|(at, _)| at).find(is_past_table);
-            rest = &after[end.ok_or_else(|| fault("only VALUES can be read here. Put this INSERT after the CREATE TABLE."))?..];
+            rest = &after
+                [end.ok_or_else(|| fault("only VALUES can be read here. Put this INSERT after the CREATE TABLE."))?..];
             (names, rest) = items(rest).unwrap_or_else(|| (all_names(), rest));
         } else {
             let row = items(rest).filter(|_| rest.starts_with('('));
-            let (items, after) = row.ok_or_else(|| fault("expected a row in brackets. Check its quotes and brackets."))?;
+            let (items, after) =
+                row.ok_or_else(|| fault("expected a row in brackets. Check its quotes and brackets."))?;
             if items.len() != names.len() {
                 return Err(fault(&format!("the row has {} values for {} columns.", items.len(), names.len())));
             }
@@ -143,5 +156,7 @@ pub fn literal(text: &str) -> Result<Cell<'_>, String> {
         _ if is_word("null") => Some(Cell::NULL),
         _ => (is_word("true") || is_word("false") || text.parse::<f64>().is_ok()).then(|| Cell::bare(text)),
     };
-    cell.ok_or_else(|| format!("{} is not a plain constant. Write its value, or put the INSERT after the CREATE TABLE.", code(text)))
+    cell.ok_or_else(|| {
+        format!("{} is not a plain constant. Write its value, or put the INSERT after the CREATE TABLE.", code(text))
+    })
 }

@@ -85,7 +85,8 @@ fn read_rows(text: &str, columns: &storage::Columns) -> Result<Table, Fault> {
     let is_foreign = |name: &&String| !name.starts_with('_') && header::position(name, &columns.all).is_none();
     if let Some(unknown) = table.unknown.iter().find(is_foreign).filter(|_| !missing.is_empty()) {
         let (unknown, missing) = (code(unknown), list(&missing));
-        let reason = format!("the table has no column {unknown}, and the rows lack {missing}. Rename it, or remove it.");
+        let reason =
+            format!("the table has no column {unknown}, and the rows lack {missing}. Rename it, or remove it.");
         return Err(Fault::new(table.start, reason));
     }
     if !table.unknown.is_empty() {
@@ -121,7 +122,9 @@ pub(crate) fn read(text: &str, fields: &[Field], has_default: &dyn Fn(&str) -> b
         for Record { start, cells } in &sheet.records {
             let cell = &cells[at];
             let value = match cell.kind {
-                Kind::Absent if has_default(&field.name) => Err("other rows give it. Give it in every row or in none.".into()),
+                Kind::Absent if has_default(&field.name) => {
+                    Err("other rows give it. Give it in every row or in none.".into())
+                }
                 _ => reader.value(cell, &field.ty),
             };
             let place = || Some((field.name.to_string(), cell.text.to_string()));
@@ -137,7 +140,11 @@ pub(crate) fn read(text: &str, fields: &[Field], has_default: &dyn Fn(&str) -> b
 /// Pasted text inside a sentence.
 pub(crate) fn code(text: &str) -> String {
     let shown: String = text.chars().take(QUOTED_CHARACTERS).collect();
-    format!("`{}{}`", shown.replace('`', "'").replace(['\n', '\r'], " "), if shown.len() < text.len() { "…" } else { "" })
+    format!(
+        "`{}{}`",
+        shown.replace('`', "'").replace(['\n', '\r'], " "),
+        if shown.len() < text.len() { "…" } else { "" }
+    )
 }
 
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {

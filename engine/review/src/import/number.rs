@@ -4,14 +4,16 @@ use data::{DataType, Value};
 
 use super::cell::Reading;
 
-pub const ROUNDED: &str = "a spreadsheet has rounded this, and digits are lost. Export it again with the column as text.";
+pub const ROUNDED: &str =
+    "a spreadsheet has rounded this, and digits are lost. Export it again with the column as text.";
 
 const SPACES: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 /// `1.2E+18`, as a spreadsheet shows a long id.
 pub fn is_rounded(text: &str) -> bool {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    text.split_once("E+").is_some_and(|(mantissa, exponent)| is_digits(exponent) && mantissa.split(['.', ',']).all(is_digits))
+    text.split_once("E+")
+        .is_some_and(|(mantissa, exponent)| is_digits(exponent) && mantissa.split(['.', ',']).all(is_digits))
 }
 
 fn unsigned(text: &str) -> (bool, &str) {

@@ -56,8 +56,16 @@ fn values_keep_their_meaning() {
         ("a UInt8, b String", "1,x\n2,b\n3,", "1 'x'\n2 'b'\n3 ''"),
         ("a Array(String), b Map(String, UInt8)", "['it\\'s','b']\t{'a:b':1}", "['it\\'s','b'] {'a:b':1}"),
         ("a Array(Int8), b Tuple(x UInt8, y String)", "{\"a\":[-128],\"b\":{\"y\":\"é\",\"x\":1}}", "[-128] (1,'é')"),
-        ("a DateTime('Asia/Tokyo')", "a\n2024-01-01T00:00:00Z\n1/13/2024 9:05 PM", "'2024-01-01 09:00:00'\n'2024-01-13 21:05:00'"),
-        ("a DateTime64(3)", "a\n1704067200250\n2024-01-01 03:00:00.5+03", "'2024-01-01 00:00:00.250'\n'2024-01-01 00:00:00.500'"),
+        (
+            "a DateTime('Asia/Tokyo')",
+            "a\n2024-01-01T00:00:00Z\n1/13/2024 9:05 PM",
+            "'2024-01-01 09:00:00'\n'2024-01-13 21:05:00'",
+        ),
+        (
+            "a DateTime64(3)",
+            "a\n1704067200250\n2024-01-01 03:00:00.5+03",
+            "'2024-01-01 00:00:00.250'\n'2024-01-01 00:00:00.500'",
+        ),
         ("a Bool, b Enum8('on' = 1), c Float64", "TRUE,on,1.5e3", "true 'on' 1500"),
     ] {
         assert_eq!(read(columns, text), expected, "{text}");
@@ -79,7 +87,11 @@ fn what_is_unclear_or_does_not_fit_is_named() {
         ("a Date", "a\n1969-12-31", "Line 2, column `a`, value `1969-12-31`: it is outside the range"),
         ("a DateTime", "a\n45000", "Line 2, column `a`, value `45000`: this is not a date"),
         ("a UInt8, b UInt8", "a,b\n1,", "Line 2, column `b`: there is no value"),
-        ("a UInt8, b Nullable(String)", "a,b\n1,NULL", "Line 2, column `b`, value `NULL`: this may be NULL or the text"),
+        (
+            "a UInt8, b Nullable(String)",
+            "a,b\n1,NULL",
+            "Line 2, column `b`, value `NULL`: this may be NULL or the text",
+        ),
         ("a UInt8, b String", "a,b\n1,\"x\n2,y", "Line 2: a quote is not closed"),
         ("a UInt8, b String", "a,b\n1,x,y", "Line 2: the row has 3 values, not 2"),
         ("id UInt8, name String", "id,nmae\n1,x", "Line 1: the table has no column `nmae`, and the rows lack `name`"),

@@ -80,7 +80,8 @@ pub fn read(text: &str, ty: &DataType, order: Option<Order>) -> Reading {
     }
     let digits = fraction.bytes().chain(std::iter::repeat(b'0')).take(scale);
     let ticks = digits.fold(i128::from(unix), |ticks, digit| ticks * 10 + i128::from(digit - b'0'));
-    let fits = if matches!(ty, DataType::DateTime(_)) { u32::try_from(ticks).is_ok() } else { i64::try_from(ticks).is_ok() };
+    let fits =
+        if matches!(ty, DataType::DateTime(_)) { u32::try_from(ticks).is_ok() } else { i64::try_from(ticks).is_ok() };
     fits.then_some(Value::Int(ticks)).ok_or_else(out_of_range)
 }
 
@@ -105,12 +106,16 @@ fn day(text: &str, order: Option<Order>) -> Reading<i64> {
         [_, _, year] if year.len() != 4 => return Err(format!("the year needs four digits. {SPELLING}")),
         [day, month, year] if named(month).is_some() => [year, month, day],
         [month, day, year] if named(month).is_some() || number(month) == number(day) => [year, month, day],
-        [first, second, year] => match if text.contains('.') { evident_order(text) } else { evident_order(text).or(order) } {
-            Some(Order::DayFirst) => [year, second, first],
-            Some(Order::MonthFirst) => [year, first, second],
-            None if number(first).and(number(second)).is_none() => return Err(format!("this is not a date. {SPELLING}")),
-            None => return Err(format!("the day may come first, or the month. {SPELLING}")),
-        },
+        [first, second, year] => {
+            match if text.contains('.') { evident_order(text) } else { evident_order(text).or(order) } {
+                Some(Order::DayFirst) => [year, second, first],
+                Some(Order::MonthFirst) => [year, first, second],
+                None if number(first).and(number(second)).is_none() => {
+                    return Err(format!("this is not a date. {SPELLING}"));
+                }
+                None => return Err(format!("the day may come first, or the month. {SPELLING}")),
+            }
+        }
         _ => return Err(format!("this is not a date. {SPELLING}")),
     };
     let date = || {
@@ -126,7 +131,9 @@ fn time_of_day(text: &str) -> Option<Moment<'_>> {
     if text.is_empty() {
         return Some(Moment::default());
     }
-    let (clock, suffix) = text.split_at(text.find(|character: char| !character.is_ascii_digit() && !":.,".contains(character)).unwrap_or(text.len()));
+    let (clock, suffix) = text.split_at(
+        text.find(|character: char| !character.is_ascii_digit() && !":.,".contains(character)).unwrap_or(text.len()),
+    );
     let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
     number(fraction)?;
     let (mut hour, minute, second) = match clock.split(':').map(number).collect::<Option<Vec<_>>>()?[..] {
@@ -141,7 +148,8 @@ fn time_of_day(text: &str) -> Option<Moment<'_>> {
         "Z" | "UTC" | "GMT" => offset = Some(0),
         signed => {
             let digits = signed.strip_prefix(['+', '-'])?.replace(':', "");
-            let clock = number(&digits).filter(|_| matches!(digits.len(), 2 | 4))? * if digits.len() == 2 { 100 } else { 1 };
+            let clock =
+                number(&digits).filter(|_| matches!(digits.len(), 2 | 4))? * if digits.len() == 2 { 100 } else { 1 };
             let ahead = (clock < 1500 && clock % 100 < 60).then_some(clock / 100 * 3600 + clock % 100 * 60)?;
             offset = Some(if signed.starts_with('-') { -ahead } else { ahead });
         }

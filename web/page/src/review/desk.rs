@@ -176,7 +176,8 @@ impl Desk {
                     // The address no longer holds it.
                     this.0.drafts.save_soon();
                     let has_others = !this.state().others.is_empty();
-                    has_others.then(|| "This review came from a link. Your own work is kept under Earlier reviews.".into())
+                    has_others
+                        .then(|| "This review came from a link. Your own work is kept under Earlier reviews.".into())
                 }
                 Err(error) => Some(browser::message(error)),
             };

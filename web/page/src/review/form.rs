@@ -39,7 +39,9 @@ fn sample(input: Input) -> &'static str {
 pub fn form(desk: &Desk) -> Html {
     let state = desk.state();
     let heading = |input, hint| html! { <h2 class="form-heading">{ label(input) }<span>{ hint }</span></h2> };
-    let optional = |input, hint, more: Html| fold(label(input), hint, state.texts.has(input), html! { <>{ field(desk, input) }{ more }</> });
+    let optional = |input, hint, more: Html| {
+        fold(label(input), hint, state.texts.has(input), html! { <>{ field(desk, input) }{ more }</> })
+    };
     let listing = |(at, input): (usize, Input)| {
         html! {
             <>
@@ -73,7 +75,7 @@ pub fn form(desk: &Desk) -> Html {
             <div class="placeholders" role="group" aria-label="Placeholders">
                 { for state.answer.placeholders.iter().map(|field| placeholder(desk, field)) }
             </div>
-            <div class="folds">
+            <div>
                 { optional(Input::Rollback, "how it would be undone", Html::default()) }
                 { optional(Input::Intent, "the rows it is meant to hit", Html::default()) }
                 { optional(Input::Rows, "a sample of real data", notes(&state.answer.row_notes)) }
@@ -133,9 +135,9 @@ fn Fold(props: &FoldProps) -> Html {
     let was_filled = use_mut_ref(|| false);
     *was_filled.borrow_mut() |= props.is_filled;
     html! {
-        <details class="fold" open={*was_filled.borrow()}>
+        <details class="optional" open={*was_filled.borrow()}>
             <summary class="form-heading">{ props.title }<span>{ props.hint }</span>{ Icon::Forward.draw() }</summary>
-            <div class="fold-content">{ props.children.clone() }</div>
+            <div class="optional-content">{ props.children.clone() }</div>
         </details>
     }
 }
@@ -148,7 +150,9 @@ fn placeholder(desk: &Desk, Placeholder { name, type_name, after }: &Placeholder
 
 fn line(desk: &Desk, name: String, label: String, sample: &str) -> Html {
     let value = desk.state().texts.get(&name);
-    let oninput = desk.on(move |desk, event: InputEvent| desk.edit(&name, &event.target_unchecked_into::<HtmlInputElement>().value()));
+    let oninput = desk.on(move |desk, event: InputEvent| {
+        desk.edit(&name, &event.target_unchecked_into::<HtmlInputElement>().value())
+    });
     html! {
         <label class="form-line">
             <span>{ label }</span>

@@ -136,7 +136,8 @@ fn truths(conditions: &[Condition], row: &Row) -> Html {
             Some(false) => (Tone::Skipped, "false"),
             None => (Tone::Pending, "NULL"),
         };
-        let overall = format!("True for {}, NULL for {}", count(condition.true_rows, "row"), grouped(condition.null_rows));
+        let overall =
+            format!("True for {}, NULL for {}", count(condition.true_rows, "row"), grouped(condition.null_rows));
         html! {
             <li style={format!("--depth: {}", condition.depth.min(8))} title={overall}>
                 <code>{ &condition.text }</code>{ " " }
@@ -145,8 +146,9 @@ fn truths(conditions: &[Condition], row: &Row) -> Html {
         }
     };
     let tree = |(input, title): (Input, &'static str)| {
-        let own: Vec<_> = conditions.iter().zip(&row.truths).filter(|(condition, _)| condition.input == input).map(line).collect();
-        html! { if !own.is_empty() { <h4 class="eyebrow">{ title }</h4><ul>{ for own }</ul> } }
+        let own: Vec<_> =
+            conditions.iter().zip(&row.truths).filter(|(condition, _)| condition.input == input).map(line).collect();
+        html! { if !own.is_empty() { <div><h4 class="eyebrow">{ title }</h4><ul>{ for own }</ul></div> } }
     };
     html! {
         <div class="truths" tabindex="0" role="group" aria-label="Conditions for the selected row">
@@ -159,7 +161,8 @@ fn truths(conditions: &[Condition], row: &Row) -> Html {
 }
 
 fn partitions(hits: &Hits) -> Html {
-    let headings: Vec<_> = ["Partition"].into_iter().chain(classes(hits).iter().map(|&class| look(class, hits).1)).collect();
+    let headings: Vec<_> =
+        ["Partition"].into_iter().chain(classes(hits).iter().map(|&class| look(class, hits).1)).collect();
     let cells = |counts| classes(hits).iter().map(|&class| grouped(size(class, counts))).collect();
     html! {
         <div>

@@ -64,7 +64,11 @@ pub fn Review() -> Html {
 fn invitation(desk: &Desk) -> Html {
     let answers = [
         (Tone::Hit, "Which rows it hits", "as intended, by mistake, or not at all, and why."),
-        (Tone::Mistake, "Whether the rollback restores them", "with a row that it would corrupt, found without any data."),
+        (
+            Tone::Mistake,
+            "Whether the rollback restores them",
+            "with a row that it would corrupt, found without any data.",
+        ),
         (Tone::Rewritten, "What it costs", "in parts and bytes rewritten, on each disk of the real table."),
         (Tone::Linked, "A better plan", "with checks before and after, ready to paste."),
     ];
@@ -85,17 +89,20 @@ fn invitation(desk: &Desk) -> Html {
 fn verdict(desk: &Desk, is_sharing: &UseStateHandle<bool>) -> Html {
     let state = desk.state();
     let thorough = state.answer.thorough.as_ref();
-    let hazards = thorough.map_or(0, |thorough| thorough.report.findings.iter().filter(|finding| finding.is_hazard).count());
+    let hazards =
+        thorough.map_or(0, |thorough| thorough.report.findings.iter().filter(|finding| finding.is_hazard).count());
     let (tone, label) = match (state.answer.problems.first().filter(|_| !state.has_fresh_report), hazards) {
-        (Some(problem), _) => (Tone::Pending, format!("Out of date: see the error under {}", form::label(problem.input))),
+        (Some(problem), _) => {
+            (Tone::Pending, format!("Out of date: see the error under {}", form::label(problem.input)))
+        }
         _ if thorough.is_none() => (Tone::Plain, "Reviewing".into()),
         (_, 0) => (Tone::Plain, "No hazard found".into()),
         _ => (Tone::Mistake, wire::words::count(hazards, "hazard")),
     };
     let toggle = is_sharing.clone();
     html! {
-        <div class={classes!("verdict", tone_class(tone))}>
-            <div class="verdict-bar">
+        <div class={classes!("report-head", tone_class(tone))}>
+            <div class="report-bar">
                 <span class="tag">{ symbol(tone) }{ label }</span>
                 <div class="actions">
                     <CopyButton

@@ -94,7 +94,11 @@ pub fn CopyButton(props: &CopyProps) -> Html {
     let onclick = move |_| {
         let (text, outcome) = (text.clone(), outcome.setter());
         wasm_bindgen_futures::spawn_local(async move {
-            outcome.set(Some(if browser::copy_text(&text).await.is_truthy() { "Copied" } else { "The browser refused" }));
+            outcome.set(Some(if browser::copy_text(&text).await.is_truthy() {
+                "Copied"
+            } else {
+                "The browser refused"
+            }));
             Timeout::new(CONFIRM_MS, move || outcome.set(None)).forget();
         });
     };

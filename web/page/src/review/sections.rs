@@ -26,13 +26,21 @@ pub fn findings(findings: &[Finding]) -> Html {
 }
 
 pub fn outcome(outcome: &Outcome) -> Html {
-    let changes = [("updates", outcome.updated_rows), ("deletes", outcome.deleted_rows), ("inserts", outcome.inserted_rows)];
-    let changes: Vec<_> = changes.iter().filter(|(_, rows)| *rows > 0).map(|(verb, rows)| format!("{verb} {}", count(*rows, "row"))).collect();
+    let changes =
+        [("updates", outcome.updated_rows), ("deletes", outcome.deleted_rows), ("inserts", outcome.inserted_rows)];
+    let changes: Vec<_> = changes
+        .iter()
+        .filter(|(_, rows)| *rows > 0)
+        .map(|(verb, rows)| format!("{verb} {}", count(*rows, "row")))
+        .collect();
     let changes = if changes.is_empty() { "changes no row".into() } else { changes.join(" and ") };
     let again = |is_idempotent| if is_idempotent { "changes nothing more" } else { "changes the table again" };
     let patch = format!("The patch {changes}, and a second run {}.", again(outcome.is_idempotent));
     let Some(rollback) = &outcome.rollback else {
-        return section("What it changes", sentence(&format!("{patch} Add a Rollback to see whether it can be undone.")));
+        return section(
+            "What it changes",
+            sentence(&format!("{patch} Add a Rollback to see whether it can be undone.")),
+        );
     };
     let shown = [
         (&rollback.collateral, "Rows that the patch left alone, and the rollback changes"),
@@ -77,10 +85,18 @@ fn histories(label: &str, Histories { columns, rows }: &Histories) -> Html {
                 </tr>
             }
         };
-        let moments = [("Before", before, Tone::Plain), ("After the patch", between, Tone::Rewritten), ("After the rollback", after, Tone::Mistake)];
+        let moments = [
+            ("Before", before, Tone::Plain),
+            ("After the patch", between, Tone::Rewritten),
+            ("After the rollback", after, Tone::Mistake),
+        ];
         moments.map(moment)
     };
-    table(label, ["When"].into_iter().chain(columns.iter().map(String::as_str)).map(heading), rows.iter().flat_map(history).collect())
+    table(
+        label,
+        ["When"].into_iter().chain(columns.iter().map(String::as_str)).map(heading),
+        rows.iter().flat_map(history).collect(),
+    )
 }
 
 pub fn search(search: &Search) -> Html {
@@ -103,10 +119,20 @@ pub fn cost(cost: &Cost, has_estimate: bool) -> Html {
     let files = |files, bytes| format!("{}, about {}", count(files, "file"), size(bytes));
     let disk = |work: &Work| {
         let parts = [work.parts_rewritten, work.parts_read, work.parts_renamed].map(grouped);
-        parts.into_iter().chain([files(work.files_rewritten, work.bytes_rewritten), files(work.files_linked, work.bytes_linked)]).collect()
+        parts
+            .into_iter()
+            .chain([files(work.files_rewritten, work.bytes_rewritten), files(work.files_linked, work.bytes_linked)])
+            .collect()
     };
-    let lists = [("Columns rewritten", &cost.columns_rewritten), ("Indexes rebuilt", &cost.indexes_rebuilt), ("Projections rebuilt", &cost.projections_rebuilt)];
-    let lists = lists.iter().filter(|(_, names)| !names.is_empty()).map(|(title, names)| format!("{title}: `{}`.", names.join("`, `")));
+    let lists = [
+        ("Columns rewritten", &cost.columns_rewritten),
+        ("Indexes rebuilt", &cost.indexes_rebuilt),
+        ("Projections rebuilt", &cost.projections_rebuilt),
+    ];
+    let lists = lists
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(title, names)| format!("{title}: `{}`.", names.join("`, `")));
     let hint = (!has_estimate).then(|| "For the cost on the real table, open Production size.".into());
     section(
         "Cost on these rows",
@@ -129,10 +155,12 @@ pub fn cost(cost: &Cost, has_estimate: bool) -> Html {
 }
 
 pub fn estimate(estimate: &Estimate) -> Html {
-    let scenarios = [("As written", Some(&estimate.as_written)), ("Without IN PARTITION", estimate.without_in_partition.as_ref())];
+    let scenarios =
+        [("As written", Some(&estimate.as_written)), ("Without IN PARTITION", estimate.without_in_partition.as_ref())];
     let scenarios: Vec<_> = scenarios.into_iter().filter_map(|(title, scenario)| Some((title, scenario?))).collect();
     let largest = scenarios.iter().map(|(_, scenario)| scenario.total.bytes).max().unwrap_or(0);
-    let percent = |part: u64, whole: u64| format!("width: max(3px, {}% / 100)", part.min(whole) / whole.div_ceil(10_000).max(1));
+    let percent =
+        |part: u64, whole: u64| format!("width: max(3px, {}% / 100)", part.min(whole) / whole.div_ceil(10_000).max(1));
     let scenario = |(title, scenario): (&'static str, &Scenario)| {
         let reached = scenario.disks.iter().filter(|(_, load)| load.parts > 0);
         let bar = |(disk, load): &(String, Load)| {
@@ -152,7 +180,10 @@ pub fn estimate(estimate: &Estimate) -> Html {
             </div>
         }
     };
-    section("Cost at production size", html! { <>{ for scenarios.into_iter().map(scenario) }{ notes(&estimate.notes) }</> })
+    section(
+        "Cost at production size",
+        html! { <>{ for scenarios.into_iter().map(scenario) }{ notes(&estimate.notes) }</> },
+    )
 }
 
 pub fn better_plan(steps: &[Step]) -> Html {

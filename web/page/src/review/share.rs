@@ -22,7 +22,10 @@ pub struct Props {
 #[component]
 pub fn Share(Props { texts }: &Props) -> Html {
     let has_inserts = texts.get(Input::Setup.name()).to_ascii_uppercase().contains("INSERT");
-    let plan = format!("the table’s definition{} and the plan, with any values in them", if has_inserts { ", its INSERTs" } else { "" });
+    let plan = format!(
+        "the table’s definition{} and the plan, with any values in them",
+        if has_inserts { ", its INSERTs" } else { "" }
+    );
     html! {
         <div class="share" role="group" aria-label="Share">
             if texts.has_pasted() {
@@ -55,7 +58,10 @@ fn Link(props: &LinkProps) -> Html {
         wasm_bindgen_futures::spawn_local(async move {
             let link = browser::make_link(KIND, texts.to_object()).await;
             if turn == *latest.borrow() {
-                set_made.set(Some((texts, link.map(|link| link.as_string().unwrap_or_default().into()).map_err(browser::message))));
+                set_made.set(Some((
+                    texts,
+                    link.map(|link| link.as_string().unwrap_or_default().into()).map_err(browser::message),
+                )));
             }
         });
     });

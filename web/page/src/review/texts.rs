@@ -50,9 +50,10 @@ impl Texts {
     }
 
     pub fn request(&self) -> Request {
-        let [patch, rollback, intent, assume] =
-            [Input::Patch, Input::Rollback, Input::Intent, Input::Assume].map(|input| self.get(input.name()).to_string());
-        let values = self.0.iter().filter_map(|(name, text)| Some((name.strip_prefix(VALUE)?.into(), text.to_string())));
+        let [patch, rollback, intent, assume] = [Input::Patch, Input::Rollback, Input::Intent, Input::Assume]
+            .map(|input| self.get(input.name()).to_string());
+        let values =
+            self.0.iter().filter_map(|(name, text)| Some((name.strip_prefix(VALUE)?.into(), text.to_string())));
         Request { patch, rollback, intent, assume, table: self.get(TABLE).to_string(), values: values.collect() }
     }
 
