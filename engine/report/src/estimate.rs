@@ -1,5 +1,7 @@
 //! What a patch would cost on the production table, on one replica.
 
+use words::{count, grouped};
+
 plain! {
     pub struct Estimate {
         pub as_written: Scenario,
@@ -38,13 +40,13 @@ impl Load {
     pub fn cells(&self) -> [String; 7] {
         let up_to = |bytes| if bytes == 0 { size(0) } else { format!("0 to {}", size(bytes)) };
         [
-            self.partitions.to_string(),
-            self.parts.to_string(),
+            grouped(self.partitions),
+            grouped(self.parts),
             size(self.bytes),
             up_to(self.most_bytes_read),
             up_to(self.most_bytes_rewritten),
             format!("at least {}", size(self.least_bytes_linked)),
-            self.parts_renamed.to_string(),
+            grouped(self.parts_renamed),
         ]
     }
 }
@@ -61,9 +63,8 @@ impl Scenario {
                 format!("({})", shares.join(", "))
             }
         };
-        let plural = if partitions == 1 { "" } else { "s" };
         let (rewritten, whole) = (size(most_bytes_rewritten), size(bytes));
-        format!("It reaches {partitions} partition{plural} {place}, and rewrites up to {rewritten} of {whole}.")
+        format!("It reaches {} {place}, and rewrites up to {rewritten} of {whole}.", count(partitions, "partition"))
     }
 }
 

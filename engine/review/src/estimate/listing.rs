@@ -6,9 +6,10 @@ use data::{DataType, Field};
 use report::Input;
 use storage::Format;
 use storage::table::ROW_EXISTS;
+use words::code;
 
 use crate::Result;
-use crate::import::{self, Fault, code};
+use crate::import::{self, Fault};
 
 pub struct Listing {
     /// By partition id.

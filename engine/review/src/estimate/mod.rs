@@ -61,7 +61,7 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
     let mut unlisted = needed_columns(target);
     unlisted.retain(|name| listing.parts().any(|part| part.format == Format::Wide && !part.columns.contains_key(name)));
     if !unlisted.is_empty() {
-        let names = list(&Vec::from_iter(unlisted));
+        let names = list(unlisted);
         notes.push(format!("Some parts have no size for {names}, so their whole size is the bound. The output of `system.parts_columns` narrows it."));
     }
     let rebuilt: BTreeSet<_> = wide_plans(target)
@@ -69,7 +69,7 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
         .flat_map(|plan| [plan.skip_indexes, plan.projections].concat())
         .collect();
     if !rebuilt.is_empty() {
-        notes.push(format!("Also rebuilt, and not in the figures: {}.", list(&Vec::from_iter(rebuilt))));
+        notes.push(format!("Also rebuilt, and not in the figures: {}.", list(rebuilt)));
     }
     if wide_plans(target).any(|plan| plan.columns.iter().any(|name| name == storage::table::ROW_EXISTS)) {
         notes.push(
@@ -83,7 +83,7 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
     if !absent.is_empty() {
         notes.push(format!(
             "Named by the patch, and not among the listed partitions: {}.",
-            list(&Vec::from_iter(absent))
+            list(absent)
         ));
     }
     notes.extend(listing.notes.iter().cloned());

@@ -197,7 +197,7 @@ fn other(text: &str, ty: &DataType) -> Reading {
     Err(match ty.enum_type() {
         Some(names) => format!(
             "the Enum has no such name. Write one of {}.",
-            list(&names.0.iter().map(|entry| &entry.0).collect::<Vec<_>>())
+            list(names.0.iter().map(|entry| &entry.0))
         ),
         None => format!("this cannot be read as {ty}."),
     })

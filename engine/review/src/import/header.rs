@@ -1,9 +1,10 @@
 //! Which column each cell of a row belongs to.
 
 use data::Field;
+use words::code;
 
 use super::sheet::{Cell, Record, Sheet};
-use super::{Fault, code, list};
+use super::{Fault, list};
 
 /// A title may push the header this far down.
 pub const SEARCHED_ROWS: usize = 30;
@@ -63,8 +64,8 @@ pub fn find(records: &[Record], fields: &[Field]) -> Option<usize> {
 /// Leaves only the rows in the sheet, each with a cell for every known column.
 pub fn take(sheet: &mut Sheet, fields: &[Field]) -> Result<Header, Fault> {
     let Some(at) = sheet.is_named.then_some(0).or_else(|| find(&sheet.records, fields)) else {
-        let names: Vec<_> = fields.iter().map(|field| &*field.name).collect();
-        let fix = format!("Add a header that names the columns, or give all of {}.", list(&names));
+        let names = list(fields.iter().map(|field| &field.name));
+        let fix = format!("Add a header that names the columns, or give all of {names}.");
         check_widths(sheet, fields.len(), &fix)?;
         sheet.notes.push("There is no header, so the columns were taken in order.".into());
         let start = sheet.records.first().map_or(0, |record| record.start);
@@ -112,8 +113,7 @@ fn check_widths(sheet: &Sheet, width: usize, fix: &str) -> Result<(), Fault> {
     let fits = |record: &&Record| record.cells.get(width..).is_some_and(|spare| spare.iter().all(Cell::is_blank));
     match sheet.records.iter().find(|record| !fits(record)) {
         Some(Record { start, cells }) => {
-            let plural = if cells.len() == 1 { "" } else { "s" };
-            Err(Fault::new(*start, format!("the row has {} value{plural}, not {width}. {fix}", cells.len())))
+            Err(Fault::new(*start, format!("the row has {}, not {width}. {fix}", words::count(cells.len(), "value"))))
         }
         None => Ok(()),
     }

@@ -3,9 +3,10 @@
 use data::Field;
 use data::text::json::Json;
 use sql::scan::{item_length, skip_blanks};
+use words::code;
 
 use super::sheet::{Cell, NamedRows, Origin, Record, Sheet, unescaped, without_bom};
-use super::{Fault, code};
+use super::{Fault};
 
 /// JSONEachRow, JSONCompactEachRow, an array of objects, or the `data` of `FORMAT JSON`.
 pub fn json<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, Fault> {

@@ -16,13 +16,13 @@ mod time;
 
 use data::{Block, ColumnBuilder, Field};
 use report::{Input, Problem, Request};
+use words::code;
 
 use self::cell::Habits;
 use self::sheet::{Kind, Record, Sheet};
 use crate::Setup;
 
 const MOST_BYTES: usize = 64 << 20;
-const QUOTED_CHARACTERS: usize = 60;
 
 pub(crate) struct Table {
     /// The columns that the text has, in the order in which they were asked for.
@@ -137,18 +137,6 @@ pub(crate) fn read(text: &str, fields: &[Field], has_default: &dyn Fn(&str) -> b
     Ok(Table { block, unknown: header.unknown, start: header.start, row_starts, notes })
 }
 
-/// Pasted text inside a sentence.
-pub(crate) fn code(text: &str) -> String {
-    let shown: String = text.chars().take(QUOTED_CHARACTERS).collect();
-    format!(
-        "`{}{}`",
-        shown.replace('`', "'").replace(['\n', '\r'], " "),
-        if shown.len() < text.len() { "…" } else { "" }
-    )
-}
-
-pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
-    const MOST: usize = 6;
-    let shown = names.iter().take(MOST).map(|name| code(name.as_ref())).collect::<Vec<_>>().join(", ");
-    if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
+pub(crate) fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
+    words::listed(names.into_iter().map(code).collect::<Vec<_>>().into_iter())
 }

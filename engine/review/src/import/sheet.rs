@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use data::Field;
+use words::code;
 
-use super::{Fault, code, delimited, drawn, literals};
+use super::{Fault, delimited, drawn, literals};
 
 /// Rows that name their columns may each name others, so their number needs a bound.
 const MOST_NAMES: usize = 1000;
