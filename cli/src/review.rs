@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use report::{Input as Source, Problem, Report, Request};
 use review::Setup;
+use review::estimate::{Listing, estimate};
 
 use crate::Status;
 use crate::input::Input;
@@ -32,6 +33,15 @@ pub struct Options {
     /// A placeholder's value. The patch's first ? is named "patch 1"
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     param: Vec<(String, String)>,
+    /// Rows for the table: CSV, TSV, JSON, VALUES or a drawn table
+    #[arg(long, value_name = "FILE")]
+    rows: Option<PathBuf>,
+    /// The production table's name, part_type, disk_name and bytes_on_disk from system.parts, to estimate the cost there
+    #[arg(long, value_name = "FILE")]
+    parts: Option<PathBuf>,
+    /// Its name, column and column_bytes_on_disk from system.parts_columns
+    #[arg(long, value_name = "FILE", requires = "parts")]
+    parts_columns: Option<PathBuf>,
     /// Print JSON instead of Markdown
     #[arg(long)]
     json: bool,
@@ -51,7 +61,14 @@ fn text(argument: Option<String>) -> io::Result<String> {
 }
 
 pub fn run(options: Options) -> io::Result<Status> {
-    let setup = Input::read(&options.setup)?;
+    let paths = [
+        (Source::Setup, Some(options.setup)),
+        (Source::Rows, options.rows),
+        (Source::Parts, options.parts),
+        (Source::PartsColumns, options.parts_columns),
+    ];
+    let read = |(source, path): (Source, Option<PathBuf>)| Some(Input::read(&path?).map(|input| (source, input)));
+    let files = paths.into_iter().filter_map(read).collect::<io::Result<Vec<_>>>()?;
     let request = Request {
         patch: text(Some(options.patch))?,
         rollback: text(options.rollback)?,
@@ -60,17 +77,36 @@ pub fn run(options: Options) -> io::Result<Status> {
         table: options.table.unwrap_or_default(),
         values: options.param,
     };
-    let report = match Setup::from_script(&setup.text).and_then(|setup| setup.review(&request)) {
+    let report = match review(&files, &request) {
         Ok(report) => report,
-        Err(problem) if problem.input == Source::Setup => return Ok(complain(&setup, problem)),
         Err(problem) => {
-            let input = Input { name: format!("--{}", problem.input.name()), text: request.text(problem.input).into() };
-            return Ok(complain(&input, problem));
+            let flag = Input { name: format!("--{}", problem.input.name()), text: request.text(problem.input).into() };
+            return Ok(complain(file(&files, problem.input).unwrap_or(&flag), problem));
         }
     };
     let printed = if options.json { format!("{:#}\n", json(&report)?) } else { review::markdown(&request, &report) };
     io::stdout().write_all(printed.as_bytes())?;
     Ok(if report.has_hazard() { Status::Hazard } else { Status::Done })
+}
+
+fn file(files: &[(Source, Input)], wanted: Source) -> Option<&Input> {
+    files.iter().find(|(source, _)| *source == wanted).map(|(_, input)| input)
+}
+
+fn review(files: &[(Source, Input)], request: &Request) -> review::Result<Report> {
+    let text = |source| file(files, source).map(|input| &*input.text);
+    let mut setup = Setup::from_script(text(Source::Setup).unwrap_or_default())?;
+    if let Some(rows) = file(files, Source::Rows) {
+        let notes;
+        (setup, notes) = setup.with_pasted_rows(request, &rows.text)?;
+        notes.iter().for_each(|note| eprintln!("{}: {note}", rows.name));
+    }
+    let mut report = setup.review(request)?;
+    if let Some(parts) = text(Source::Parts) {
+        let listing = Listing::read(parts, text(Source::PartsColumns).unwrap_or_default())?;
+        report.estimate = estimate(&setup.target(request)?, &listing)?;
+    }
+    Ok(report)
 }
 
 fn complain(input: &Input, Problem { name, message, span, .. }: Problem) -> Status {

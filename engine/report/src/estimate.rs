@@ -32,11 +32,19 @@ plain! {
     }
 }
 
-impl Load {
-    pub const HEADINGS: [&str; 7] =
-        ["Partitions", "Parts", "Their size", "Read", "Rewritten", "Linked", "Only renamed"];
+impl Estimate {
+    /// With their titles.
+    pub fn scenarios(&self) -> impl Iterator<Item = (&'static str, &Scenario)> {
+        let unscoped = self.without_in_partition.iter().map(|scenario| ("Without IN PARTITION", scenario));
+        [("As written", &self.as_written)].into_iter().chain(unscoped)
+    }
+}
 
-    /// In step with [`Self::HEADINGS`].
+impl Load {
+    pub const HEADINGS: [&str; 8] =
+        ["Disk", "Partitions", "Parts", "Their size", "Read", "Rewritten", "Linked", "Only renamed"];
+
+    /// What follows the disk's name under [`Self::HEADINGS`].
     pub fn cells(&self) -> [String; 7] {
         let up_to = |bytes| if bytes == 0 { size(0) } else { format!("0 to {}", size(bytes)) };
         [

@@ -8,6 +8,8 @@ plain! {
         /// `None` without a rollback.
         pub search: Option<Search>,
         pub cost: Option<Cost>,
+        /// Only with a listing of the production table's parts.
+        pub estimate: Option<crate::Estimate>,
         /// Hazards first, then advice.
         pub findings: Vec<Finding>,
         /// Empty where the patch has no UPDATE or DELETE to improve on.

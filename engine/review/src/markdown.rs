@@ -79,6 +79,7 @@ pub fn markdown(request: &Request, report: &Report) -> String {
     report.outcome.iter().for_each(|it| outcome(&mut page, it));
     report.search.iter().for_each(|it| search(&mut page, it));
     report.cost.iter().filter(|cost| !cost.disks.is_empty()).for_each(|it| cost(&mut page, it));
+    report.estimate.iter().for_each(|it| crate::estimate::write_markdown(&mut page, it));
     if !report.better_plan.is_empty() {
         page.paragraph("## A better plan");
     }

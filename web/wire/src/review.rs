@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use report::{Estimate, Hits, Placeholder, Problem, Report};
+use report::{Hits, Placeholder, Problem, Report};
 
 messages! {
     pub struct Question {
@@ -39,7 +39,6 @@ messages! {
     pub struct Thorough {
         pub verdict: String,
         pub report: Report,
-        pub estimate: Option<Estimate>,
         pub markdown: String,
     }
 }

@@ -94,15 +94,12 @@ impl Prepared {
             return Ok(());
         }
         let mut report = setup.review(request)?;
-        let estimate = match &self.listing {
-            Some(Ok(listing)) => estimate::estimate(&target, listing)?,
-            _ => None,
-        };
-        let markdown =
-            review::markdown(request, &report) + &estimate.as_ref().map(estimate::markdown).unwrap_or_default();
-        let verdict = review::verdict(&report);
+        if let Some(Ok(listing)) = &self.listing {
+            report.estimate = estimate::estimate(&target, listing)?;
+        }
+        let (verdict, markdown) = (review::verdict(&report), review::markdown(request, &report));
         answer.hits = Some(std::mem::take(&mut report.hits).into());
-        answer.thorough = Some(Thorough { verdict, report, estimate, markdown }.into());
+        answer.thorough = Some(Thorough { verdict, report, markdown }.into());
         Ok(())
     }
 }

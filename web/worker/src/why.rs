@@ -5,7 +5,7 @@ use explain::why::{Explanation, Fact, Inquiry, Kind};
 use query::TableRead;
 use session::{StepId, Timeline};
 use storage::{MergeRule, PartName};
-use wire::{Action, Evidence, Item, PartRef, Prompt, Topic, Selection, Tag, Tone, Why};
+use wire::{Action, Evidence, Item, PartRef, Prompt, Selection, Tag, Tone, Topic, Why};
 
 use crate::frame::last_read;
 use crate::{tables, timeline, words};
@@ -82,9 +82,7 @@ impl Asker<'_> {
             of_step.push(prompt("What did FINAL do?", Topic::Final));
         }
         match inquiry.last_dropped_insert() {
-            Some(at) if at + 1 == self.path.len() => {
-                of_step.push(prompt("Why was it dropped?", Topic::DroppedInsert))
-            }
+            Some(at) if at + 1 == self.path.len() => of_step.push(prompt("Why was it dropped?", Topic::DroppedInsert)),
             Some(_) => of_table.push(prompt("Why was an insert dropped?", Topic::DroppedInsert)),
             None => {}
         }

@@ -16,6 +16,7 @@ use storage::mutation::{Plan, plan, scope_of};
 use self::listing::ListedPart;
 pub use self::listing::Listing;
 use crate::import::list;
+use crate::markdown::Page;
 use crate::{Result, Target};
 
 /// The read-only queries on `system.parts` and `system.parts_columns` whose output [`Listing::read`] takes.
@@ -81,10 +82,7 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
         absent.extend(partition_of(target, command)?.filter(|id| !listing.partitions.contains_key(id)));
     }
     if !absent.is_empty() {
-        notes.push(format!(
-            "Named by the patch, and not among the listed partitions: {}.",
-            list(absent)
-        ));
+        notes.push(format!("Named by the patch, and not among the listed partitions: {}.", list(absent)));
     }
     notes.extend(listing.notes.iter().cloned());
 
@@ -163,16 +161,12 @@ fn add(load: &mut Load, part: &ListedPart, plans: &[Plan]) {
     grow(&mut load.least_bytes_linked, linked);
 }
 
-/// A section to follow the report's own.
-pub fn markdown(estimate: &Estimate) -> String {
-    let mut text = String::from("\n## At production size\n");
-    let without = estimate.without_in_partition.iter().map(|scenario| ("Without IN PARTITION", scenario));
-    for (title, scenario) in [("As written", &estimate.as_written)].into_iter().chain(without) {
-        text += &format!("\n**{title}.** {}\n\n", scenario.summary());
-        text += &format!("| Disk | {} |\n|---|{}\n", Load::HEADINGS.join(" | "), "--:|".repeat(Load::HEADINGS.len()));
-        for (disk, load) in &scenario.disks {
-            text += &format!("| `{disk}` | {} |\n", load.cells().join(" | "));
-        }
+pub(crate) fn write_markdown(page: &mut Page, estimate: &Estimate) {
+    page.paragraph("## Cost at production size");
+    for (title, scenario) in estimate.scenarios() {
+        page.paragraph(format!("**{title}.** {}", scenario.summary()));
+        let row = |(disk, load): &(String, Load)| [words::code(disk)].into_iter().chain(load.cells()).collect();
+        page.table(&Load::HEADINGS, scenario.disks.iter().map(row));
     }
-    text + "\n" + &estimate.notes.iter().map(|note| format!("- {note}\n")).collect::<String>()
+    page.paragraph(estimate.notes.iter().map(|note| format!("- {note}")).collect::<Vec<_>>().join("\n"));
 }

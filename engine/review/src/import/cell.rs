@@ -195,10 +195,9 @@ fn other(text: &str, ty: &DataType) -> Reading {
         return Ok(builder.finish().value(0));
     }
     Err(match ty.enum_type() {
-        Some(names) => format!(
-            "the Enum has no such name. Write one of {}.",
-            list(names.0.iter().map(|entry| &entry.0))
-        ),
+        Some(names) => {
+            format!("the Enum has no such name. Write one of {}.", list(names.0.iter().map(|entry| &entry.0)))
+        }
         None => format!("this cannot be read as {ty}."),
     })
 }

@@ -100,8 +100,7 @@ fn records(text: &str, delimiter: u8, has_quotes: bool) -> impl Iterator<Item = 
         }
     })
     .filter(|record| {
-        let is_empty =
-            |record: &Record| record.filled() == 0 && !matches!(&record.cells[..], [only] if only.kind == Kind::Quoted);
-        !record.as_ref().is_ok_and(is_empty)
+        let is_empty = |cell: &Cell| cell.kind == Kind::Bare && cell.is_blank();
+        !record.as_ref().is_ok_and(|record| record.cells.iter().all(is_empty))
     })
 }

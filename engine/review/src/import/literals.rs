@@ -5,8 +5,8 @@ use data::text::json::Json;
 use sql::scan::{item_length, skip_blanks};
 use words::code;
 
+use super::Fault;
 use super::sheet::{Cell, NamedRows, Origin, Record, Sheet, unescaped, without_bom};
-use super::{Fault};
 
 /// JSONEachRow, JSONCompactEachRow, an array of objects, or the `data` of `FORMAT JSON`.
 pub fn json<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, Fault> {
@@ -107,7 +107,10 @@ pub fn values<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, 
             }
             rows.begin_row(start);
             for (name, item) in names.iter().zip(items) {
-                rows.add(name, literal(item).map_err(|reason| fault(&format!("for {}, {reason}", code(name))))?)?;
+                rows.add(
+                    name.trim_matches(['`', '"']),
+                    literal(item).map_err(|reason| fault(&format!("for {}, {reason}", code(name))))?,
+                )?;
             }
             rest = after;
         }

@@ -132,13 +132,13 @@ struct SectionsProps {
 
 #[component]
 fn Sections(SectionsProps { thorough }: &SectionsProps) -> Html {
-    let Thorough { report, estimate, .. } = &**thorough;
+    let report = &thorough.report;
     html! {
         <>
             { for report.outcome.iter().map(sections::outcome) }
             { for report.search.iter().map(sections::search) }
-            { for report.cost.iter().map(|cost| sections::cost(cost, estimate.is_some())) }
-            { for estimate.iter().map(sections::estimate) }
+            { for report.cost.iter().map(|cost| sections::cost(cost, report.estimate.is_some())) }
+            { for report.estimate.iter().map(sections::estimate) }
             { sections::findings(&report.findings) }
             { sections::better_plan(&report.better_plan) }
         </>

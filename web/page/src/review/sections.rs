@@ -155,10 +155,7 @@ pub fn cost(cost: &Cost, has_estimate: bool) -> Html {
 }
 
 pub fn estimate(estimate: &Estimate) -> Html {
-    let scenarios =
-        [("As written", Some(&estimate.as_written)), ("Without IN PARTITION", estimate.without_in_partition.as_ref())];
-    let scenarios: Vec<_> = scenarios.into_iter().filter_map(|(title, scenario)| Some((title, scenario?))).collect();
-    let largest = scenarios.iter().map(|(_, scenario)| scenario.total.bytes).max().unwrap_or(0);
+    let largest = estimate.scenarios().map(|(_, scenario)| scenario.total.bytes).max().unwrap_or(0);
     let percent =
         |part: u64, whole: u64| format!("width: max(3px, {}% / 100)", part.min(whole) / whole.div_ceil(10_000).max(1));
     let scenario = |(title, scenario): (&'static str, &Scenario)| {
@@ -170,19 +167,18 @@ pub fn estimate(estimate: &Estimate) -> Html {
                 </span>
             }
         };
-        let headings: Vec<_> = ["Disk"].into_iter().chain(Load::HEADINGS).collect();
         html! {
             <div class="scenario">
                 <h4>{ title }</h4>
                 { sentence(&scenario.summary()) }
                 <div class="reach" aria-hidden="true">{ for reached.map(bar) }</div>
-                { numbers(title, &headings, scenario.disks.iter().map(|(disk, load)| (&**disk, load.cells().into())).collect()) }
+                { numbers(title, &Load::HEADINGS, scenario.disks.iter().map(|(disk, load)| (&**disk, load.cells().into())).collect()) }
             </div>
         }
     };
     section(
         "Cost at production size",
-        html! { <>{ for scenarios.into_iter().map(scenario) }{ notes(&estimate.notes) }</> },
+        html! { <>{ for estimate.scenarios().map(scenario) }{ notes(&estimate.notes) }</> },
     )
 }
 
