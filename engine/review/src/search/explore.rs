@@ -9,7 +9,7 @@ use super::model::{Model, Row};
 use super::pools::Pools;
 use super::values::{as_float, convert, float, neighbours, random, scale, text, whole};
 
-const SEED: u64 = 25_8;
+const SEED: u64 = 258;
 /// How many rounds a row goes on without meeting another goal, before it gets new ones.
 const PATIENCE: u8 = 7;
 const LONGEST_VALUE: usize = 2000;
@@ -91,10 +91,10 @@ impl<'a> Explorer<'a> {
             let start = |(column, field): (usize, &data::Field)| {
                 let has_goal = walker.goals.iter().any(|goal| atoms[goal.0].columns == [column]);
                 match rng.u8(..6) {
+                    5 if field.ty.is_nullable() => Value::Null,
                     roll if has_goal || self.is_wild && roll < 3 => {
                         self.pools.pick(column, atoms, &walker.goals, among, rng)
                     }
-                    0 if field.ty.is_nullable() => Value::Null,
                     _ => model.ordinary_value(field, self.rows_started + if rng.bool() { column } else { 0 }),
                 }
             };
