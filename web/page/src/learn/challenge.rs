@@ -39,7 +39,9 @@ fn goal(goal: &Goal) -> Html {
                         <thead>
                             <tr>
                                 <th scope="col"><span class="unseen">{ "Difference" }</span></th>
-                                { for goal.columns.iter().map(|column| html! { <th scope="col">{ &column.name }</th> }) }
+                                for column in &goal.columns {
+                                    <th scope="col">{ &column.name }</th>
+                                }
                             </tr>
                         </thead>
                         <tbody>
@@ -58,6 +60,7 @@ fn goal(goal: &Goal) -> Html {
 
 pub fn help(guide: &Guide, challenge: &Challenge) -> Html {
     let solution = challenge.solution.clone();
+    let onclick = guide.on(move |guide| guide.run(&solution));
     html! {
         <div class="help">
             <details class="fold">
@@ -67,7 +70,7 @@ pub fn help(guide: &Guide, challenge: &Challenge) -> Html {
             <details class="fold">
                 <summary>{ "A solution" }</summary>
                 <pre><Sql text={challenge.solution.clone()} /></pre>
-                <button class="button" onclick={guide.on(move |guide| guide.run(&solution))}>{ "Run this solution" }</button>
+                <button class="button" {onclick}>{ "Run this solution" }</button>
             </details>
         </div>
     }

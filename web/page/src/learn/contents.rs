@@ -30,7 +30,7 @@ pub fn contents(guide: &Guide, course: &Course) -> Html {
                     </div>
                 }
                 <div class="own-lesson">
-                    <p>{ "A lesson is one Markdown file. Drop yours anywhere on this page; it stays in your browser." }</p>
+                    <p>{ "A lesson is one Markdown file. Drop yours on this page; it stays in your browser." }</p>
                     <label class="button">
                         { "Open a lesson file" }
                         <input class="unseen" type="file" accept=".md,.markdown,.txt" data-lesson-file="" />

@@ -35,11 +35,11 @@ pub fn Learn(Props { state }: &Props) -> Html {
         (Some(slide), Some(lesson)) if !course.shows_contents => {
             let step = slide.moment.step;
             let guess = course.guesses.iter().find(|(guessed, _)| *guessed == step).map(|(_, option)| *option);
-            let key = format!("{}/{step}", lesson.name);
+            let (key, problem) = (format!("{}/{step}", lesson.name), state.problem.clone());
             html! {
                 <div class="lesson">
                     { head(&guide, lesson, step) }
-                    <>{ for [html! { <step::StepView {key} slide={slide.clone()} {guess} problem={state.problem.clone()} /> }] }</>
+                    <>{ for [html! { <step::StepView {key} slide={slide.clone()} {guess} {problem} /> }] }</>
                     { foot(&guide, state, lesson, slide) }
                 </div>
             }
@@ -116,7 +116,8 @@ pub fn LessonBanner(Props { state }: &Props) -> Html {
     let Some(lesson) = state.course.lesson().filter(|_| state.course.in_lesson) else { return Html::default() };
     html! {
         <div class="lesson-banner">
-            <p>{ "Nothing you do here spoils the lesson. These are the tables of " }<strong>{ &lesson.title }</strong></p>
+            <p><strong>{ &lesson.title }</strong></p>
+            <p>{ "These are the lesson's tables. Nothing that you do here spoils it." }</p>
             <div class="actions">
                 <button class="button" onclick={guide.on(Guide::enter)}>{ "Back to the lesson" }</button>
                 <button class="button" onclick={guide.on(Guide::leave)}>{ "My own sandbox" }</button>
@@ -128,12 +129,13 @@ pub fn LessonBanner(Props { state }: &Props) -> Html {
 #[component]
 pub fn Export() -> Html {
     let guide = use_guide();
+    let export = |as_lesson| guide.on(move |guide| guide.export(as_lesson));
     html! {
         <div class="export">
             <h2 class="eyebrow">{ "Export this session" }</h2>
             <div class="actions">
-                <button class="button" onclick={guide.on(|guide| guide.export(false))}>{ "As SQL for a real server" }</button>
-                <button class="button" onclick={guide.on(|guide| guide.export(true))}>{ "As the start of a lesson" }</button>
+                <button class="button" onclick={export(false)}>{ "As SQL for a real server" }</button>
+                <button class="button" onclick={export(true)}>{ "As the start of a lesson" }</button>
             </div>
         </div>
     }

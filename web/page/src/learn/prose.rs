@@ -35,7 +35,8 @@ fn piece(guide: &Guide, node: &Prose) -> Html {
             html! { <button class="pointer" title="Show on the stage" {onclick}>{ prose(guide, children) }</button> }
         }
         Prose::Changed { written, value } => {
-            html! { <span class="changed" title="The engine gives another value than the lesson"><del>{ written }</del>{ " " }<ins>{ value }</ins></span> }
+            let title = "The engine's value differs from the lesson's";
+            html! { <span class="changed" {title}><del>{ written }</del>{ " " }<ins>{ value }</ins></span> }
         }
         Prose::Sql(text) => html! { <pre><Sql text={text.clone()} /></pre> },
     }

@@ -11,6 +11,9 @@ use crate::editor::SqlEditor;
 use crate::output;
 use crate::widgets::{Icon, Sql};
 
+/// More would push the answer out of sight.
+const UNFOLDED_EFFECTS: usize = 4;
+
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub slide: Rc<Slide>,
@@ -102,10 +105,19 @@ fn question(guide: &Guide, slide: &Slide, question: &Question, guess: Option<usi
 
 fn outcome(guide: &Guide, slide: &Slide, guess: Option<usize>) -> Html {
     let right = slide.question.as_ref().and_then(|question| question.right);
+    let folds = slide.outputs.iter().map(|output| output.effects.len()).sum::<usize>() > UNFOLDED_EFFECTS;
+    let telling = slide.outputs.iter().filter(|output| output.grid.is_some() || !output.effects.is_empty());
+    let (folded, shown): (Vec<_>, Vec<_>) = telling.partition(|output| folds && output.grid.is_none());
     html! {
         <div class="outcome">
+            if !folded.is_empty() {
+                <details class="fold">
+                    <summary>{ "What the server did" }</summary>
+                    <div class="output">{ for folded.into_iter().map(output::outcome) }</div>
+                </details>
+            }
             <div class="output">
-                { for slide.outputs.iter().filter(|output| output.grid.is_some() || !output.effects.is_empty()).map(output::outcome) }
+                { for shown.into_iter().map(output::outcome) }
                 { for slide.problem.iter().map(output::problem) }
             </div>
             { for slide.challenge.iter().map(challenge::verdict) }
