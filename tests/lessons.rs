@@ -87,12 +87,13 @@ fn follow(oracle: &mut Oracle, statements: &[&str]) -> Result<usize, Failed> {
     let mut model = Model::new(Profile::Server);
     for (followed, &statement) in statements.iter().enumerate() {
         let (was_mutating, events) = (is_mutating(&model.world), model.world.journal().len());
+        let was_deaf = model.world.connection().loses_ack;
         let ours = model.execute(statement);
         let mentions = |words: &[&str]| words.iter().any(|word| statement.contains(word));
         if matches!(kind(statement), Some(StatementKind::Sim(_))) {
             let only_mutates =
                 model.world.journal().skip(events).all(|event| matches!(event.change, Change::Mutated { .. }));
-            if only_mutates && !model.world.connection().loses_ack && !statement.contains("REPLICA") {
+            if only_mutates && !statement.contains("REPLICA") {
                 continue;
             }
             return Ok(followed);
@@ -108,7 +109,9 @@ fn follow(oracle: &mut Oracle, statements: &[&str]) -> Result<usize, Failed> {
         }
         let theirs = oracle.execute(statement)?;
         let [ours, theirs] = [ours, theirs].map(|reply| shown(reply, statement));
-        if ours != theirs {
+        // That insert is stored on both, but only the model reports an error.
+        let lost_ack = was_deaf && !model.world.connection().loses_ack;
+        if ours != theirs && !lost_ack {
             return Err(format!("{statement}\nClickHouse: {theirs:?}\n     model: {ours:?}").into());
         }
     }
