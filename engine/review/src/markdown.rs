@@ -186,7 +186,7 @@ fn cost(page: &mut Page, cost: &Cost) {
         format!(
             "{} ({})",
             grouped(files),
-            data::text::readable(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
+            data::text::readable(bytes as f64, 1024.0, &[" B", " KiB", " MiB", " GiB", " TiB"])
         )
     };
     let row = |(disk, work): &(String, Work)| {

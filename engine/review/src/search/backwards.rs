@@ -65,7 +65,9 @@ pub fn hints(expr: &Bound, rng: &mut Rng) -> Vec<Hint> {
 fn examples(function: &str, pattern: &str, rng: &mut Rng) -> Vec<Value> {
     let function = function.to_ascii_lowercase();
     if function.ends_with("like") {
-        return ["", "x", "7"].map(|filler| like_example(pattern, filler).into()).into();
+        // Runs of digits serve where the text is a number's.
+        let fillers = ["", "x"].into_iter().chain((1..=8).map(|length| &"10000000"[..length]));
+        return fillers.map(|filler| like_example(pattern, filler).into()).collect();
     }
     let is_regex =
         ["match", "extract", "regexp"].iter().any(|word| function.contains(word)) && !function.contains("json");

@@ -7,7 +7,7 @@ use super::backwards::Solver;
 use super::goals::{Atom, Conditions, Goal, Truth};
 use super::model::{Model, Row};
 use super::pools::Pools;
-use super::values::{as_float, convert, float, neighbours, random, scale, text, whole};
+use super::values::{as_float, convert, float, neighbours, ordinary, random, scale, text, whole};
 
 const SEED: u64 = 258;
 /// How many rounds a row goes on without meeting another goal, before it gets new ones.
@@ -150,9 +150,14 @@ impl Change<'_> {
             _ => as_float(&right.ty, &values[1])? - as_float(&left.ty, &values[0])?,
         };
         let overshoot = if atom.test.arguments_of("equals").is_some() && gap != 0.0 { 0 } else { self.rng.i8(-1..=1) };
-        let step = (gap + f64::from(overshoot))
-            * self.rng.choice(&atom.slopes)?
-            * if self.rng.u8(..3) == 0 { -1.0 } else { 1.0 };
+        // In a product or a ratio, the slope comes from the other column.
+        let other = *self.rng.choice(&atom.columns)?;
+        let slope = match (as_float(&self.model.fields[other].ty, &self.row[other]), self.rng.u8(..4)) {
+            (Some(factor), 0) if other != column => factor,
+            (Some(factor), 1) if other != column => 1.0 / factor,
+            _ => *self.rng.choice(&atom.slopes)?,
+        };
+        let step = (gap + f64::from(overshoot)) * slope * if self.rng.u8(..3) == 0 { -1.0 } else { 1.0 };
         match &self.row[column] {
             Value::Float(number) => Some(float(ty, number + step)),
             // A length is met in the middle, where it spoils no prefix and no suffix.
@@ -162,13 +167,7 @@ impl Change<'_> {
             }
             Value::Array(items) if (1.0..100.0).contains(&step) => {
                 let item = ty.base().item()?;
-                Some(
-                    items
-                        .iter()
-                        .cloned()
-                        .chain((0..step as usize).map(|it| super::values::ordinary(&item, it)))
-                        .collect(),
-                )
+                Some(items.iter().cloned().chain((0..step as usize).map(|it| ordinary(&item, it))).collect())
             }
             number => whole(ty, number.as_i128()?.checked_add((step * scale(ty) as f64).round() as i128)?),
         }
@@ -196,7 +195,7 @@ impl Change<'_> {
         solver.solve(expr, value, ty);
         for (name, guess) in solver.guesses {
             let column = self.model.fields.iter().position(|field| field.name == name)?;
-            let merged = if may_merge { self.merged(column, &guess) } else { None };
+            let merged = if may_merge || matches!(guess, Value::Tuple(_)) { self.merged(column, &guess) } else { None };
             self.row[column] = merged.filter(|merged| size(merged) <= LONGEST_VALUE).unwrap_or(guess);
         }
         None
@@ -217,6 +216,12 @@ impl Change<'_> {
                     _ => [head, new.get(head.len()..).filter(|_| new.is_ascii())?, &[]],
                 };
                 Some(text(ty, pieces.concat()))
+            }
+            (Value::Tuple(old), Value::Tuple(new), _) if let Value::Tuple(fillers) = ordinary(ty, 0) => {
+                let elements = old.iter().zip(new).zip(fillers);
+                Some(Value::Tuple(
+                    elements.map(|((old, new), filler)| if *new == filler { old } else { new }.clone()).collect(),
+                ))
             }
             (Value::Array(old), Value::Array(new), 1 | 2) => Some(Value::Array([&new[..], old].concat())),
             (Value::Array(old), Value::Array(new), _) => Some(Value::Array([&old[..], new].concat())),

@@ -61,10 +61,8 @@ pub fn search(case: &Case) -> (Search, Histories) {
             }
             // Where the model lacks a statement, the engine gets a row from each corner and a share of the rest.
             if !model.is_complete && verdicts.runs[position] {
-                samples.push((!corners.insert(truths), row.clone()));
-                samples.truncate(
-                    samples.len() - usize::from(samples[samples.len() - 1].0 && position % 16 != number % 16),
-                );
+                let is_repeat = !corners.insert(truths);
+                samples.extend((!is_repeat || position % 16 == number % 16).then(|| (is_repeat, row.clone())));
             }
             if verdicts.changed[position] && suspects.len() < 4 * CROWD {
                 suspects.push(row);
@@ -158,12 +156,20 @@ pub fn generate_rows(case: &Case) -> Block {
     let model = Model::new(case);
     let mut explorer = Explorer::new(&model, 128, false);
     let (mut rows, mut seen) = (Vec::new(), BTreeMap::<_, usize>::new());
-    for _ in 0..12 {
+    let mut reached = Vec::new();
+    for number in 0..MOST_ROUNDS {
+        // It goes on for longer only while some predicate has yet to hold.
+        if model.work.get() > MOST_WORK / 20 && number > 0 || number >= 8 && !reached.contains(&false) {
+            break;
+        }
         let round = explorer.round();
         let runs = model.run(model.all_steps(), &round.block).runs;
         for ((row, truths), _) in round.rows.into_iter().zip(round.truths).zip(runs).filter(|(_, runs)| *runs) {
             let of_atoms = truths.iter().enumerate().map(|(atom, &truth)| ((Some(atom), vec![truth]), 1));
-            let features: Vec<_> = of_atoms.chain([((None, explorer.conditions.predicates(&truths)), 5)]).collect();
+            let predicates = explorer.conditions.predicates(&truths);
+            reached.resize(predicates.len(), false);
+            reached.iter_mut().zip(&predicates).for_each(|(reached, truth)| *reached |= truth.meets(true));
+            let features: Vec<_> = of_atoms.chain([((None, predicates), 5)]).collect();
             if rows.len() < 200 && features.iter().any(|(feature, wanted)| seen.get(feature).unwrap_or(&0) < wanted) {
                 features.into_iter().for_each(|(feature, _)| *seen.entry(feature).or_default() += 1);
                 rows.push(row);
