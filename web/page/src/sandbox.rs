@@ -25,9 +25,9 @@ const IDEAS: &[(&str, &str)] = &[
     ("Lose an acknowledgement", "SIM LOSE ACK;\n\nINSERT INTO demo.payments\nVALUES (6, 70)"),
     (
         "Make replicas disagree",
-        "-- Only replica 1 has this list.\nCREATE OR REPLACE TABLE demo.refunds (id UInt32)\nENGINE = Memory;\n\
+        "-- Only replica 1 has this list.\nCREATE OR REPLACE TABLE demo.refunds\n(id UInt32) ENGINE = Memory;\n\
          INSERT INTO demo.refunds VALUES (2);\n\n\
-         -- Mutate the part on any replica, then execute\n-- the entry on another.\n\
+         -- Press Mutate on one replica,\n-- then Execute on another.\n\
          ALTER TABLE demo.payments UPDATE amount = 0\nWHERE id IN (SELECT id FROM demo.refunds)\n\
          SETTINGS allow_nondeterministic_mutations = 1",
     ),

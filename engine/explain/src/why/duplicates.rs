@@ -141,16 +141,16 @@ impl Inquiry<'_> {
         );
         why.say(format!(
             "A part above level 0 is trusted to have one row for each key, and this one has level {}. That fails when a \
-             part was merged under another engine. Detaching and attaching it resets its level.",
+             part was merged under another engine. Only inserting its rows again repairs it.",
             name.level
         ));
-        if self.state().detached.iter().all(|part| part.name.partition != name.partition) {
-            let [detach, attach] = ["DETACH", "ATTACH"].map(|verb| {
-                format!("ALTER TABLE {} {verb} PARTITION ID {}", self.id, quote(name.partition.as_bytes()))
-            });
-            why.fixes
-                .push(self.here("Reset the level and merge", format!("{detach}; {attach}; {}", self.optimize(place))));
-        }
+        let (id, partition) = (self.id, quote(name.partition.as_bytes()));
+        let (copy, create) = twin(self.world, id, self.entry, "_repaired");
+        let script = format!(
+            "{create}; INSERT INTO {copy} SELECT * FROM {id} WHERE _partition_id = {partition}; \
+             OPTIMIZE TABLE {copy} FINAL; ALTER TABLE {id} REPLACE PARTITION ID {partition} FROM {copy}; DROP TABLE {copy}"
+        );
+        why.fixes.push(self.here("Rebuild the partition", script));
     }
 
     fn add_awaited_merge(&self, why: &mut Explanation, place: Place, other: Place) {

@@ -1,8 +1,9 @@
 //! A granule: which layer of pruning let it through or skipped it, against which bounds.
 
+use expr::Bound;
 use query::TableRead;
 use storage::PartName;
-use storage::read::{Layer, LayerCheck, Verdict};
+use storage::read::{Layer, LayerCheck, Read, Verdict};
 use words::{code, count, grouped};
 
 use super::{Explanation, Fact, Inquiry, Kind, terms};
@@ -36,7 +37,10 @@ impl Inquiry<'_> {
         let matching = checks.first().map(|check| check.matching_rows);
         let judges: Vec<_> = checks.iter().filter(|check| self.can_judge(check, name)).collect();
         let layer = |layer| terms::layer(self.schema(), layer);
-        why.lead_with(match (verdict, matching, judges.last()) {
+        let fooled = read
+            .filter(|_| verdict == Verdict::Read)
+            .and_then(|read| judges.iter().find(|check| self.is_false_positive(read, check.layer, name, granule)));
+        why.lead_with(match (verdict, matching, fooled.or(judges.last())) {
             (Verdict::Skipped(by), ..) => match checks.iter().find(|check| check.layer == by) {
                 Some(check) => format!(
                     "The {} skipped it: with {}, no row can satisfy {}.",
@@ -54,13 +58,14 @@ impl Inquiry<'_> {
                     .into()
             }
             _ if !is_filtered => "It was read, because the query has no condition that could skip it.".into(),
-            (_, Some(0), Some(check)) if self.is_bloom_filter(check.layer) => format!(
+            (_, Some(0), Some(check)) if fooled.is_some() => format!(
                 "It was read for nothing: the {} said that it might hold a match, and none of its rows is one.",
                 layer(check.layer)
             ),
             (_, Some(0), Some(check)) => {
                 format!(
-                    "It was read, though none of its rows matches: {} does not rule a match out.",
+                    "It was read, though none of its rows matches: the {} knows only {}.",
+                    layer(check.layer),
                     code(&check.bounds)
                 )
             }
@@ -69,13 +74,10 @@ impl Inquiry<'_> {
             }
             _ => "It was read, because no index can judge the condition.".into(),
         });
-        if verdict == Verdict::Read
-            && matching == Some(0)
-            && judges.last().is_some_and(|check| self.is_bloom_filter(check.layer))
-        {
+        if fooled.is_some() {
             why.say(
-                "A bloom filter can only say “no” or “maybe”. A false positive, where other values happen to set the \
-                     same bits, costs a read and never changes the answer.",
+                "A bloom filter can only say “no” or “maybe”. Here other values happened to set the same bits. Such a \
+                 false positive costs a read, and never changes the answer.",
             );
         }
         for check in checks.iter().filter(|check| check.condition != "true" && !self.can_judge(check, name)) {
@@ -117,8 +119,25 @@ impl Inquiry<'_> {
         check.condition != "true" && !matches!(check.layer, Layer::SkipIndex(index) if !is_built(index))
     }
 
-    fn is_bloom_filter(&self, layer: Layer) -> bool {
-        let Layer::SkipIndex(index) = layer else { return false };
-        matches!(&*self.schema().skip_indexes[index].definition.kind.name, "bloom_filter" | "tokenbf_v1" | "ngrambf_v1")
+    /// Whether a bloom filter passed the granule, though no row that the filter covers has the value sought.
+    fn is_false_positive(&self, read: &TableRead, layer: Layer, name: &PartName, granule: usize) -> bool {
+        let (Layer::SkipIndex(index), Some(filter)) = (layer, &read.filter) else { return false };
+        let (index, parts) = (&self.schema().skip_indexes[index], &self.state().active);
+        let Some(part) = parts.iter().position(|part| part.name == *name && !part.has_lightweight_delete()) else {
+            return false;
+        };
+        let span = usize::try_from(index.definition.granularity).unwrap_or(usize::MAX).max(1);
+        let first = granule / span * span;
+        let covered = first..first.saturating_add(span).min(parts[part].granules.count());
+        let is_lookup = |test: &&Bound| {
+            let mut calls = ["equals", "in", "has", "hasToken"].into_iter().filter_map(|name| test.arguments_of(name));
+            calls.any(|arguments| arguments.iter().any(|argument| index.key.bound.contains(argument)))
+        };
+        let is_absent = |test: &Bound| {
+            let alone = Read { filter: Some(test), prewhere: None, ..self.as_read(read) };
+            covered.clone().all(|granule| matches!(alone.matching_rows(part, granule), Ok(0)))
+        };
+        matches!(&*index.definition.kind.name, "bloom_filter" | "tokenbf_v1" | "ngrambf_v1")
+            && filter.conjuncts().into_iter().filter(is_lookup).any(is_absent)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cluster::{Change, Event, PartRecord};
+use sql::ast::AlterCommand;
 use storage::merge::Fate;
 use storage::table::ROW_EXISTS;
 use storage::{Origin, Part, PartName};
@@ -148,6 +149,9 @@ impl<'a> Inquiry<'a> {
                 let commands = listed(mutations.iter().map(|mutation| terms::commands(mutation)));
                 match effect.matched.contains(&origin) || changes.as_ref().is_some_and(|changes| !changes.is_empty()) {
                     true => (Kind::Changed, "Mutated", format!("by {commands} into {name}")),
+                    false if !mutations.iter().flat_map(|one| &one.commands).all(has_predicate) => {
+                        (Kind::Plain, "Mutated", format!("by {commands} into {name}"))
+                    }
                     false => (Kind::Linked, "Carried", format!("into {name}: {commands} did not match it")),
                 }
             }
@@ -182,12 +186,17 @@ impl<'a> Inquiry<'a> {
         } else if let Some(changes @ [_, ..]) = changes.as_deref() {
             (fact.kind, fact.text) = (Kind::Changed, format!("{}: {}", fact.text, changes.join(", ")));
         } else if let rows @ 1.. = absorbed() {
-            (fact.kind, fact.text) = (Kind::Kept, format!("{}, where it outlasted {}", fact.text, count(rows, "row")));
+            (fact.kind, fact.text) =
+                (Kind::Kept, format!("{}, where it took the place of {}", fact.text, count(rows, "row")));
         } else if kind == Kind::Changed && changes.is_none() {
             fact.text += " (the part was too large to keep its values)";
         }
         fact
     }
+}
+
+fn has_predicate(command: &AlterCommand) -> bool {
+    matches!(command, AlterCommand::Update { .. } | AlterCommand::Delete { .. })
 }
 
 fn changes((old, old_row): (&Part, usize), (new, new_row): (&Part, usize)) -> Vec<String> {

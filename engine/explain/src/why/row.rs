@@ -36,13 +36,32 @@ impl<'a> Inquiry<'a> {
         let (nth, granule) = (grouped(place.row + 1), part.granules.of_row(place.row));
         let position = format!("row {nth} of {}, in granule {granule}", code(&part.name));
         if why.lead.is_empty() {
-            why.lead = format!("{}. It is now {position}.", summary(&trail, &history));
+            why.lead = format!("{}. It is now {position}.", self.summary(&trail, place));
         } else {
             why.say(format!("This one is {position}."));
         }
         self.add_pending_mutations(&mut why, place);
         why.show("Its history", 0, history);
         Some(why)
+    }
+
+    fn summary(&self, trail: &[Hop<'a>], place: Place) -> String {
+        let Some(first) = trail.first() else {
+            return "Its history cannot be traced, as it came from a table that had been renamed".into();
+        };
+        let times = |test: fn(&Change) -> bool| trail.iter().filter(|hop| test(&hop.event.change)).count();
+        let stages = [
+            (times(|change| matches!(change, Change::Merged { .. })), "merge"),
+            (times(|change| matches!(change, Change::Mutated { .. })), "mutation"),
+        ];
+        let stages = stages.into_iter().filter(|(times, _)| *times > 0).map(|(times, noun)| count(times, noun));
+        let stages = stages.collect::<Vec<_>>().join(" and ");
+        let inserted = self.seen_in(first.event, first.part, self.origin_at(place));
+        match inserted.map(|(part, row)| values(&part.data, row)).filter(|old| *old != self.values_at(place)) {
+            _ if stages.is_empty() => "No merge or mutation has touched it since it was inserted".into(),
+            Some(old) => format!("It began as {old}, and has come through {stages}"),
+            None => format!("Since it was inserted it has come through {stages}"),
+        }
     }
 
     fn add_pending_mutations(&self, why: &mut Explanation, place: Place) {
@@ -190,21 +209,5 @@ impl<'a> Inquiry<'a> {
                 origins.take(LISTED).map(|&origin| fact(origin, "it went with its whole part")).collect()
             }
         }
-    }
-}
-
-fn summary(trail: &[Hop], history: &[Fact]) -> String {
-    let times = |test: fn(&Change) -> bool| trail.iter().filter(|hop| test(&hop.event.change)).count();
-    let stages = [
-        (times(|change| matches!(change, Change::Merged { .. })), "merge"),
-        (times(|change| matches!(change, Change::Mutated { .. })), "mutation"),
-    ];
-    let stages: Vec<_> =
-        stages.into_iter().filter(|(times, _)| *times > 0).map(|(times, noun)| count(times, noun)).collect();
-    match history.iter().rfind(|fact| fact.kind == Kind::Changed) {
-        _ if trail.is_empty() => "Its history cannot be traced, as it came from a table that had been renamed".into(),
-        Some(fact) => format!("It was last changed when it was {} {}", fact.label.to_lowercase(), fact.text),
-        None if stages.is_empty() => "No merge or mutation has touched it since it was inserted".into(),
-        None => format!("Since it was inserted it has come through {}", stages.join(" and ")),
     }
 }

@@ -68,7 +68,8 @@ impl Read<'_> {
         Ok(checks)
     }
 
-    fn matching_rows(&self, part: usize, granule: usize) -> Result<usize> {
+    /// How many of the granule's rows the filter keeps.
+    pub fn matching_rows(&self, part: usize, granule: usize) -> Result<usize> {
         let fields = self.filter.map(Bound::columns).unwrap_or_default();
         let rows = self.visible_rows(part, &fields, self.parts[part].granules.rows(granule..granule + 1))?.data;
         let Some(filter) = self.filter else { return Ok(rows.rows) };

@@ -148,7 +148,11 @@ impl Painter<'_> {
 
     /// A button that selects something, or clears the selection if it has it.
     fn selectable(&self, part: &str, item: Item, class: Classes, moves: Option<String>, content: Html) -> Html {
-        let selected = self.selected_in(part) == Some(&item);
+        let selected = match (&item, &self.focus.selection) {
+            // A row stays selected as it moves from part to part.
+            (Item::Row(_), Some(selection)) => selection.item == item && selection.part.replica == self.replica.number,
+            _ => self.selected_in(part) == Some(&item),
+        };
         let tabindex = if item == Item::Part { "0" } else { "-1" };
         let selection = (!selected).then(|| Selection { part: self.part_ref(part), item });
         let onclick =
