@@ -54,7 +54,7 @@ test('a duplicate in two parts is never merged unaided, and one in three is', as
   await stage(partscope, `${replacing()} ${TWO_VERSIONS}`);
   await partscope.press('Are there duplicates?');
   await expectLead(partscope, 'have not been merged yet');
-  await expect(partscope.why).toContainText('will never merge them by itself');
+  await expect(partscope.why).toContainText('will never merge them');
   await partscope.run("INSERT INTO t VALUES (3, 'new', 1)");
   await expect(partscope.why).toContainText(/will merge them in \d+ minutes/);
   await partscope.press('Wait for the merge');
@@ -99,13 +99,13 @@ test('a FINAL result names each winner and the tie-break', async ({ partscope })
 });
 
 for (const [cause, key, clause] of [
-  ['PREWHERE removed that row first', 'ORDER BY id', 'PREWHERE'],
-  ["the min-max index skipped that row's granule first", 'PARTITION BY status ORDER BY id', 'WHERE'],
+  ['PREWHERE removed', 'ORDER BY id', 'PREWHERE'],
+  ['the min-max index skipped', 'PARTITION BY status ORDER BY id', 'WHERE'],
 ]) {
-  test(`FINAL misses a newer version: ${cause}`, async ({ partscope }) => {
+  test(`FINAL misses a newer version that ${cause}`, async ({ partscope }) => {
     await stage(partscope, `${replacing(key)} ${TWO_VERSIONS} SELECT * FROM t FINAL ${clause} status = 'new'`);
     await partscope.press('What did FINAL do?');
-    await expectLead(partscope, `the newer (2, 'paid', 2): ${cause}`);
+    await expectLead(partscope, `a stale row through for id = 2: ${cause} the newer version first`);
     await partscope.press('Filter after FINAL');
     await expect(partscope.output.getByRole('cell')).toHaveText(['1', 'new', '1']);
   });

@@ -2,7 +2,7 @@
 export { expose } from './api';
 export { Drafts } from './drafts';
 export { Editor } from './editor';
-export { moveFocus } from './keyboard';
+export { moveFocus, revealSelection } from './keyboard';
 export { highlight, setFunctionNames, setTables } from './language';
 export * from './learn';
 export { makeLink, takeLink } from './link';

@@ -10,3 +10,8 @@ export function moveFocus(stage: Element, event: KeyboardEvent) {
   event.preventDefault();
   stops[current + step]?.focus();
 }
+
+/** The Why strip takes room from the stage as it opens, and may cover what it explains. */
+export function revealSelection() {
+  document.querySelector('[data-stop][aria-pressed="true"]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+}

@@ -21,6 +21,8 @@ extern "C" {
     pub fn animate_moves();
     #[wasm_bindgen(js_name = moveFocus)]
     pub fn move_focus(stage: &Element, event: &KeyboardEvent);
+    #[wasm_bindgen(js_name = revealSelection)]
+    pub fn reveal_selection();
 
     #[derive(Clone)]
     pub type Editor;

@@ -29,7 +29,7 @@ const IDEAS: &[(&str, &str)] = &[
          INSERT INTO demo.refunds VALUES (2);\n\n\
          -- Press Mutate on one replica,\n-- then Execute on another.\n\
          ALTER TABLE demo.payments UPDATE amount = 0\nWHERE id IN (SELECT id FROM demo.refunds)\n\
-         SETTINGS allow_nondeterministic_mutations = 1",
+         SETTINGS\nallow_nondeterministic_mutations = 1",
     ),
     (
         "Load a million rows",

@@ -6,6 +6,7 @@ use wire::{Evidence, Fact, Prompt, Selection, Why};
 use yew::prelude::*;
 
 use crate::controller::{Controller, use_controller};
+use crate::glue;
 use crate::widgets::{Icon, actions, prose, tag};
 
 #[derive(PartialEq, Properties)]
@@ -17,6 +18,7 @@ pub struct Props {
 #[component]
 pub fn WhyStrip(props: &Props) -> Html {
     let controller = use_controller();
+    use_effect_with(props.why.as_ref().map(|why| why.subject.clone()), |_| glue::reveal_selection());
     let close = controller.on(|controller, _| controller.look(|focus| focus.selection = None));
     html! {
         <section class={classes!("why", props.why.is_some().then_some("open"))} aria-label="Why" aria-live="polite">

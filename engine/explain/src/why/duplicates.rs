@@ -52,7 +52,7 @@ impl Inquiry<'_> {
         let in_other_part =
             others.iter().find(|&&other| other.part != place.part && partition(other) == partition(place));
         let in_same_part = others.iter().any(|other| other.part == place.part);
-        let is_replacing = matches!(self.schema().rule, MergeRule::Replacing { .. });
+        let is_replacing = self.is_replacing();
         if is_replacing && in_same_part && self.part_at(place).name.level > 0 {
             self.add_trusted_part(why, place);
         } else if let Some(&other) = in_other_part {

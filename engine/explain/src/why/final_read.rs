@@ -11,7 +11,7 @@ use storage::{MergeRule, Origin};
 use words::{code, count, grouped};
 
 use super::stored::{Place, value};
-use super::{Explanation, Fact, Fix, Inquiry, Kind, LISTED, terms};
+use super::{Explanation, Fact, Inquiry, Kind, LISTED, terms};
 
 /// How many times a key is sought in a part, in the search for versions that FINAL did not see.
 const MOST_LOOKUPS: usize = 30_000;
@@ -48,7 +48,12 @@ impl Inquiry<'_> {
         let stale: Vec<_> =
             survivors.iter().filter_map(|&place| Some((place, self.unseen_rival(place, read)?))).collect();
         if let Some((place, unseen)) = stale.first() {
-            why.lead_with(format!("FINAL let {} through, {}.", self.values_at(*place), self.because(unseen)));
+            why.lead_with(format!(
+                "FINAL let {} row through for {}: {}.",
+                self.flawed(),
+                self.key_at(*place),
+                self.because(unseen)
+            ));
             self.add_remedy(&mut why, unseen.obstacle, read);
             let facts = stale.iter().take(LISTED / 2).flat_map(|(place, unseen)| {
                 let fact =
@@ -74,10 +79,10 @@ impl Inquiry<'_> {
             why.lead_with(format!("FINAL leaves it out, because {}.", terms::cause(fate.cause)));
         } else if let Some(obstacle) = self.obstacle(place, read) {
             if self.rivals(place).len() > 1 {
-                why.lead_with(format!("FINAL never saw it, because {}.", self.describe_obstacle(obstacle)));
+                why.lead_with(format!("FINAL never saw it: {}.", self.describe_obstacle(obstacle, "it")));
             }
         } else if let Some(unseen) = self.unseen_rival(place, read) {
-            why.lead_with(format!("FINAL lets it through, {}.", self.because(&unseen)));
+            why.lead_with(format!("FINAL lets it through as {} row: {}.", self.flawed(), self.because(&unseen)));
             self.add_remedy(why, unseen.obstacle, read);
         } else if let Some(fate) = report.fates.0.iter().find(|fate| fate.by == origin) {
             why.lead_with(format!("FINAL keeps it: {}.", self.tie_break(fate)));
@@ -180,7 +185,7 @@ impl Inquiry<'_> {
     /// For a row that came through FINAL.
     fn unseen_rival(&self, place: Place, read: &TableRead) -> Option<Unseen> {
         let mut rivals = Some(self.rivals(place)).filter(|rivals| rivals.len() > 1)?;
-        let is_replacing = matches!(self.schema().rule, MergeRule::Replacing { .. });
+        let is_replacing = self.is_replacing();
         if is_replacing {
             rivals = vec![self.newest(&rivals)?];
         }
@@ -207,23 +212,25 @@ impl Inquiry<'_> {
         (matches[0] == 0).then_some(Obstacle::Prewhere)
     }
 
-    fn because(&self, unseen: &Unseen) -> String {
-        let other = if matches!(self.schema().rule, MergeRule::Replacing { .. }) { "the newer" } else { "its fellow" };
-        format!(
-            "without comparing it with {other} {}: {}",
-            self.values_at(unseen.row),
-            self.describe_obstacle(unseen.obstacle)
-        )
+    pub(super) fn is_replacing(&self) -> bool {
+        matches!(self.schema().rule, MergeRule::Replacing { .. })
     }
 
-    fn describe_obstacle(&self, obstacle: Obstacle) -> String {
+    fn flawed(&self) -> &'static str {
+        if self.is_replacing() { "a stale" } else { "an incomplete" }
+    }
+
+    fn because(&self, unseen: &Unseen) -> String {
+        let other = if self.is_replacing() { "the newer version" } else { "another row of that key" };
+        self.describe_obstacle(unseen.obstacle, other)
+    }
+
+    fn describe_obstacle(&self, obstacle: Obstacle, row: &str) -> String {
         match obstacle {
-            Obstacle::Pruned(layer) => {
-                format!("the {} skipped that row's granule first", terms::layer(self.schema(), layer))
-            }
-            Obstacle::Prewhere => "PREWHERE removed that row first".into(),
-            Obstacle::PartitionsApart => "this query does not compare across partitions".into(),
-            Obstacle::TrustedPart => "a part above level 0 is trusted to have no duplicates".into(),
+            Obstacle::Pruned(layer) => format!("the {} skipped {row} first", terms::layer(self.schema(), layer)),
+            Obstacle::Prewhere => format!("PREWHERE removed {row} first"),
+            Obstacle::PartitionsApart => format!("{row} is in another partition, and this query keeps them apart"),
+            Obstacle::TrustedPart => format!("{row} is in the same part, which is trusted to have no duplicates"),
         }
     }
 
@@ -251,7 +258,7 @@ impl Inquiry<'_> {
             ""
         };
         if sql::parse_statement(&query, &self.world.connection().options).is_ok() {
-            why.fixes.insert(0, Fix::new("Filter after FINAL", query + setting));
+            why.fixes.insert(0, self.here("Filter after FINAL", query + setting));
         }
     }
 }

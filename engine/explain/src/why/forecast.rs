@@ -63,7 +63,7 @@ impl Inquiry<'_> {
                 why.fixes.push(self.wait_until("Wait for the merge", *due));
                 format!("If nothing more is inserted, the server will merge {them} {}.", terms::when(self.world, *due))
             }
-            (Forecast::Never, _) => format!("As things stand, the server will never merge {them} by itself."),
+            (Forecast::Never, _) => format!("If nothing more is inserted, the server will never merge {them}."),
             (Forecast::Unknown, Some((due, Work::StartMerge(parts)))) => format!(
                 "The server's next merge is of {}, {}; there is too much work ahead to say when it would merge {them}.",
                 listed(parts.iter().map(code)),

@@ -64,7 +64,7 @@ impl Inquiry<'_> {
             Change::Mismatched { discarded, peer } => (
                 Kind::Surprise,
                 "Discarded",
-                format!("its own {}, which differed from replica {}'s,", code(&discarded.name), peer.number()),
+                format!("{}, unlike replica {}'s, as it came out", code(&discarded.name), peer.number()),
             ),
             Change::Fetched { from, .. } => (Kind::Plain, "Fetched", format!("from replica {}", from.number())),
             Change::Attached { table, source, .. } => (
@@ -111,13 +111,14 @@ impl Inquiry<'_> {
             let forecast = self.forecast(&|part| {
                 part.covers(name) && (part.min_block, part.max_block) != (name.min_block, name.max_block)
             });
-            why.lead = self.tell_forecast(why, &forecast, "it with its neighbours");
+            why.lead = self.tell_forecast(why, &forecast, "it");
             let candidates = MergeTree::candidates(&[run]).concat();
             let test = selector::assess(&candidates, run.len(), self.world.now(), &self.schema().settings);
             why.say(format!(
                 "A merge must be worth its work. With 5 MiB added to each, these {} come to {:.2} times their largest, and the selector now asks for {:.2}.",
                 count(run.len(), "part"),
-                test.ratio,
+                // Rounded down, since just under 2 is not enough.
+                (test.ratio * 100.0).floor() / 100.0,
                 test.required
             ));
             if matches!(forecast, Forecast::Never) && test.ratio < 2.0 {
