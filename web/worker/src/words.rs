@@ -33,6 +33,7 @@ pub fn verdict(schema: &Schema, verdict: Verdict) -> Tag {
 pub fn verdict_tone(verdict: Verdict) -> Tone {
     match verdict {
         Verdict::Read | Verdict::ReadForFinal => Tone::Read,
-        Verdict::Counted | Verdict::Skipped(_) => Tone::Skipped,
+        Verdict::Counted => Tone::Plain,
+        Verdict::Skipped(_) => Tone::Skipped,
     }
 }
