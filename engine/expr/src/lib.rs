@@ -14,6 +14,6 @@ mod values;
 pub use bind::{Scope, bind};
 pub use bound::{AggregateCall, Bound, Call, Monotonicity, Node, Set, WindowCall};
 pub use context::Context;
-pub use scope::{ColumnScope, Subqueries};
+pub use scope::{ColumnScope, Subqueries, is_selected};
 pub use types::{check_suspicious, pretty_name, resolve_type};
 pub use values::read_values;

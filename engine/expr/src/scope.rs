@@ -89,6 +89,9 @@ impl Bound {
         match (self.ty.plain(), name) {
             (DataType::Nullable(_), "null") => call("isNull"),
             (DataType::Array(_) | DataType::Map(..), "size0") => call("length"),
+            (DataType::Array(item), "null") if item.is_nullable() => {
+                Bound::defined("arrayMap(item -> isNull(item), a)", std::slice::from_ref(self), context).ok()
+            }
             (DataType::Map(..), "keys") => call("mapKeys"),
             (DataType::Map(..), "values") => call("mapValues"),
             (DataType::Tuple(_) | DataType::Array(_), _) => element().ok(),
@@ -100,4 +103,10 @@ impl Bound {
     pub fn within(self, path: &[String], context: &Context) -> Option<Bound> {
         path.iter().try_fold(self, |bound, name| bound.subcolumn(name, context))
     }
+}
+
+/// Whether an asterisk or COLUMNS takes the column of that name.
+pub fn is_selected(asterisk: &ast::Asterisk, column: &str) -> Result<bool> {
+    let matches = asterisk.pattern.as_ref().map_or(Ok(true), |pattern| crate::functions::is_match(column, pattern))?;
+    Ok(matches && asterisk.except.iter().all(|name| name != column))
 }

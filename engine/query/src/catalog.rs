@@ -34,6 +34,8 @@ pub enum Relation {
     Memory { columns: Arc<Columns>, blocks: Vec<Block> },
     /// Its result is converted to the columns' types, by name.
     View { query: Arc<ast::Query>, columns: Arc<Columns>, database: String },
+    /// The rows of other tables under these columns: a Merge table, or a materialized view that differs from its target.
+    Merge { columns: Arc<Columns>, tables: Vec<TableId> },
     /// ClickHouse's table also has the `unmodelled` columns: naming one, or `*`, is NOT_MODELLED.
     System { rows: Block, unmodelled: Vec<&'static str> },
 }
@@ -41,6 +43,9 @@ pub enum Relation {
 /// One replica's view of the tables.
 pub trait Catalog {
     fn relation(&self, id: &TableId) -> Result<Relation>;
+
+    /// The tables of a database whose names match a regular expression.
+    fn matching(&self, database: &str, pattern: &str) -> Result<Vec<(TableId, Arc<Columns>)>>;
 
     /// For `clusterAllReplicas`: each replica's host name and view.
     fn replicas(&self, cluster: &str) -> Result<Vec<(String, Box<dyn Catalog + '_>)>>;

@@ -147,6 +147,7 @@ fn plan_lines(query: &ast::Query, planned: &Planned, accesses: &[Access], shows_
         return None;
     }
     if select.having.is_some()
+        || select.subtotals.is_some()
         || select.with_totals
         || select.qualify.is_some()
         || access.uses_shortcut != is_partly_counted

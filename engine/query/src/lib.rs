@@ -17,7 +17,7 @@ use std::ops::ControlFlow;
 
 use analysis::{Outer, Planned, Planner};
 pub use catalog::{Catalog, Relation, TableId};
-use data::{Block, Field, Result};
+use data::{Block, Field, Result, not_modelled};
 use execution::Runner;
 use expr::{Bound, Context, Subqueries};
 pub use probe::Probe;
@@ -81,6 +81,9 @@ impl<'a> Executor<'a> {
     }
 
     pub fn explain(&self, explain: &ast::Explain) -> Result<Block> {
+        if !self.context.settings.flag("enable_analyzer") {
+            return Err(not_modelled!("EXPLAIN under enable_analyzer = 0"));
+        }
         self.planner().explain(explain, self.context, Outer::default())
     }
 
@@ -89,7 +92,13 @@ impl<'a> Executor<'a> {
     }
 
     fn plan(&self, query: &ast::Query) -> Result<Planned> {
-        self.planner().outermost(query, self.context)
+        // The old analyzer answers a query of one table as the new one does, but refuses others and with other codes.
+        self.planner().outermost(query, self.context).map_err(|error| {
+            if error.is_not_modelled() || self.context.settings.flag("enable_analyzer") {
+                return error;
+            }
+            not_modelled!("what enable_analyzer = 0 does with a query that otherwise fails ({})", error.message)
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use data::sort::Direction;
 use data::{Block, Field, Result};
 use expr::{AggregateCall, Bound, Context, Node, WindowCall};
-use sql::ast::{JoinKind, SetOperator, Strictness};
+use sql::ast::{JoinKind, SetOperator, Strictness, Subtotals};
 use storage::read::{FinalReport, Read, ReadPlan};
 use storage::{Part, Schema};
 
@@ -147,6 +147,7 @@ pub struct Aggregation {
     pub keys: Vec<Field>,
     /// The arguments are all columns.
     pub calls: Vec<(Field, AggregateCall)>,
+    pub subtotals: Option<Subtotals>,
     pub with_totals: bool,
     /// HAVING under WITH TOTALS, which leaves the groups that it drops out of the totals too.
     pub having: Option<Bound>,

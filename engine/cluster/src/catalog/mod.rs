@@ -33,6 +33,7 @@ pub enum TableKind {
         columns: Arc<Columns>,
         blocks: [Vec<Block>; 3],
     },
+    /// Null and Merge, which hold no rows.
     Null {
         columns: Arc<Columns>,
     },
@@ -79,6 +80,16 @@ impl Table {
     /// What SHOW CREATE prints.
     pub fn statement(&self, id: &TableId) -> ast::Create {
         ast::Create { name: table_name(id), definition: self.definition().clone(), ..(*self.create).clone() }
+    }
+
+    /// The database and the pattern of a Merge table.
+    pub(crate) fn merged_tables(&self) -> Option<[String; 2]> {
+        let engine = self.definition().engine.as_ref().filter(|engine| engine.name == "Merge")?;
+        let text = |argument: &ast::Expr| match &argument.kind {
+            ast::ExprKind::Literal(ast::Literal::String(text)) => String::from_utf8(text.clone()).ok(),
+            _ => None,
+        };
+        engine.arguments.iter().map(text).collect::<Option<Vec<_>>>()?.try_into().ok()
     }
 
     /// The inner table of a materialized view that was created without TO.

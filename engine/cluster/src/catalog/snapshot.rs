@@ -5,8 +5,7 @@ use std::sync::Arc;
 use data::{Block, Result};
 use query::{Catalog, Executor, Relation, TableId};
 use sql::Settings;
-use sql::ast::{Expr, Query, Select, Source, SourceKind};
-use storage::{Part, mutation};
+use storage::{Columns, Part, mutation};
 
 use super::{TableKind, table_name};
 use crate::{MergeTree, ReplicaId, World};
@@ -64,10 +63,7 @@ impl Catalog for Snapshot<'_> {
         let (named, id) = (self.world.table(id)?.columns(), self.world.storage_of(&table_name(id))?);
         // A materialized view shows only its own columns of the target.
         if named.ordinary != self.world.table(&id)?.columns().ordinary {
-            let from = Source { kind: SourceKind::Table(table_name(&id)), alias: None, is_final: false, sample: None };
-            let columns = named.ordinary.iter().map(|field| Expr::name(&field.name)).collect();
-            let query = Query::Select(Select { columns, from: Some(from), ..Select::default() }.into()).into();
-            return Ok(Relation::View { query, columns: named.clone().into(), database: id.database });
+            return Ok(Relation::Merge { columns: named.clone().into(), tables: vec![id] });
         }
         Ok(match &self.world.table(&id)?.kind {
             TableKind::MergeTree(table) => {
@@ -76,12 +72,27 @@ impl Catalog for Snapshot<'_> {
             TableKind::Memory { columns, blocks } => {
                 Relation::Memory { columns: columns.clone(), blocks: blocks[self.replica.index()].clone() }
             }
+            TableKind::Null { columns } if let Some([database, pattern]) = self.world.table(&id)?.merged_tables() => {
+                let tables = self.matching(&database, &pattern)?.into_iter().map(|(member, _)| member);
+                Relation::Merge { columns: columns.clone(), tables: tables.filter(|member| *member != id).collect() }
+            }
             TableKind::Null { columns } => Relation::Memory { columns: columns.clone(), blocks: Vec::new() },
             TableKind::View { columns, query } => {
                 Relation::View { query: query.clone(), columns: columns.clone(), database: id.database.clone() }
             }
             TableKind::MaterializedView { .. } => unreachable!("storage_of goes on to the target"),
         })
+    }
+
+    fn matching(&self, database: &str, pattern: &str) -> Result<Vec<(TableId, Arc<Columns>)>> {
+        self.world.check_database(database)?;
+        let mut found = Vec::new();
+        for (id, table) in self.world.tables().filter(|(id, _)| id.database == database) {
+            if expr::functions::is_match(&id.name, pattern)? {
+                found.push((id.clone(), table.columns().clone().into()));
+            }
+        }
+        Ok(found)
     }
 
     /// A pasted query names the reader's own cluster, so every name means the three replicas.

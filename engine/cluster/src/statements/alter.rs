@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use data::{Block, Result, bail, error, not_modelled};
-use expr::{ColumnScope, bind};
+use expr::{Bound, ColumnScope, bind};
 use query::TableId;
 use sql::ast::{self, AlterCommand, Expr, Literal, Partition, TableName};
 use storage::{Schema, mutation};
@@ -16,6 +16,8 @@ use crate::{Change, Mutation, ReplicaId, TableKind, Work};
 impl Run<'_> {
     /// In ClickHouse's order: changes to the definition, then mutations, then partition commands.
     pub(super) fn alter(&mut self, name: &TableName, commands: &[AlterCommand]) -> Result<()> {
+        let columns = self.world.table(&self.world.existing(name)?)?.columns();
+        commands.iter().try_for_each(|command| columns.check_alterable(command))?;
         let (mut mutations, mut changes, mut on_partitions) = (Vec::new(), Vec::new(), Vec::new());
         for command in commands {
             match command {
@@ -32,8 +34,9 @@ impl Run<'_> {
             self.change_definition(name, &changes)?;
         }
         if !mutations.is_empty() {
-            if self.world.tables[&self.world.storage_of(name)?].engine() == "Memory" {
-                return Err(not_modelled!("mutations of a Memory table"));
+            let id = self.world.storage_of(name)?;
+            if self.world.tables[&id].engine() == "Memory" {
+                return mutations.iter().try_for_each(|command| self.mutate_memory(&id, command));
             }
             // The new definition stays even if the mutation is refused.
             self.mutate(&self.world.merge_tree_named(name, "mutations")?, mutations, "mutations_sync")
@@ -114,6 +117,7 @@ impl Run<'_> {
                     (*source, *query, create.query) = (self.leftmost_table(&new)?, new.clone().into(), Some(new));
                     continue;
                 }
+                (AlterCommand::ModifyTtl(_), _) => bail!(BAD_ARGUMENTS, "The engine {engine} takes no TTL"),
                 (_, TableKind::Null { .. }) => {}
                 (_, TableKind::Memory { blocks, .. }) if engine == "Memory" => {
                     if blocks.iter().any(|blocks| !blocks.is_empty()) {
@@ -139,6 +143,43 @@ impl Run<'_> {
         }
         table.create = create.into();
         self.world.tables.insert(id.clone(), table.into());
+        Ok(())
+    }
+
+    /// A Memory table's rows change at once.
+    fn mutate_memory(&mut self, id: &TableId, command: &AlterCommand) -> Result<()> {
+        let refusal = || not_modelled!("this mutation of a Memory table");
+        let (replica, context) = (self.world.connection.replica.index(), self.context.clone());
+        let (assignments, filter) = match command {
+            AlterCommand::Update { assignments, partition: None, filter } => (Some(assignments), filter),
+            AlterCommand::Delete { partition: None, filter } => (None, filter),
+            _ => return Err(refusal()),
+        };
+        let fields = self.world.tables[id].columns().stored.clone();
+        if fields != self.world.tables[id].columns().ordinary {
+            return Err(refusal());
+        }
+        let bound = self.query(|executor| {
+            let mut scope = ColumnScope { subqueries: Some(executor), ..ColumnScope::new(&context, &fields) };
+            let (hit, mut values) = (bind(filter, &mut scope)?, Vec::new());
+            for (name, value) in assignments.into_iter().flatten() {
+                let field = fields.iter().find(|field| *field.name == **name).ok_or_else(refusal)?;
+                let choices = vec![hit.clone(), bind(value, &mut scope)?.cast(&field.ty)?, Bound::column(field)];
+                values.push((field, Bound::call("if", choices, &context)?.cast(&field.ty)?));
+            }
+            Ok((Bound::defined("isZeroOrNull(a)", &[hit], &context)?, values))
+        });
+        let (is_missed, values) = bound.map_err(|_| refusal())?;
+        let TableKind::Memory { blocks, .. } = &mut self.world.table_mut(id).kind else { return Err(refusal()) };
+        for block in &mut blocks[replica] {
+            let old = block.clone();
+            for (field, value) in &values {
+                block.set((*field).clone(), value.evaluate(&old)?);
+            }
+            if assignments.is_none() {
+                *block = old.filter(&is_missed.matches(&old)?);
+            }
+        }
         Ok(())
     }
 
@@ -175,7 +216,12 @@ impl Run<'_> {
 
     fn mutate(&mut self, id: &TableId, commands: Vec<AlterCommand>, sync_setting: &str) -> Result<()> {
         let (schema, context) = (self.world.merge_tree(id).schema.clone(), self.context.clone());
-        self.query(|executor| mutation::validate(&schema, &commands, executor, &context))?;
+        let deletes = |command: &AlterCommand| matches!(command, AlterCommand::Delete { .. });
+        if schema.definition.old_engine.is_some() && commands.iter().any(deletes) {
+            return Err(not_modelled!("ALTER DELETE on a table made with the deprecated syntax"));
+        }
+        self.query(|executor| mutation::validate(&schema, &commands, executor, &context))
+            .map_err(|error| schema.columns.excuse(error))?;
         let mutation = self.submit(id, self.world.connection.replica, commands)?;
         self.await_mutation(id, &mutation, sync_setting)
     }

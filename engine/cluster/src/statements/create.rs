@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use data::{Field, Result, bail, error, not_modelled};
-use expr::Bound;
+use expr::{Bound, ColumnScope};
 use query::TableId;
 use sql::ast::{self, Create, CreateKind, Definition, IfExists, Query, SourceKind};
 use sql::names::{self, Kind};
@@ -22,6 +22,11 @@ impl Run<'_> {
         let exists = self.world.tables.contains_key(&id) || self.world.detached_tables.contains_key(&id);
         match written.if_exists {
             IfExists::Keep if exists => return Ok(()),
+            IfExists::Fail if exists && self.context.settings.flag("create_if_not_exists") => return Ok(()),
+            IfExists::MustReplace => drop(self.world.existing(&written.name)?),
+            _ if self.world.table(&id).is_ok_and(|old| is_temporary(&old.create) != is_temporary(written)) => {
+                return Err(not_modelled!("a temporary table and another of the same name").at(written.name.span));
+            }
             IfExists::Fail if exists => {
                 return Err(error!(TABLE_ALREADY_EXISTS, "Table {id} already exists").at(written.name.span));
             }
@@ -56,9 +61,12 @@ impl Run<'_> {
             )?;
         }
         match query.filter(|_| written.populate && !is_view) {
-            // A table that could not be filled is not created.
             Some(query) => {
-                self.insert_select(&written.name, &[], &query, &sources).inspect_err(|_| self.committed = None)
+                // A table that could not be filled stays, unless it was to replace another.
+                let stays = matches!(written.if_exists, IfExists::Fail | IfExists::Keep);
+                let created = stays.then(|| self.world.clone());
+                self.insert_select(&written.name, &[], &query, &sources)
+                    .inspect_err(|error| self.committed = created.filter(|_| !error.is_not_modelled()))
             }
             None => Ok(()),
         }
@@ -84,6 +92,12 @@ impl Run<'_> {
                 .map_err(|missing| error!(CANNOT_GET_CREATE_TABLE_QUERY, "{}", missing.message).at(name.span))?;
             if model.create.query.is_some() && create.definition.engine.is_none() {
                 bail!(INCORRECT_QUERY, "Cannot CREATE a table AS {id}, it is a view");
+            }
+            if model.definition().old_engine.is_some()
+                && create.definition.engine.is_none()
+                && !self.context.settings.flag("allow_deprecated_syntax_for_merge_tree")
+            {
+                bail!(BAD_ARGUMENTS, "{id} gives its keys as arguments of its engine, which is deprecated");
             }
             inherit(&mut create.definition, model.definition());
         }
@@ -129,6 +143,7 @@ impl Run<'_> {
                 TableKind::MergeTree(MergeTree::new(Schema::new(definition, &self.context)?).into())
             }
             "Distributed" => return Err(ask_for_local_table(&engine)),
+            "Merge" => TableKind::Null { columns: self.merge_columns(definition)? },
             "Null" => TableKind::Null { columns: self.columns(definition)? },
             _ if IN_MEMORY.contains(&name) => {
                 TableKind::Memory { columns: self.columns(definition)?, blocks: Default::default() }
@@ -139,6 +154,24 @@ impl Run<'_> {
             check_plain_engine(&engine, definition)?;
         }
         Ok(kind)
+    }
+
+    /// Also evaluates the engine's arguments, as ClickHouse stores them.
+    fn merge_columns(&self, definition: &mut Definition) -> Result<Arc<Columns>> {
+        let refusal = || not_modelled!("a Merge table without columns, a database's name and a pattern");
+        let engine = definition.engine.as_mut().filter(|engine| engine.arguments.len() == 2).ok_or_else(refusal)?;
+        for argument in &mut engine.arguments {
+            let text = match &argument.kind {
+                ast::ExprKind::Name(path) => Some(path.join(".").into()),
+                _ => expr::bind(argument, &mut ColumnScope::new(&self.context, &[]))
+                    .map_err(|_| refusal())?
+                    .as_constant(),
+            };
+            let Some(data::Value::String(text)) = text else { return Err(refusal()) };
+            *argument =
+                ast::Literal::String(if text.is_empty() { self.context.database.clone().into() } else { text }).into();
+        }
+        if definition.columns.is_empty() { Err(refusal()) } else { self.columns(definition) }
     }
 
     fn materialized_view(
@@ -202,6 +235,10 @@ impl Run<'_> {
     }
 }
 
+fn is_temporary(create: &Create) -> bool {
+    create.kind == CreateKind::Temporary
+}
+
 fn stored_query(create: &Create) -> Result<Arc<Query>> {
     create.query.clone().map(Arc::new).ok_or_else(|| error!(INCORRECT_QUERY, "A view needs AS SELECT"))
 }
@@ -211,13 +248,14 @@ fn inherit(definition: &mut Definition, model: &Definition) {
     definition.columns = model.columns.clone();
     definition.constraints = model.constraints.clone();
     definition.comment = definition.comment.take().or_else(|| model.comment.clone());
-    if definition.engine.as_ref().is_some_and(|engine| !Schema::handles(&engine.name)) {
+    if definition.engine.as_ref().is_some_and(|engine| !Schema::handles(&engine.name) || model.old_engine.is_some()) {
         return;
     }
     let has_own_storage =
         definition.engine.is_some() || definition.order_by.is_some() || !definition.settings.is_empty();
     if !has_own_storage {
         (definition.ttl, definition.settings) = (model.ttl.clone(), model.settings.clone());
+        definition.old_engine = model.old_engine.clone();
     }
     definition.engine = definition.engine.take().or_else(|| model.engine.clone());
     (definition.indexes, definition.projections) = (model.indexes.clone(), model.projections.clone());
@@ -246,7 +284,7 @@ pub(super) fn check_plain_engine(engine: &ast::Engine, definition: &Definition) 
     {
         bail!(BAD_ARGUMENTS, "The engine {} takes no keys, indexes, projections or TTL", engine.name);
     }
-    if !engine.arguments.is_empty() {
+    if !engine.arguments.is_empty() && engine.name != "Merge" {
         bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "The engine {} takes no arguments", engine.name);
     }
     definition

@@ -14,6 +14,7 @@ use storage::part::write::{Inserted, prepare, write_inserted};
 use storage::{Columns, Origin};
 
 use super::Run;
+use crate::world::with_setting;
 use crate::{BlockId, Change, Snapshot, TableKind, Task, Work, World};
 
 /// All tables' active parts together, uncompressed. A merge of all of them must still fit in wasm's 4 GiB.
@@ -72,6 +73,7 @@ impl Run<'_> {
 
     fn insert_data(&mut self, insert: &Insert, format: &str, offset: usize) -> Result<()> {
         let (id, fields) = self.insert_target(&insert.table, &insert.columns)?;
+        self.check_async_insert(&id)?;
         let (text, context) = (&self.text[offset..], self.context.clone());
         let options = sql::ParseOptions { settings: context.settings.clone(), ..self.world.connection.options.clone() };
         let read = self.query(|executor| match format.eq_ignore_ascii_case("Values") {
@@ -99,6 +101,18 @@ impl Run<'_> {
         self.await_quorum(&id)
     }
 
+    /// An asynchronous insert that waits for its flush is an ordinary one, but for how it deduplicates.
+    fn check_async_insert(&self, id: &TableId) -> Result<()> {
+        let (settings, replica) = (&self.context.settings, self.world.connection.replica);
+        let table = self.world.tables[id].merge_tree();
+        let deduplicates = table.is_some_and(|table| table.ledger(replica).window(&table.schema.settings) > 0)
+            || settings.flag("deduplicate_blocks_in_dependent_materialized_views");
+        if settings.flag("async_insert") && (deduplicates || !settings.flag("wait_for_async_insert")) {
+            return Err(not_modelled!("async_insert without waiting, or with deduplication"));
+        }
+        Ok(())
+    }
+
     fn size_setting(&self, name: &str) -> usize {
         self.context.settings.number(name).try_into().unwrap_or(usize::MAX)
     }
@@ -112,7 +126,11 @@ impl Run<'_> {
         sources: &World,
     ) -> Result<()> {
         let (id, fields) = self.insert_target(table, columns)?;
-        let (catalog, context) = (sources.snapshot_for(&self.context.settings), self.context.clone());
+        let (catalog, mut context) = (sources.snapshot_for(&self.context.settings), self.context.clone());
+        let block_rows = context.settings.number("min_insert_block_size_rows");
+        if context.settings.flag("optimize_trivial_insert_select") && block_rows > 0 && is_trivial(query) {
+            context.settings = with_setting(&context.settings, "max_block_size", block_rows);
+        }
         let executor = Executor::new(&catalog, &context);
         let selected = executor.describe(query)?;
         if selected.len() != fields.len() {
@@ -159,10 +177,13 @@ impl Run<'_> {
     /// The table that gets the rows, and the columns that the statement gives.
     fn insert_target(&self, name: &TableName, list: &[ast::Expr]) -> Result<(TableId, Vec<Field>)> {
         let (named, id) = (self.world.existing(name)?, self.world.storage_of(name)?);
-        if matches!(self.world.tables[&id].kind, TableKind::View { .. }) {
-            return Err(error!(NOT_IMPLEMENTED, "{id} is a view, and takes no inserts").at(name.span));
+        if let engine @ ("View" | "Merge") = self.world.tables[&id].engine() {
+            return Err(error!(NOT_IMPLEMENTED, "{id} is a {engine} table, and takes no inserts").at(name.span));
         }
         let columns = self.world.tables[&named].columns();
+        if list.iter().all(|expr| !matches!(expr.kind, ExprKind::Name(_))) {
+            columns.all.iter().try_for_each(|field| columns.check_modelled(&field.name))?;
+        }
         let fields = if list.is_empty() { columns.ordinary.clone() } else { expand_column_list(list, columns)? };
         for (position, field) in fields.iter().enumerate() {
             let span = list.get(position).map_or_else(Span::default, |expr| expr.span);
@@ -319,6 +340,7 @@ impl Run<'_> {
         let (mut matched, mut fields) = (Block::of_rows(output.rows), Vec::new());
         for field in &self.world.tables[&target].columns().all {
             if let Some(position) = output.position(&field.name) {
+                self.world.tables[&target].columns().check_modelled(&field.name)?;
                 matched.push(output.fields[position].clone(), output.columns[position].clone());
                 fields.push(field.clone());
             }
@@ -392,22 +414,38 @@ impl Run<'_> {
     }
 }
 
+/// Whether the query only copies rows. One that aggregates without GROUP BY gives one row, whatever its blocks.
+fn is_trivial(query: &Query) -> bool {
+    let select = match query {
+        Query::Select(select) => select,
+        Query::Combined { operands, .. } => return operands.iter().all(is_trivial),
+    };
+    let conditions = [&select.prewhere, &select.filter, &select.having];
+    let copies = !select.distinct && select.joins.is_empty() && select.group_by.is_none() && select.order_by.is_empty();
+    match select.from.as_ref().map(|source| &source.kind) {
+        Some(ast::SourceKind::Subquery(_)) | None => false,
+        _ => copies && select.limit_by.is_none() && conditions.iter().all(|condition| condition.is_none()),
+    }
+}
+
 /// The columns of `INSERT INTO t (…)` or `DEDUPLICATE BY …`.
 pub(super) fn expand_column_list(list: &[ast::Expr], columns: &Columns) -> Result<Vec<Field>> {
     let mut fields = Vec::new();
     for expr in list {
         match &expr.kind {
             ExprKind::Asterisk(asterisk) => {
-                fields.extend(
-                    columns
-                        .ordinary
-                        .iter()
-                        .filter(|field| asterisk.except.iter().all(|name| **name != *field.name))
-                        .cloned(),
-                );
+                if !asterisk.apply.is_empty() || !asterisk.replace.is_empty() {
+                    return Err(not_modelled!("APPLY or REPLACE in a list of columns").at(expr.span));
+                }
+                for field in if asterisk.pattern.is_some() { &columns.stored } else { &columns.ordinary } {
+                    if expr::is_selected(asterisk, &field.name)? {
+                        fields.push(field.clone());
+                    }
+                }
             }
             ExprKind::Name(path) => {
                 let name = path.join(".");
+                columns.check_modelled(&name)?;
                 let is_alias = matches!(columns.default_of(&name), Some((DefaultKind::Alias, _)));
                 let Some(field) = columns.all.iter().find(|field| *field.name == name && !is_alias) else {
                     let hint = sql::names::hint(&name, columns.stored.iter().map(|field| &*field.name));

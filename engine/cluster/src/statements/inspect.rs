@@ -1,7 +1,7 @@
 //! SHOW CREATE, DESCRIBE, EXISTS and CHECK TABLE.
 
-use data::{Block, DataType, Result, Value, error, not_modelled};
-use sql::ast::{self, ColumnDefinition, TableName};
+use data::{Block, DataType, Result, Value, bail, error, not_modelled};
+use sql::ast::{self, ColumnDefinition, Partition, TableName};
 
 use super::Run;
 use super::create::column_definition;
@@ -36,13 +36,25 @@ impl Run<'_> {
     }
 
     /// The model's files cannot be damaged, so a table always passes.
-    pub(super) fn check_table(&self, name: &TableName) -> Result<Block> {
-        if self.world.tables[&self.world.storage_of(name)?].merge_tree().is_none()
-            || !self.context.settings.flag("check_query_single_value_result")
-        {
-            return Err(not_modelled!("CHECK TABLE, other than its one-value result for a MergeTree table"));
+    pub(super) fn check_table(&self, name: &TableName, only: Option<&Partition>) -> Result<Block> {
+        let table = self.world.tables[&self.world.storage_of(name)?].merge_tree();
+        let table = table.ok_or_else(|| not_modelled!("CHECK TABLE outside the MergeTree family"))?;
+        let mut parts = table.replica(self.world.connection.replica).active.clone();
+        if let Some(only) = only {
+            let id = table.schema.partition_id(only, &self.context)?;
+            parts.retain(|part| *part.name.partition == id);
         }
-        Ok(single("result", DataType::UInt8, true.into()))
+        if let Some(Partition::Part(name)) = only {
+            parts.retain(|part| part.name.to_string() == *name);
+            if parts.is_empty() {
+                bail!(NO_SUCH_DATA_PART, "There is no part {name} to check");
+            }
+        }
+        if self.context.settings.flag("check_query_single_value_result") {
+            return Ok(single("result", DataType::UInt8, true.into()));
+        }
+        let listing = Listing::of(&parts).text("part_path", |part| table.schema.name_of(part));
+        Ok(listing.column("is_passed", DataType::UInt8, |_| true.into()).text("message", |_| String::new()).block)
     }
 }
 

@@ -11,10 +11,12 @@ mod tables;
 
 use std::sync::atomic::Ordering;
 
+use data::text::{write_block, write_pretty};
 use data::{Error, Result, bail, error, not_modelled};
 use expr::Context;
 use query::{Executor, Rows, TableRead};
 use sql::ast::{self, Literal, Statement, StatementKind};
+use sql::{Listed, Settings};
 
 use crate::background::Merges;
 use crate::{Event, World};
@@ -32,15 +34,31 @@ pub struct Outcome {
 pub struct Answer {
     pub rows: Rows,
     pub format: String,
+    /// Those that the statement ran with, which the Pretty formats follow.
+    settings: Settings,
 }
 
 impl Answer {
     pub fn of(statement: &Statement, rows: Rows) -> Self {
-        Answer { rows, format: statement.format.clone().unwrap_or_else(|| "TabSeparated".into()) }
+        let format = statement.format.clone().unwrap_or_else(|| "TabSeparated".into());
+        Answer { rows, format, settings: Settings::default() }
     }
 
     pub fn write_to(&self, out: &mut Vec<u8>) -> Result<()> {
-        data::text::write_block(out, &self.format, &self.rows.block, self.rows.totals.as_ref())
+        let Rows { block, totals } = &self.rows;
+        let Some(text) = write_pretty(&self.format, block, self.settings.flag("output_format_pretty_row_numbers"))
+        else {
+            return write_block(out, &self.format, block, totals.as_ref());
+        };
+        let matters = |setting: &Listed| match setting.name.strip_prefix("output_format_pretty_") {
+            None | Some("row_numbers" | "display_footer_column_names") => false,
+            Some("color") => setting.value == "1",
+            Some(_) => setting.value != setting.default,
+        };
+        if totals.is_some() || self.settings.list().iter().any(matters) {
+            return Err(not_modelled!("a Pretty format with totals, or under settings that change its look"));
+        }
+        text.map(|text| out.extend(text.bytes()))
     }
 }
 
@@ -86,12 +104,31 @@ impl Run<'_> {
         // An unknown format fails the statement before it does anything.
         Answer::of(statement, Rows::default()).write_to(&mut Vec::new())?;
         let rows = self.dispatch(&statement.kind)?;
+        self.check_resources()?;
         // sleep() is how a script waits for a mutation; only SIM WAIT lets the server start merges.
         match self.context.slept_ms.load(Ordering::Relaxed) {
             0 => {}
             slept => self.world.wait(slept.div_ceil(1000), Merges::Hold)?,
         }
-        Ok(rows.map(|rows| Answer::of(statement, rows)))
+        Ok(rows.map(|rows| Answer { settings: self.context.settings.clone(), ..Answer::of(statement, rows) }))
+    }
+
+    /// The model counts neither memory nor time, so it refuses where a limit on one comes within sight.
+    fn check_resources(&mut self) -> Result<()> {
+        const LEAST_MEMORY: u64 = 4 << 20;
+        const MEMORY_PER_ROW: u64 = 16;
+        let rows: u64 = self.reads.iter().map(|read| read.plan.rows_read as u64).sum();
+        let needs = [
+            ("max_memory_usage", if rows == 0 { 0 } else { LEAST_MEMORY + rows * MEMORY_PER_ROW }),
+            ("max_execution_time", self.context.slept_ms.load(Ordering::Relaxed).div_ceil(1000)),
+        ];
+        match needs.into_iter().find(|(limit, need)| (1..=*need).contains(&self.context.settings.number(limit))) {
+            Some((limit, _)) => {
+                self.committed = None;
+                Err(not_modelled!("whether this statement stays within {limit}"))
+            }
+            None => Ok(()),
+        }
     }
 
     fn dispatch(&mut self, kind: &StatementKind) -> Result<Option<Rows>> {
@@ -102,7 +139,7 @@ impl Run<'_> {
             StatementKind::Describe(query) => self.describe_query(query)?,
             StatementKind::DescribeTable(table) => self.describe_table(table)?,
             StatementKind::Exists(table) => self.exists(table),
-            StatementKind::CheckTable(table) => self.check_table(table)?,
+            StatementKind::CheckTable(table, only) => self.check_table(table, only.as_ref())?,
             StatementKind::KillMutation { filter, test } => self.kill_mutations(filter, *test)?,
             command => return self.command(command).map(|()| None),
         };
@@ -114,8 +151,8 @@ impl Run<'_> {
             StatementKind::Insert(insert) => self.insert(insert),
             StatementKind::Create(create) => self.create(create),
             StatementKind::CreateDatabase { name, if_not_exists } => self.create_database(name, *if_not_exists),
-            StatementKind::Drop { tables, if_exists } => {
-                tables.iter().try_for_each(|table| self.drop_table(table, *if_exists))
+            StatementKind::Drop { object, tables, if_exists } => {
+                tables.iter().try_for_each(|table| self.drop_table(*object, table, *if_exists))
             }
             StatementKind::DropDatabase { name, if_exists } => self.drop_database(name, *if_exists),
             StatementKind::Truncate { table, if_exists } => self.truncate(table, *if_exists),

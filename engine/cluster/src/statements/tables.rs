@@ -2,7 +2,7 @@
 
 use data::{Result, bail, error, not_modelled};
 use query::TableId;
-use sql::ast::{self, TableName};
+use sql::ast::{self, DroppedObject, TableName};
 
 use super::Run;
 use crate::{TableKind, World};
@@ -43,9 +43,14 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn drop_table(&mut self, name: &TableName, if_exists: bool) -> Result<()> {
-        if let Some(id) = self.found(name, if_exists)? {
-            self.world.remove_table(&id);
+    pub(super) fn drop_table(&mut self, object: DroppedObject, name: &TableName, if_exists: bool) -> Result<()> {
+        let Some(id) = self.found(name, if_exists)? else { return Ok(()) };
+        match object {
+            DroppedObject::Other => return Err(not_modelled!("dropping a dictionary or a function named as a table")),
+            DroppedObject::View if self.world.tables[&id].create.query.is_none() => {
+                bail!(INCORRECT_QUERY, "Table {id} is not a view")
+            }
+            _ => self.world.remove_table(&id),
         }
         Ok(())
     }
@@ -53,6 +58,9 @@ impl Run<'_> {
     pub(super) fn truncate(&mut self, name: &TableName, if_exists: bool) -> Result<()> {
         let Some(id) = self.found(name, if_exists)? else { return Ok(()) };
         let (replica, table) = (self.world.connection.replica, &self.world.tables[&id]);
+        if let engine @ ("View" | "Merge") = table.engine() {
+            bail!(NOT_IMPLEMENTED, "The engine {engine} does not support TRUNCATE");
+        }
         // A view with TO leaves its target alone.
         let id = table.owned_target().cloned().unwrap_or(id);
         self.world.table(&id)?;
@@ -64,8 +72,7 @@ impl Run<'_> {
                 return self.partition_command(&id, &ast::Partition::All, &ast::PartitionCommand::Drop);
             }
             TableKind::Memory { blocks, .. } => blocks[replica.index()].clear(),
-            TableKind::View { .. } => bail!(NOT_IMPLEMENTED, "The engine View does not support TRUNCATE"),
-            TableKind::Null { .. } | TableKind::MaterializedView { .. } => {}
+            _ => {}
         }
         Ok(())
     }

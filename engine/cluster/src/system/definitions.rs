@@ -72,7 +72,7 @@ impl<'a> Snapshot<'a> {
             .text("storage_policy", |(_, table)| of_schema(table, |schema| schema.settings.text("storage_policy").into()))
             .column("total_rows", maybe_count(), |(_, table)| match &table.kind {
                 TableKind::Memory { blocks, .. } => blocks[self.replica.index()].iter().map(|block| block.rows).sum::<usize>().into(),
-                TableKind::Null { .. } => 0_u64.into(),
+                TableKind::Null { .. } if table.engine() == "Null" => 0_u64.into(),
                 _ => self.total(table, |part| part.rows() as u64).into(),
             })
             .column("total_bytes", maybe_count(), |(_, table)| self.total(table, Part::bytes_on_disk).into())
@@ -103,7 +103,7 @@ impl<'a> Snapshot<'a> {
         Listing::of(&rows)
             .table(|row| row.0)
             .text("name", |row| row.2.name.clone())
-            .text("type", |row| row.3.ty.to_string())
+            .text("type", |row| strings(&row.2.ty).concat())
             .count("position", |row| row.4)
             .text("default_kind", |row| default_kind(row.2))
             .text("default_expression", |row| default_expression(row.2))
@@ -118,12 +118,16 @@ impl<'a> Snapshot<'a> {
             .flag("is_in_partition_key", |row| is_in(row.1, &row.2.name, |schema| &schema.partition_key))
             .flag("is_in_sorting_key", |row| is_in(row.1, &row.2.name, |schema| &schema.sorting_key))
             .flag("is_in_primary_key", |row| is_in(row.1, &row.2.name, |schema| &schema.primary_key))
+            .flag("is_in_sampling_key", |row| {
+                let key = &row.1.definition().sample_by;
+                key.as_ref().is_some_and(|key| row.1.columns().read_by(key).contains(&row.3))
+            })
             .text("compression_codec", |row| {
                 if row.2.codecs.is_empty() { String::new() } else { format!("CODEC({})", codecs(row.2)) }
             })
             .text("column", |row| row.2.name.clone())
             .lacking(
-                "is_in_sampling_key character_octet_length numeric_precision numeric_precision_radix numeric_scale
+                "character_octet_length numeric_precision numeric_precision_radix numeric_scale
                 datetime_precision serialization_hint",
             )
     }
@@ -163,6 +167,7 @@ impl<'a> Snapshot<'a> {
             .texts("sorting_key", |(_, projection)| {
                 strings(projection.order_by.iter().map(|item| &item.expr).chain(&projection.group_by))
             })
-            .lacking("query")
+            .text("query", |(_, projection)| projection.query())
+            .lacking("")
     }
 }

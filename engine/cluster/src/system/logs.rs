@@ -77,7 +77,7 @@ fn query_kind(kind: &StatementKind) -> Option<&'static str> {
         ShowCreate(_) => "Show",
         Describe(_) | DescribeTable(_) => "Describe",
         Exists(_) => "Exists",
-        CheckTable(_) => "Check",
+        CheckTable(..) => "Check",
     })
 }
 

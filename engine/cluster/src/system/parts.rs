@@ -56,7 +56,7 @@ fn part_columns<'r, 'a, Row>(rows: &'r [Row], listed: fn(&Row) -> Listed<'a>) ->
     let time = || DataType::DateTime(Default::default());
     Listing::of(rows)
         .text("partition", |row| listed(row).part.partition.text.clone())
-        .text("name", |row| listed(row).part.name.to_string())
+        .text("name", |row| listed(row).table.schema.name_of(listed(row).part))
         .text("part_type", |row| part_type(listed(row).part.format))
         .flag("active", |row| listed(row).outdated.is_none())
         .count("marks", |row| listed(row).part.marks())
@@ -81,7 +81,7 @@ fn part_columns<'r, 'a, Row>(rows: &'r [Row], listed: fn(&Row) -> Listed<'a>) ->
         .text("engine", |row| listed(row).table.schema.definition.engine.iter().map(|engine| &*engine.name).collect())
         .text("disk_name", |row| listed(row).part.disk.name().into())
         .count("bytes", |row| listed(row).part.bytes_on_disk())
-        .text("part_name", |row| listed(row).part.name.to_string())
+        .text("part_name", |row| listed(row).table.schema.name_of(listed(row).part))
 }
 
 /// Picks a column's data files, or its marks. A Compact part has neither, and so no size for each column.
@@ -173,13 +173,13 @@ impl<'a> Snapshot<'a> {
 
     pub(super) fn detached_parts(&self) -> Built {
         let of_table = |(id, table): (&'a TableId, &'a MergeTree)| {
-            table.replica(self.replica).detached.iter().map(move |part| (id, part))
+            table.replica(self.replica).detached.iter().map(move |part| ((id, table), part))
         };
         let rows: Vec<_> = self.merge_trees().flat_map(of_table).collect();
         Listing::of(&rows)
-            .table(|row| row.0)
+            .table(|row| row.0.0)
             .column("partition_id", DataType::String.nullable(), |(_, part)| (*part.name.partition).into())
-            .text("name", |(_, part)| part.name.to_string())
+            .text("name", |((_, table), part)| table.schema.name_of(part))
             .count("bytes_on_disk", |(_, part)| part.bytes_on_disk())
             .text("disk", |(_, part)| part.disk.name().into())
             .column("reason", DataType::String.nullable(), |_| "".into())

@@ -1,5 +1,6 @@
 //! ClickHouse's formats by name, and writing a result in one.
 
+use super::pretty::is_right_aligned;
 use super::strings::{escape, write_string};
 use super::{Style, readable_quantity, write_value};
 use crate::cast::{Mode, cast};
@@ -127,8 +128,7 @@ pub fn write_block(out: &mut Vec<u8>, format: &str, block: &Block, totals: Optio
         })?;
     }
     if layout == Layout::Markdown {
-        let is_right_aligned = |ty: &DataType| ty.is_temporal() || ty.is_number() && *ty != DataType::Bool;
-        out.extend(fields.iter().flat_map(|field| if is_right_aligned(field.ty.base()) { b"|-:" } else { b"|:-" }));
+        out.extend(fields.iter().flat_map(|field| if is_right_aligned(&field.ty) { b"|-:" } else { b"|:-" }));
         out.extend(b"|\n");
     }
 

@@ -3,6 +3,7 @@
 mod formats;
 mod input;
 pub mod json;
+mod pretty;
 mod read;
 mod read_scalar;
 mod strings;
@@ -10,6 +11,7 @@ mod write;
 
 pub use formats::write_block;
 pub use input::{InputRows, read_block};
+pub use pretty::write_pretty;
 pub use read::read_literal;
 pub(crate) use read::{Reader, Source};
 pub use read_scalar::{parse_ipv4, parse_ipv6};

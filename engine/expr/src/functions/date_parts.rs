@@ -27,6 +27,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         of_days(clock, DataType::Date, move |day| day - weekday(day + 1 - first_day))
     })
     .monotonic(always),
+    function("toWeek", 1..=3, week).monotonic(within_cycle),
+    function("toYearWeek", 1..=3, week).monotonic(always),
     function("toStartOfSecond", 1..=2, |call| {
         call.expect(0, |ty| matches!(ty, DataType::DateTime64(..)))?;
         let (clock, ticks) = (Clock::of(call, 0, 1)?, ticks_per_second(&call.types[0]));
@@ -194,6 +196,28 @@ fn part(call: &Signature) -> Result<Kernel> {
 
 fn week_clock(call: &Signature) -> Result<Clock> {
     if call.types[0].is_string() { Err(call.not_modelled()) } else { Clock::of(call, 0, 2) }
+}
+
+/// MySQL's modes: odd ones start the week on Monday, and 2, 3, 6 and 7 have no week 0, as `toYearWeek` never has.
+fn week(call: &Signature) -> Result<Kernel> {
+    let (clock, with_year) = (week_clock(call)?, call.name == "toYearWeek");
+    let mode = if call.types.len() > 1 { call.constant_integer(1)? as i64 } else { 0 };
+    if !(0..8).contains(&mode) || !matches!(clock.ty, DataType::Date | DataType::DateTime(_)) {
+        return Err(call.not_modelled());
+    }
+    // Week 1 holds 4 January, or else is the first whole week, which holds the 7th.
+    let anchor = if matches!(mode, 1 | 3 | 4 | 6) { 3 } else { 6 };
+    let first_week = move |year: i64| {
+        let day = first_of_month(year * 12) + anchor;
+        day - weekday(day + 1 - (mode & 1))
+    };
+    of_days(clock, if with_year { DataType::UInt32 } else { DataType::UInt8 }, move |day| {
+        let mut year = i64::from(civil(day).year);
+        if with_year || mode & 2 != 0 {
+            year += i64::from(day >= first_week(year + 1)) - i64::from(day < first_week(year));
+        }
+        (day - first_week(year)).div_euclid(7) + 1 + if with_year { year * 100 } else { 0 }
+    })
 }
 
 fn day_of_week(call: &Signature) -> Result<Kernel> {

@@ -1,6 +1,6 @@
 //! Functions of the server and the query rather than of the data, and those that only steer evaluation.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use data::{Column, DataType, Result, Value, bail, error, not_modelled};
 use sql::ast::Literal;
@@ -66,6 +66,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("randConstant", 0..=1, |call| Kernel::constant(DataType::UInt32, call.context.rng().u32(..).into()))
         .sees_types()
         .nondeterministic(),
+    function("rowNumberInAllBlocks", 0..=0, |_| {
+        let counted = AtomicU64::new(0);
+        Kernel::new(DataType::UInt64, move |arguments| {
+            let first = counted.fetch_add(arguments.rows as u64, Ordering::Relaxed);
+            Ok((first..first + arguments.rows as u64).collect())
+        })
+    })
+    .volatile()
+    .nondeterministic(),
     function("sleep sleepEachRow", 1..=1, sleep).volatile(),
     function("materialize", 1..=1, |call| Kernel::relabel(call.types[0].clone()))
         .sees_types()

@@ -17,6 +17,7 @@ mod date_arithmetic;
 mod date_parts;
 mod date_text;
 mod decimal;
+mod defined;
 mod division;
 mod encoding;
 mod environment;
@@ -38,12 +39,15 @@ mod tuples_and_maps;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use data::{DataType, Result};
 pub use hashes::sip_hash;
 pub(crate) use kernel::{Arguments, Kernel, at, map, numbers_as, zip};
 pub(crate) use resolve::{Function, MANY, Signature, function};
 pub use splitting::is_token_byte;
 use sql::ast::{Expr, ExprKind};
 use sql::names::{self, Kind};
+
+use crate::{Bound, Context};
 
 const FAMILIES: &[&[Function]] = &[
     aggregate_states::FUNCTIONS,
@@ -57,6 +61,7 @@ const FAMILIES: &[&[Function]] = &[
     date_arithmetic::FUNCTIONS,
     date_parts::FUNCTIONS,
     date_text::FUNCTIONS,
+    defined::FUNCTIONS,
     division::FUNCTIONS,
     encoding::FUNCTIONS,
     environment::FUNCTIONS,
@@ -100,4 +105,10 @@ pub fn find_nondeterministic(expr: &Expr) -> Option<&Expr> {
         }
     });
     first
+}
+
+/// Whether a name matches a regular expression, as `match` would say.
+pub fn is_match(name: &str, pattern: &str) -> Result<bool> {
+    let arguments = [name, pattern].map(|text| Bound::constant(DataType::String, text.into()));
+    Ok(Bound::call("match", arguments.into(), &Context::default())?.as_constant() == Some(true.into()))
 }

@@ -10,7 +10,7 @@ use sql::ast::{self, Expr, ExprKind, JoinCondition, JoinKind, Strictness};
 use super::Planner;
 use super::pipeline::{Pipeline, check_condition, refuse_aggregates};
 use super::scope::{SelectScope, find_column};
-use super::tables::{ColumnKind, Opened, Table, TableColumn};
+use super::tables::{ColumnKind, Nature, Opened, Table, TableColumn};
 use crate::plan::{Demand, Join, JoinKey, Plan, Source, Step, as_field, is_array_join};
 
 /// In 25.8, FINAL on the first table of a join also applies to the tables joined to it. In 26.12 it does not.
@@ -37,6 +37,7 @@ impl<'a> SelectScope<'a> {
             plan = match join {
                 ast::Join::Array { left, arrays } => self.array_join(plan, arrays, *left)?,
                 ast::Join::Table { kind, strictness, source, condition } => {
+                    self.check_join_settings(select, *kind, *strictness)?;
                     let right = self.open(source, inherits_final)?;
                     self.check_names(&right.table, position == 0)?;
                     self.join(plan, right, *kind, *strictness, condition.as_ref())?
@@ -47,9 +48,9 @@ impl<'a> SelectScope<'a> {
     }
 
     fn prewhere(&mut self, prewhere: &Expr, select: &ast::Select, plan: &mut Plan) -> Result<()> {
-        let Some(scan) = Opened::scan_of(&self.tables[0], plan) else {
-            bail!(ILLEGAL_PREWHERE, "PREWHERE needs a MergeTree table")
-        };
+        if self.tables[0].nature == Nature::Derived {
+            bail!(ILLEGAL_PREWHERE, "PREWHERE needs a MergeTree table");
+        }
         let condition = match self.bind(prewhere) {
             Err(_) if !select.joins.is_empty() => return Err(not_modelled!("PREWHERE on what a join brings")),
             bound => bound?,
@@ -59,8 +60,50 @@ impl<'a> SelectScope<'a> {
             bail!(ILLEGAL_PREWHERE, "PREWHERE cannot use arrayJoin");
         }
         check_condition(&condition, "PREWHERE")?;
-        scan.prewhere = Some(condition);
+        match Opened::scan_of(&self.tables[0], plan) {
+            Some(scan) => scan.prewhere = Some(condition),
+            None if self.tables[0].nature == Nature::OfPlainScans => plan.steps.push(Step::Filter(condition)),
+            None => {
+                return Err(not_modelled!(
+                    "PREWHERE through a table that reads others, with FINAL, other engines or other types"
+                ));
+            }
+        }
         Ok(())
+    }
+
+    /// Refuses a join that a setting would change. Other algorithms give the same rows for an ALL join, in another order.
+    fn check_join_settings(&self, select: &ast::Select, kind: JoinKind, strictness: Strictness) -> Result<()> {
+        let settings = &self.context.settings;
+        let is_all = matches!(strictness, Strictness::All | Strictness::Unspecified);
+        let algorithm = settings.text("join_algorithm").split(',').map(str::trim).find(|name| *name != "direct");
+        let is_plain_equality = |join: &ast::Join| match join {
+            ast::Join::Table { condition: Some(JoinCondition::On(on)), .. } => {
+                let parts = on.arguments_of("and").unwrap_or(std::slice::from_ref(on));
+                let is_name = |side: &Expr| matches!(side.kind, ExprKind::Name(_));
+                parts.iter().all(|part| part.arguments_of("equals").is_some_and(|sides| sides.iter().all(is_name)))
+            }
+            _ => true,
+        };
+        let algorithm_matters = match algorithm {
+            Some("hash" | "parallel_hash" | "default" | "auto") => false,
+            Some(_) => !is_all || select.order_by.is_empty() || !select.joins.iter().all(is_plain_equality),
+            None => true,
+        };
+        let changes = [
+            ("enable_analyzer", !settings.flag("enable_analyzer")),
+            ("force_optimize_projection", settings.flag("force_optimize_projection")),
+            ("join_algorithm", algorithm_matters),
+            ("join_any_take_last_row", !is_all && settings.flag("join_any_take_last_row")),
+            (
+                "any_join_distinct_right_table_keys",
+                !is_all && kind != JoinKind::Left && settings.flag("any_join_distinct_right_table_keys"),
+            ),
+        ];
+        match changes.into_iter().find(|(_, matters)| *matters) {
+            Some((name, _)) => Err(not_modelled!("this join under {name} = {}", settings.text(name))),
+            None => Ok(()),
+        }
     }
 
     fn join(

@@ -1,5 +1,6 @@
 //! From a query's syntax to its plan, by the rules of ClickHouse's analyzer.
 
+mod federation;
 mod joins;
 mod pipeline;
 mod sample;

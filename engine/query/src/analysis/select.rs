@@ -15,6 +15,7 @@ use super::{Planned, Planner};
 use crate::plan::{Aggregation, Slice, Sort, Step, is_array_join, is_unrepeatable};
 
 const MAX_STEPS: usize = 250;
+const MAX_SUBTOTAL_KEYS: usize = 8;
 
 /// A typed expression, and where it was written.
 struct Placed {
@@ -89,16 +90,23 @@ impl Clauses {
                 [] => "empty_result_for_aggregation_by_empty_set",
                 _ => "empty_result_for_aggregation_by_constant_keys_on_empty_set",
             };
+            let is_odd = !(1..=MAX_SUBTOTAL_KEYS).contains(&keys.len())
+                || (0..keys.len()).any(|at| keys[at].columns().is_empty() || keys[..at].contains(&keys[at]))
+                || select.with_totals && select.having.is_some();
+            if select.subtotals.is_some() && (is_odd || context.settings.flag("group_by_use_nulls")) {
+                return Err(not_modelled!("ROLLUP or CUBE with these keys, clauses or settings"));
+            }
             let aggregation = Aggregation {
                 keys: Vec::new(),
                 calls: Vec::new(),
+                subtotals: select.subtotals,
                 with_totals: select.with_totals,
                 having: None,
                 empty_for_no_rows: context.settings.flag(setting),
             };
             pipeline.aggregate(aggregation, keys, &calls, self.having.as_ref().map(|having| &having.value))?;
-        } else if select.with_totals {
-            bail!(NOT_IMPLEMENTED, "WITH TOTALS needs GROUP BY or an aggregate function");
+        } else if select.with_totals || select.subtotals.is_some() {
+            bail!(NOT_IMPLEMENTED, "WITH TOTALS, ROLLUP or CUBE needs GROUP BY or an aggregate function");
         } else {
             filter(&mut pipeline, &self.having)?;
         }

@@ -72,11 +72,13 @@ impl SelectScope<'_> {
 
     fn asterisk(&mut self, asterisk: &ast::Asterisk) -> Result<Vec<Output>> {
         let mut outputs = Vec::new();
-        for (name, column) in self.asterisk_columns(&asterisk.qualifier)? {
-            if asterisk.except.iter().any(|except| **except == *column.name) {
-                continue;
-            }
-            outputs.push(match asterisk.replace.iter().find(|expr| expr.alias.as_deref() == Some(&column.name)) {
+        for (name, column) in self.selected_columns(asterisk)? {
+            let replacement = asterisk.replace.iter().find(|expr| expr.alias.as_deref() == Some(&column.name));
+            outputs.push(match replacement {
+                _ if !asterisk.apply.is_empty() => {
+                    let expr = spelt_out(asterisk, &name, &column.name);
+                    Output { name: self.column_name(&expr).into(), value: self.bind(&expr)? }
+                }
                 Some(replacement) => Output { name: column.name, value: self.bind(replacement)? },
                 None => Output { name, value: column.value? },
             });
@@ -84,12 +86,23 @@ impl SelectScope<'_> {
         Ok(outputs)
     }
 
-    fn asterisk_columns(&mut self, qualifier: &[String]) -> Result<Vec<(Arc<str>, TableColumn)>> {
+    fn selected_columns(&mut self, asterisk: &ast::Asterisk) -> Result<Vec<(Arc<str>, TableColumn)>> {
+        let mut selected = Vec::new();
+        for (name, column) in self.asterisk_columns(&asterisk.qualifier, asterisk.pattern.is_some())? {
+            if expr::is_selected(asterisk, &column.name)? {
+                selected.push((name, column));
+            }
+        }
+        Ok(selected)
+    }
+
+    /// Unlike an asterisk, a pattern also sees MATERIALIZED and ALIAS columns.
+    fn asterisk_columns(&mut self, qualifier: &[String], sees_all: bool) -> Result<Vec<(Arc<str>, TableColumn)>> {
         let settings = &self.context.settings;
         let is_included = |column: &TableColumn| match column.kind {
             ColumnKind::Ordinary => true,
-            ColumnKind::Materialized => settings.flag("asterisk_include_materialized_columns"),
-            ColumnKind::Alias => settings.flag("asterisk_include_alias_columns"),
+            ColumnKind::Materialized => sees_all || settings.flag("asterisk_include_materialized_columns"),
+            ColumnKind::Alias => sees_all || settings.flag("asterisk_include_alias_columns"),
             ColumnKind::Virtual => false,
         };
         let mut columns = Vec::new();
@@ -148,16 +161,22 @@ impl SelectScope<'_> {
         let mut arguments = Vec::new();
         for argument in &call.arguments {
             match &argument.kind {
-                ExprKind::Asterisk(asterisk) if asterisk.replace.is_empty() => {
-                    let columns = self.asterisk_columns(&asterisk.qualifier)?.into_iter();
-                    let kept = columns.filter(|(_, column)| !asterisk.except.iter().any(|name| **name == *column.name));
-                    let path = |name: &str| name.split('.').map(Into::into).collect();
-                    arguments.extend(kept.map(|(name, _)| ExprKind::Name(path(&name)).into()));
+                ExprKind::Asterisk(asterisk) => {
+                    let columns = self.selected_columns(asterisk)?;
+                    arguments.extend(columns.iter().map(|(name, column)| spelt_out(asterisk, name, &column.name)));
                 }
-                ExprKind::Asterisk(_) => return Err(not_modelled!("* REPLACE as a function's argument")),
                 own => arguments.push(Expr { kind: lambda(self, argument).unwrap_or(own).clone(), ..argument.clone() }),
             }
         }
         Ok(Some(ExprKind::Call(Box::new(ast::Call { arguments, ..call.clone() }))))
     }
+}
+
+/// What an asterisk makes of one column, whose name in the query is `name`.
+fn spelt_out(asterisk: &ast::Asterisk, name: &str, column: &str) -> Expr {
+    let own = match asterisk.replace.iter().find(|expr| expr.alias.as_deref() == Some(column)) {
+        Some(replacement) => replacement.kind.clone(),
+        None => ExprKind::Name(name.split('.').map(Into::into).collect()),
+    };
+    asterisk.apply.iter().fold(own.into(), |argument, function| Expr::call(function, vec![argument]))
 }

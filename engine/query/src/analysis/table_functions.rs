@@ -6,13 +6,12 @@ use data::cast::{Mode, cast};
 use data::supertype::least_supertype;
 use data::{Block, Column, DataType, Field, Result, Value, bail, error, not_modelled};
 use expr::{Bound, Context, Node};
-use sql::ast::{Expr, ExprKind, SetOperator};
+use sql::ast::{Expr, ExprKind};
 use sql::names::{self, Kind};
 use storage::{Part, Schema};
 
 use super::scope::SelectScope;
 use super::tables::{ColumnKind, Final, Opened, TableColumn};
-use super::{Planned, Planner};
 use crate::plan::{Demand, Numbers, Source};
 use crate::{Relation, TableId};
 
@@ -54,10 +53,12 @@ impl SelectScope<'_> {
         let name = names::canonical(Kind::TableFunction, &call.name).unwrap_or(&call.name);
         let arguments = &call.arguments[..];
         let opened = match name {
-            "cluster" | "clusterAllReplicas" => return self.cluster(name, arguments, mode),
+            "cluster" | "clusterAllReplicas" | "remote" => return self.cluster(name, arguments, mode),
+            "merge" => return self.merge(arguments, mode),
             "numbers" | "numbers_mt" | "zeros" | "zeros_mt" => self.numbers(name, arguments)?,
             "generate_series" | "generateSeries" => self.series(arguments)?,
             "values" => Opened::of_block(self.values(arguments)?),
+            "generateRandom" => self.generate_random(arguments)?,
             "mergeTreeIndex" => self.merge_tree_index(arguments)?,
             "view" => match arguments {
                 [Expr { kind: ExprKind::Subquery(query), .. }] => {
@@ -82,7 +83,7 @@ impl SelectScope<'_> {
     }
 
     /// A name, written bare or as a constant string.
-    fn word(&mut self, expr: &Expr) -> Result<String> {
+    pub fn word(&mut self, expr: &Expr) -> Result<String> {
         if let ExprKind::Name(path) = &expr.kind {
             return Ok(path.join("."));
         }
@@ -90,7 +91,7 @@ impl SelectScope<'_> {
         text.as_str().map(Into::into).ok_or_else(|| error!(BAD_ARGUMENTS, "Expected a name").at(expr.span))
     }
 
-    fn table_id(&mut self, database: &Expr, table: &Expr) -> Result<TableId> {
+    pub fn table_id(&mut self, database: &Expr, table: &Expr) -> Result<TableId> {
         let database = Some(self.word(database)?).filter(|name| !name.is_empty());
         Ok(TableId { database: database.unwrap_or_else(|| self.context.database.clone()), name: self.word(table)? })
     }
@@ -165,6 +166,21 @@ impl SelectScope<'_> {
         Ok(block)
     }
 
+    /// With a seed, the rows would have to be ClickHouse's own.
+    fn generate_random(&mut self, arguments: &[Expr]) -> Result<Opened> {
+        let refusal = || not_modelled!("generateRandom with anything but a list of columns");
+        let [structure] = arguments else { return Err(refusal()) };
+        let mut opened = numbers("zeros", 0, None, 1, &self.context);
+        opened.table.columns.clear();
+        for Field { name, ty } in parse_structure(&self.word(structure)?).ok_or_else(refusal)?? {
+            let field = self.planner.fresh(&name, ty);
+            let value = Bound::defined(&random_value(&field.ty)?, &[], &self.context)?;
+            opened.plan.compute(field.clone(), value.cast(&field.ty)?);
+            opened.table.columns.push(TableColumn::new(name, Ok(Bound::column(&field)), ColumnKind::Ordinary));
+        }
+        Ok(opened)
+    }
+
     fn merge_tree_index(&mut self, arguments: &[Expr]) -> Result<Opened> {
         let id = match arguments {
             [database, table] => self.table_id(database, table)?,
@@ -178,52 +194,21 @@ impl SelectScope<'_> {
         let blocks = parts.iter().map(|part| index_rows(part, &fields)).collect();
         Ok(Opened::new(Source::Blocks(blocks), &fields))
     }
+}
 
-    fn cluster(&mut self, name: &str, arguments: &[Expr], mode: Final) -> Result<Opened> {
-        let id = match arguments {
-            [_] => TableId { database: "system".into(), name: "one".into() },
-            [_, Expr { kind: ExprKind::Name(_) | ExprKind::Literal(_), .. }] => {
-                let full = self.word(&arguments[1])?;
-                let (database, name) = full.split_once('.').unwrap_or((&self.context.database, &full));
-                TableId { database: database.into(), name: name.into() }
-            }
-            [_, database, table] => self.table_id(database, table)?,
-            _ => return Err(not_modelled!("{name} with arguments other than a cluster and a table")),
-        };
-        let mut replicas = self.planner.catalog.replicas(&self.word(&arguments[0])?)?;
-        if name == "cluster" {
-            replicas.retain(|(host, _)| *host == self.context.host);
-        }
-        let mut operands = Vec::new();
-        let mut columns = Vec::new();
-        for (host, catalog) in &replicas {
-            let context = Rc::new(Context { host: host.clone(), ..(*self.context).clone() });
-            let planner = Planner { catalog: &**catalog, ..self.planner.clone() };
-            let Opened { mut plan, mut table } = planner.table(id.clone(), mode, &context)?;
-            let host = Bound::constant(DataType::String, host.as_str().into());
-            table.columns.push(TableColumn::new(HOST_COLUMN, Ok(host), ColumnKind::Virtual));
-            let mut outputs = Vec::new();
-            for column in &table.columns {
-                let Ok(value) = &column.value else { continue };
-                let field = planner.fresh(&column.name, value.ty.clone());
-                plan.compute(field.clone(), value.clone());
-                outputs.push((column.name.clone(), field));
-            }
-            operands.push(Planned { plan, outputs, context });
-            columns = table.columns;
-        }
-        if operands.is_empty() {
-            return Err(not_modelled!("a cluster that lacks this server"));
-        }
-        let mut opened = Opened::from(self.planner.combine(SetOperator::Union, false, operands)?);
-        for column in &mut columns {
-            if let Some(combined) = opened.table.column(&column.name) {
-                column.value.clone_from(&combined.value);
-            }
-        }
-        opened.table.columns = columns;
-        Ok(opened)
-    }
+/// SQL for a random value that converts to the type.
+fn random_value(ty: &DataType) -> Result<String> {
+    Ok(match ty.plain() {
+        DataType::Nullable(inner) => format!("if(rand() % 16 = 0, NULL, {})", random_value(inner)?),
+        DataType::Array(item) => format!("arrayMap(item -> {}, range(rand() % 11))", random_value(item)?),
+        DataType::String => "randomPrintableASCII(rand() % 11)".into(),
+        DataType::Uuid => "generateUUIDv4()".into(),
+        DataType::Date => "toUInt16(rand())".into(),
+        DataType::DateTime(_) => "rand()".into(),
+        DataType::Bool => "rand() % 2".into(),
+        ty if ty.is_integer() || ty.is_float() => "toInt64(rand64())".into(),
+        ty => return Err(not_modelled!("generateRandom of the type {ty}")),
+    })
 }
 
 /// A number of rows, which may be written `1e6`.

@@ -38,6 +38,18 @@ pub struct Table {
     pub id: Option<TableId>,
     pub alias: Option<String>,
     pub columns: Vec<TableColumn>,
+    pub nature: Nature,
+}
+
+/// What is behind a table's name, which decides what PREWHERE and SAMPLE do.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Nature {
+    #[default]
+    Derived,
+    MergeTree,
+    /// Several MergeTree tables read as one, none with FINAL.
+    OfPlainScans,
+    OfOthers,
 }
 
 /// A table, and the plan that reads it.
@@ -87,7 +99,7 @@ impl Opened {
     /// The scan, if this is a MergeTree table itself rather than a view, a CTE or a subquery over one.
     pub fn scan_of<'a>(table: &Table, plan: &'a mut Plan) -> Option<&'a mut Scan> {
         match &mut plan.source {
-            Source::Table(scan) if table.id.as_ref() == Some(&scan.id) => Some(scan),
+            Source::Table(scan) if table.nature == Nature::MergeTree => Some(scan),
             _ => None,
         }
     }
@@ -217,7 +229,8 @@ impl Planner<'_> {
                         demand: Demand::All,
                         context: context.clone(),
                     };
-                    Opened { plan: Source::Table(Box::new(scan)).into(), table: Table { columns, ..Table::default() } }
+                    let table = Table { columns, nature: Nature::MergeTree, ..Table::default() };
+                    Opened { plan: Source::Table(Box::new(scan)).into(), table }
                 }
                 Relation::Memory { columns, blocks } => {
                     refuse_final("Memory or Null")?;
@@ -228,6 +241,7 @@ impl Planner<'_> {
                 Relation::View { query, columns, database } => {
                     self.view(&query, &columns, &Context { database, ..(**context).clone() })?
                 }
+                Relation::Merge { columns, tables } => self.merge(&columns, tables, mode, context)?,
                 Relation::System { rows, unmodelled } => {
                     refuse_final("system")?;
                     let mut opened = Opened::of_block(rows);
@@ -262,13 +276,20 @@ impl Planner<'_> {
     }
 }
 
-fn stored_table_columns(columns: &Columns, context: &Context) -> Vec<TableColumn> {
+pub fn stored_table_columns(columns: &Columns, context: &Context) -> Vec<TableColumn> {
     let mut scope = ColumnScope { aliases: &columns.aliases, ..ColumnScope::new(context, &columns.stored) };
     let column = |field: &Field| {
         if has(&columns.ordinary, field) {
             Some(TableColumn::of(field, ColumnKind::Ordinary))
         } else if has(&columns.stored, field) {
             Some(TableColumn::of(field, ColumnKind::Materialized))
+        } else if let Err(refusal) = columns.check_modelled(&field.name) {
+            let kind = if columns.default_of(&field.name).is_none_or(|(kind, _)| *kind == ast::DefaultKind::Default) {
+                ColumnKind::Ordinary
+            } else {
+                ColumnKind::Materialized
+            };
+            Some(TableColumn::new(field.name.clone(), Err(refusal), kind))
         } else if columns.aliases.iter().any(|(alias, _)| alias.name == field.name) {
             let value = scope.name(&[field.name.to_string()]).map_err(data::Error::unplaced);
             Some(TableColumn::new(field.name.clone(), value, ColumnKind::Alias))

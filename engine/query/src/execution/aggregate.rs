@@ -1,11 +1,13 @@
-//! GROUP BY, and the row that WITH TOTALS adds.
+//! GROUP BY, and the rows that WITH TOTALS, ROLLUP and CUBE add.
 
+use data::sort::{Direction, permutation};
 use data::{Block, Column, Field, Result, with_fields};
 use expr::aggregate::{Accumulator, Groups};
 use expr::{AggregateCall, Bound};
+use sql::ast::Subtotals;
 
-use super::{MORE, Runner, Shortcut, Sink, Totals, check_held, columns_of, evaluate_all, grouper_for};
-use crate::plan::{Aggregation, Flow, has};
+use super::{MORE, Runner, Shortcut, Sink, Totals, check_held, columns_of, evaluate_all, grouper_for, projection};
+use crate::plan::{Aggregation, Flow, Source, has};
 
 impl Runner<'_> {
     pub(super) fn aggregate(
@@ -24,7 +26,8 @@ impl Runner<'_> {
         let mut grouper = grouper_for(keys);
         let mut accumulators: Vec<_> = calls.iter().map(|(_, call)| call.function.accumulator()).collect();
         let mut has_rows = false;
-        let runner = self.with_shortcut(Shortcut::of(input, aggregation)?);
+        let mut runner = self.with_shortcut(Shortcut::of(input, aggregation)?);
+        runner.has_aggregate_projection = projection::answers(input, aggregation)?;
         let only_counts = runner.shortcut == Shortcut::Count;
         let mut count = 0;
         runner.run(input, if only_counts { &[] } else { &needed }, &mut |block| {
@@ -53,6 +56,9 @@ impl Runner<'_> {
             _ => Block { fields: keys.clone(), columns: grouper.keys(), rows: grouper.groups() },
         };
         drop(grouper);
+        if let Some(kind) = aggregation.subtotals {
+            return self.with_subtotals(kind, result, &calls, accumulators, aggregation.with_totals, sink);
+        }
         let mut totals = None;
         if aggregation.with_totals {
             totals = Some(finish_with_totals(&mut result, &calls, accumulators, having.as_ref())?);
@@ -65,12 +71,94 @@ impl Runner<'_> {
                 result.push(field.clone(), column);
             }
         }
-        let key_types = Vec::from_iter(result.fields.iter().take(keys.len()).map(|key| key.ty.clone()));
-        if let Some(order) = expr::aggregate::group_by_order(&columns_of(&result, keys), &key_types) {
+        let sorted_by = keys_in_table_order(input, keys)?;
+        let order = match &sorted_by[..] {
+            [] => hash_order(&result, keys),
+            _ => {
+                let ascending = |column| (column, Direction { descending: false, nulls_first: false });
+                let columns = columns_of(&result, &with_fields(&sorted_by, keys.clone()));
+                permutation(&Vec::from_iter(columns.into_iter().map(ascending)), result.rows, None)
+            }
+        };
+        if let Some(order) = order {
             result = result.take(&order);
         }
         self.emit_block(&result, sink).map(|_| totals)
     }
+
+    /// Each level merges the states of the groups that are equal once its dropped keys are set to their defaults.
+    fn with_subtotals(
+        &self,
+        kind: Subtotals,
+        mut groups: Block,
+        calls: &[&(Field, AggregateCall)],
+        accumulators: Vec<Box<dyn Accumulator>>,
+        with_totals: bool,
+        sink: Sink,
+    ) -> Result<Totals> {
+        let keys = groups.fields.clone();
+        for (accumulator, (field, _)) in accumulators.into_iter().zip(calls) {
+            let states = accumulator.states(groups.rows)?;
+            groups.push(field.clone(), states);
+        }
+        let in_order = |block: Block| hash_order(&block, &keys).map(|order| block.take(&order)).unwrap_or(block);
+        let groups = in_order(groups);
+        // The last key is the lowest bit of `dropped`.
+        let level = |finer: &Block, dropped: usize, least_rows: usize| -> Result<Block> {
+            let key = |(at, key): (usize, &Field)| match dropped >> (keys.len() - 1 - at) & 1 {
+                0 => finer.columns[at].clone(),
+                _ => Column::defaults(&key.ty, finer.rows.max(least_rows)),
+            };
+            let mut grouper = grouper_for(&keys);
+            let ids = grouper.assign(&Vec::from_iter(keys.iter().enumerate().map(key)), finer.rows.max(least_rows));
+            let mut level = Block { fields: keys.clone(), columns: grouper.keys(), rows: grouper.groups() };
+            for ((field, call), states) in calls.iter().zip(&finer.columns[keys.len()..]) {
+                let mut accumulator = call.function.accumulator();
+                accumulator.merge(Groups::Many { ids: &ids[..finer.rows], count: level.rows }, states)?;
+                level.push(field.clone(), accumulator.states(level.rows)?);
+            }
+            Ok(in_order(level))
+        };
+        let finish = |mut level: Block| -> Result<Block> {
+            let (ids, count) = (Vec::from_iter(0..level.rows as u32), level.rows);
+            for ((_, call), states) in calls.iter().zip(&mut level.columns[keys.len()..]) {
+                *states = merge(call, Groups::Many { ids: &ids, count }, count, states)?;
+            }
+            Ok(level)
+        };
+        let (all, mut current) = ((1 << keys.len()) - 1, groups.clone());
+        for dropped in (0..=all).filter(|dropped: &usize| kind == Subtotals::Cube || (dropped + 1).is_power_of_two()) {
+            if dropped > 0 {
+                current = level(if kind == Subtotals::Cube { &groups } else { &current }, dropped, 0)?;
+            }
+            if self.emit_block(&finish(current.clone())?, sink)?.is_break() {
+                break;
+            }
+        }
+        with_totals.then(|| finish(level(&groups, all, 1)?)).transpose()
+    }
+}
+
+fn hash_order(groups: &Block, keys: &[Field]) -> Option<Vec<u32>> {
+    let types = Vec::from_iter(keys.iter().map(|key| key.ty.clone()));
+    expr::aggregate::group_by_order(&columns_of(groups, keys), &types)
+}
+
+/// Under `optimize_aggregation_in_order`, the keys that start the table's sorting key: groups come out in their order.
+fn keys_in_table_order(input: Flow, keys: &[Field]) -> Result<Vec<Field>> {
+    let Source::Table(scan) = input.source else { return Ok(Vec::new()) };
+    if !scan.context.settings.flag("optimize_aggregation_in_order") {
+        return Ok(Vec::new());
+    }
+    let definitions = keys.iter().map(|key| input.definition(&Bound::column(key))).collect::<Result<Vec<_>>>()?;
+    let key_for = |element| definitions.iter().position(|definition| definition.as_ref() == Some(element));
+    Ok(scan.schema.sorting_key.bound.iter().map_while(key_for).map(|position| keys[position].clone()).collect())
+}
+
+fn merge(call: &AggregateCall, groups: Groups, count: usize, states: &Column) -> Result<Column> {
+    let mut accumulator = call.function.accumulator();
+    accumulator.merge(groups, states)?;
+    accumulator.finish(count)
 }
 
 /// Adds the results to the keys in `groups`, drops the groups that fail HAVING, and gives the totals of the others.
@@ -82,11 +170,6 @@ fn finish_with_totals(
 ) -> Result<Block> {
     let defaults = groups.fields.iter().map(|key| Column::defaults(&key.ty, 1)).collect();
     let mut totals = Block { fields: groups.fields.clone(), columns: defaults, rows: 1 };
-    let merge = |call: &AggregateCall, groups: Groups, count: usize, states: &Column| {
-        let mut accumulator = call.function.accumulator();
-        accumulator.merge(groups, states)?;
-        accumulator.finish(count)
-    };
     let count = groups.rows;
     let ids: Vec<u32> = (0..count as u32).collect();
     let states = accumulators.into_iter().map(|accumulator| accumulator.states(count)).collect::<Result<Vec<_>>>()?;

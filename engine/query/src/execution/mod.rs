@@ -3,6 +3,7 @@
 
 mod aggregate;
 mod join;
+mod projection;
 mod rows;
 mod sort;
 mod sources;
@@ -39,6 +40,8 @@ pub struct Runner<'a> {
     /// What the step straight above the table lets the scan leave out, and the rows left out for `count()`.
     shortcut: Shortcut,
     counted: Cell<usize>,
+    /// A projection holds the states that the aggregation above the table needs.
+    has_aggregate_projection: bool,
     /// For EXPLAIN: the sources give no rows, and each table says here what it would read.
     dry_run: Option<&'a RefCell<Vec<Access>>>,
 }
@@ -51,6 +54,7 @@ impl<'a> Runner<'a> {
             block_rows: block_rows(context),
             shortcut: Shortcut::None,
             counted: Cell::new(0),
+            has_aggregate_projection: false,
             dry_run: None,
         }
     }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use data::{BLOCK_ROWS, Field, Result, bail, not_modelled};
 use expr::{Bound, Context, Node};
-use sql::ast::{self, ExprKind};
+use sql::ast;
 use storage::read::{PartPlan, Read, ReadPlan, Verdict};
 use storage::table::ROW_EXISTS;
 use storage::{Part, Schema};
 
+use super::projection::possible_projection;
 use super::{Runner, Sink, pass_on};
 use crate::TableRead;
 use crate::plan::{Aggregation, Demand, Flow, Scan, Source, Step, all_of, is_unrepeatable};
@@ -45,6 +46,7 @@ impl Shortcut {
         let ([Step::Filter(_), rest @ ..] | rest) = input.steps;
         if scan.is_final
             || scan.sample.is_some()
+            || aggregation.subtotals.is_some()
             || aggregation.with_totals
             || rest.iter().any(|step| !matches!(step, Step::Compute(_)))
         {
@@ -131,6 +133,7 @@ impl Runner<'_> {
             return Ok(());
         }
         if summarised.is_none() {
+            self.check_forced_projection(scan, &plan, wanted)?;
             self.check_scan(scan, &plan, wanted)?;
         }
         let runner = Runner::new(&scan.context, self.reads);
@@ -223,31 +226,4 @@ fn as_summarised(plan: &ReadPlan) -> ReadPlan {
     let verdicts = plan.parts.iter_mut().flat_map(|part| &mut part.granules).map(|(_, verdict)| verdict);
     verdicts.filter(|verdict| **verdict == Verdict::Read).for_each(|verdict| *verdict = Verdict::Counted);
     plan
-}
-
-/// A projection that has all the columns needed, and so might be read instead of the table.
-fn possible_projection(scan: &Scan, wanted: &[Field]) -> Option<String> {
-    if scan.is_final || !scan.context.settings.flag("optimize_use_projections") {
-        return None;
-    }
-    let has_column = |projection: &ast::Projection, field: &Field| {
-        let mut found = false;
-        let order_by = projection.order_by.iter().map(|item| &item.expr);
-        for expr in projection.columns.iter().chain(&projection.group_by).chain(order_by) {
-            expr.walk(&mut |node| match &node.kind {
-                ExprKind::Name(path) => found |= path.join(".") == *field.name,
-                ExprKind::Asterisk(_) => found = true,
-                _ => {}
-            });
-        }
-        found
-    };
-    let is_built =
-        |projection: &ast::Projection| scan.parts.iter().any(|part| part.projections.contains_key(&projection.name));
-    // A projection of `_part_offset` is an index: it prunes the table whatever columns are read.
-    let offset = Field::new("_part_offset", data::DataType::UInt64);
-    let mut built = scan.schema.definition.projections.iter().filter(|projection| is_built(projection));
-    built
-        .find(|projection| has_column(projection, &offset) || wanted.iter().all(|field| has_column(projection, field)))
-        .map(|projection| projection.name.clone())
 }

@@ -82,6 +82,7 @@ fn before(step: &Step, condition: &Bound) -> Result<Option<Bound>> {
         }
         Step::Aggregate(aggregation) => {
             aggregation.having.is_none()
+                && aggregation.subtotals.is_none()
                 && !aggregation.keys.is_empty()
                 && condition.columns().iter().all(|column| has(&aggregation.keys, column))
         }

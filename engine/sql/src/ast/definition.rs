@@ -32,6 +32,8 @@ pub enum IfExists {
     Fail,
     Keep,
     Replace,
+    /// REPLACE TABLE, which fails if there is none.
+    MustReplace,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,6 +43,8 @@ pub struct Definition {
     pub constraints: Vec<Constraint>,
     pub projections: Vec<Projection>,
     pub engine: Option<Engine>,
+    /// `MergeTree(date, key, granularity)` as written. It is printed in place of the clauses that it stands for.
+    pub old_engine: Option<Engine>,
     pub partition_by: Option<Expr>,
     /// Wherever it was written: on a column, in the column list, or after the engine.
     pub primary_key: Option<Expr>,
@@ -66,6 +70,8 @@ pub struct ColumnDefinition {
     pub comment: Option<String>,
     pub codecs: Vec<TypeName>,
     pub ttl: Option<Expr>,
+    /// Sizes of compressed blocks, which change no answer.
+    pub settings: Vec<Setting>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

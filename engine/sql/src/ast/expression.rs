@@ -75,12 +75,15 @@ pub struct Window {
     pub rows: Option<(Option<i64>, Option<i64>)>,
 }
 
-/// `t.* EXCEPT (a) REPLACE (b + 1 AS b)`
+/// `t.* EXCEPT (a) REPLACE (b + 1 AS b) APPLY sum`, or `COLUMNS('pattern')` in place of the asterisk.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Asterisk {
     pub qualifier: Vec<String>,
+    pub pattern: Option<String>,
     pub except: Vec<String>,
     pub replace: Vec<Expr>,
+    /// The names of functions.
+    pub apply: Vec<String>,
 }
 
 /// A type, and anything else written like one: `Decimal(9, 2)`, `ZSTD(1)`, `bloom_filter(0.01)`.

@@ -59,6 +59,7 @@ pub struct Select {
     pub prewhere: Option<Expr>,
     pub filter: Option<Expr>,
     pub group_by: Option<GroupBy>,
+    pub subtotals: Option<Subtotals>,
     pub with_totals: bool,
     pub having: Option<Expr>,
     pub qualify: Option<Expr>,
@@ -142,6 +143,12 @@ pub enum JoinCondition {
 pub enum GroupBy {
     All,
     Keys(Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subtotals {
+    Rollup,
+    Cube,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -22,8 +22,8 @@ pub enum StatementKind {
         name: String,
         if_not_exists: bool,
     },
-    /// Also DROP VIEW.
     Drop {
+        object: DroppedObject,
         tables: Vec<TableName>,
         if_exists: bool,
     },
@@ -71,8 +71,16 @@ pub enum StatementKind {
     Describe(Query),
     DescribeTable(TableName),
     Exists(TableName),
-    CheckTable(TableName),
+    CheckTable(TableName, Option<Partition>),
     Sim(Sim),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DroppedObject {
+    Table,
+    View,
+    /// A dictionary or a function.
+    Other,
 }
 
 #[derive(Clone, Debug, PartialEq)]

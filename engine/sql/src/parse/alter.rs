@@ -128,7 +128,7 @@ impl Parser<'_, '_> {
         let if_exists = self.eat("IF EXISTS");
         let after_name = (1..).step_by(2).find(|&ahead| !self.is_at(ahead, ".")).unwrap_or(1);
         if self.is_any_at(after_name, "MODIFY SETTING|RESET SETTING|REMOVE SETTINGS") {
-            return Err(self.unsupported("a column with SETTINGS"));
+            return Err(self.unsupported("changing one setting of a column"));
         } else if !self.is_at(after_name, "REMOVE") {
             return Ok(AlterCommand::ModifyColumn { column: self.column()?, if_exists, position: self.position()? });
         }
@@ -163,7 +163,7 @@ impl Parser<'_, '_> {
         Ok(AlterCommand::Partition(partition, command))
     }
 
-    fn partition_or_part(&mut self) -> Result<Partition> {
+    pub(super) fn partition_or_part(&mut self) -> Result<Partition> {
         if self.expect_any("PARTITION|PART")? == "PART" { self.string().map(Partition::Part) } else { self.partition() }
     }
 

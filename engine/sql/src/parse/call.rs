@@ -92,6 +92,9 @@ impl Parser<'_, '_> {
 
     /// After `name(`.
     pub(super) fn function(&mut self, name: &str, start: usize) -> Result<Expr> {
+        if name.eq_ignore_ascii_case("columns") {
+            return self.matcher(start);
+        }
         let Some((name, arguments)) = self.special_arguments(name, start)? else { return self.plain_call(name, start) };
         self.expect(")")?;
         self.call(name, arguments, start)
@@ -102,7 +105,6 @@ impl Parser<'_, '_> {
         let has_unit = self.is_at(1, ",") && unit(self.text(0)).is_some();
         Ok(Some(match name.to_ascii_lowercase().as_str() {
             "cast" => ("CAST", self.cast()?),
-            "columns" => return Err(data::not_modelled!("COLUMNS").at(self.since(start))),
             "exists" if self.is_query_at(0) || self.is("(") => {
                 let query = self.query()?;
                 ("exists", vec![self.node(ExprKind::Subquery(query.into()), start)])

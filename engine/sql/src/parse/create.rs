@@ -13,9 +13,11 @@ use crate::ast::*;
 const COLUMN_OPTIONS: &str =
     "DEFAULT|MATERIALIZED|ALIAS|EPHEMERAL|COMMENT|CODEC|TTL|NULL|NOT NULL|FIRST|AFTER|SETTINGS|STATISTICS";
 
+const COLUMN_SETTINGS: [&str; 2] = ["min_compress_block_size", "max_compress_block_size"];
+
 impl Parser<'_, '_> {
     /// After CREATE or REPLACE. Query settings that stand among the table's own are added to `settings`.
-    pub(super) fn create(&mut self, settings: &mut Vec<Setting>) -> Result<StatementKind> {
+    pub(super) fn create(&mut self, verb: &str, settings: &mut Vec<Setting>) -> Result<StatementKind> {
         let replace = self.eat("OR REPLACE");
         self.view_security()?;
         self.refuse("CREATE ", OTHER_OBJECTS)?;
@@ -29,6 +31,7 @@ impl Parser<'_, '_> {
             _ => CreateKind::MaterializedView { to: None },
         };
         let if_exists = match self.eat("IF NOT EXISTS") {
+            _ if verb == "REPLACE" => IfExists::MustReplace,
             _ if replace => IfExists::Replace,
             true => IfExists::Keep,
             false => IfExists::Fail,
@@ -233,7 +236,12 @@ impl Parser<'_, '_> {
         column.codecs = self.after("CODEC", Self::codecs)?.unwrap_or_default();
         self.refuse("a column with ", "STATISTICS")?;
         column.ttl = self.after("TTL", Self::expr)?;
-        self.refuse("a column with ", "SETTINGS (")?;
+        if self.eat("SETTINGS (") {
+            column.settings = self.list_until(")", Self::setting)?;
+            if let Some(other) = column.settings.iter().find(|setting| !COLUMN_SETTINGS.contains(&&*setting.name)) {
+                return Err(error!(UNKNOWN_SETTING, "A column has no setting {}", other.name).at(other.span));
+            }
+        }
         Ok(column)
     }
 

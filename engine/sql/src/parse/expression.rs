@@ -298,10 +298,36 @@ impl Parser<'_, '_> {
     }
 
     fn asterisk(&mut self, qualifier: Vec<String>, start: usize) -> Result<Expr> {
-        let mut asterisk = Asterisk { qualifier, ..Asterisk::default() };
+        self.transformers(Asterisk { qualifier, ..Asterisk::default() }, start)
+    }
+
+    /// After `COLUMNS(`.
+    pub(super) fn matcher(&mut self, start: usize) -> Result<Expr> {
+        if self.kind(0) != Kind::String {
+            return Err(self.unsupported("COLUMNS with a list of names"));
+        }
+        let pattern = Some(self.string()?);
+        self.expect(")")?;
+        self.transformers(Asterisk { pattern, ..Asterisk::default() }, start)
+    }
+
+    fn transformers(&mut self, mut asterisk: Asterisk, start: usize) -> Result<Expr> {
         loop {
-            self.refuse("* ", "APPLY|EXCEPT STRICT|REPLACE STRICT")?;
-            if self.is("EXCEPT") && !self.is_query_at(1) && !self.is_any_at(1, "( SELECT|ALL|DISTINCT") {
+            self.refuse("* ", "EXCEPT STRICT|REPLACE STRICT")?;
+            if !asterisk.apply.is_empty() {
+                self.refuse("APPLY before ", "EXCEPT|REPLACE")?;
+            }
+            if self.eat("APPLY") {
+                let has_bracket = self.eat("(");
+                let name = self.name();
+                if name.is_err() || self.is_any("(|->|,") && has_bracket || self.is_any("(|->") {
+                    return Err(self.unsupported("APPLY of anything but a function's name"));
+                }
+                asterisk.apply.push(name?);
+                if has_bracket {
+                    self.expect(")")?;
+                }
+            } else if self.is("EXCEPT") && !self.is_query_at(1) && !self.is_any_at(1, "( SELECT|ALL|DISTINCT") {
                 self.skip(1);
                 if self.kind(usize::from(self.is("("))) == Kind::String {
                     return Err(self.unsupported("* EXCEPT with a pattern"));

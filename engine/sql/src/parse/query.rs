@@ -137,11 +137,16 @@ impl Parser<'_, '_> {
         select.prewhere = self.after("PREWHERE", Self::aliased)?;
         select.filter = self.after("WHERE", Self::aliased)?;
         if self.eat("GROUP BY") {
-            self.refuse("GROUP BY ", "ROLLUP|CUBE|GROUPING SETS")?;
-            select.group_by =
-                Some(if self.eat("ALL") { GroupBy::All } else { GroupBy::Keys(self.list(Self::aliased)?) });
+            self.refuse("GROUP BY ", "GROUPING SETS")?;
+            select.subtotals = self.choose(&[("ROLLUP (", Subtotals::Rollup), ("CUBE (", Subtotals::Cube)]);
+            select.group_by = Some(match select.subtotals {
+                Some(_) => GroupBy::Keys(self.list_until(")", Self::aliased)?),
+                None if self.eat("ALL") => GroupBy::All,
+                None => GroupBy::Keys(self.list(Self::aliased)?),
+            });
         }
-        self.refuse("", "WITH ROLLUP|WITH CUBE")?;
+        let subtotals = [("WITH ROLLUP", Subtotals::Rollup), ("WITH CUBE", Subtotals::Cube)];
+        select.subtotals = select.subtotals.or_else(|| self.choose(&subtotals));
         select.with_totals = self.eat("WITH TOTALS");
         select.having = self.after("HAVING", Self::aliased)?;
         let windows = self.window_clause()?;

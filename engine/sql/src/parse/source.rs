@@ -67,7 +67,7 @@ impl Parser<'_, '_> {
             let name = self.name()?;
             self.skip(1);
             let arguments = self.list_until(")", |parser| {
-                if parser.is_query_at(0) || parser.is("SETTINGS") {
+                if parser.is_query_at(0) || parser.is_any("SETTINGS|view (") {
                     return Err(parser.unsupported("a query or SETTINGS as an argument of a table function"));
                 }
                 parser.aliased()

@@ -8,11 +8,11 @@ use super::tokens::Kind;
 use crate::ast::*;
 use crate::{names, script};
 
-const VERBS: &str = "EXPLAIN|INSERT|CREATE|ALTER|DROP|TRUNCATE|DETACH|ATTACH|RENAME|EXCHANGE|DELETE|UPDATE|OPTIMIZE|KILL|\
+const VERBS: &str = "EXPLAIN|INSERT|CREATE|REPLACE|ALTER|DROP|TRUNCATE|DETACH|ATTACH|RENAME|EXCHANGE|DELETE|UPDATE|OPTIMIZE|KILL|\
     SYSTEM|SET|USE|SHOW|DESCRIBE|DESC|EXISTS|CHECK|SIM";
 
 const OTHER_VERBS: &str = "GRANT|REVOKE|BACKUP|RESTORE|WATCH|UNDROP|BEGIN|START TRANSACTION|COMMIT|ROLLBACK|MOVE|\
-    REPLACE TABLE|REPLACE DICTIONARY|PREPARE|EXECUTE|DEALLOCATE|COPY|SET ROLE|SET DEFAULT ROLE|SET TRANSACTION";
+    REPLACE DICTIONARY|PREPARE|EXECUTE|DEALLOCATE|COPY|SET ROLE|SET DEFAULT ROLE|SET TRANSACTION";
 
 /// What ClickHouse can create and the model cannot.
 pub const OTHER_OBJECTS: &str = "DICTIONARY|FUNCTION|USER|ROLE|ROW POLICY|POLICY|QUOTA|SETTINGS PROFILE|PROFILE|\
@@ -21,6 +21,9 @@ pub const OTHER_OBJECTS: &str = "DICTIONARY|FUNCTION|USER|ROLE|ROW POLICY|POLICY
 /// The first words of SYSTEM statements.
 const SYSTEM_VERBS: &str = "START|STOP|SYNC|FLUSH|DROP|RELOAD|RESTART|RESTORE|WAIT|LOAD|UNLOAD|PREWARM|ENABLE|DISABLE|\
     REFRESH|CANCEL|SHUTDOWN|KILL|SUSPEND|UNFREEZE|JEMALLOC|RESET|TEST|UNLOCK|RECONNECT|REPLICA";
+
+const NO_EFFECT: &str = "FLUSH LOGS|RELOAD CONFIG|FLUSH ASYNC INSERT QUEUE|RELOAD ASYNCHRONOUS METRICS|\
+    RELOAD DICTIONARIES|LOAD PRIMARY KEY|UNLOAD PRIMARY KEY|WAIT LOADING PARTS|SYNC FILE CACHE";
 
 const SHOW_KINDS: &str = "COLUMNS|FIELDS|INDEX|INDEXES|INDICES|KEYS|FULL|EXTENDED|TEMPORARY|DICTIONARIES|SETTINGS|SETTING|\
     CHANGED|CLUSTER|CLUSTERS|PROCESSLIST|MERGES|ENGINES|FUNCTIONS|GRANTS|USERS|ROLES|PROFILES|POLICIES|QUOTA|QUOTAS|\
@@ -48,17 +51,22 @@ impl Parser<'_, '_> {
         use StatementKind::*;
         self.refuse("", OTHER_VERBS)?;
         let Some(verb) = self.eat_any(VERBS) else { return self.bare_query().map(Query) };
+        // The model can create neither, so there is none to drop.
+        if verb == "DROP" && self.eat_any("DICTIONARY IF EXISTS|FUNCTION IF EXISTS").is_some() {
+            let table = self.removed_table()?;
+            return Ok(Drop { tables: vec![table], if_exists: true, object: DroppedObject::Other });
+        }
         if matches!(verb, "ALTER" | "DROP" | "DETACH" | "ATTACH" | "RENAME" | "SHOW" | "EXISTS") && self.is_name_at(1) {
             self.refuse(&format!("{verb} "), OTHER_OBJECTS)?;
         }
         if verb != "DROP" && verb != "CREATE" && self.is_name_at(1) {
             self.refuse(&format!("{verb} "), "DATABASE|DICTIONARIES")?;
         }
-        self.state.is_stored.set(matches!(verb, "CREATE" | "ALTER" | "DELETE"));
+        self.state.is_stored.set(matches!(verb, "CREATE" | "REPLACE" | "ALTER" | "DELETE"));
         Ok(match verb {
             "EXPLAIN" => Explain(self.explain()?),
             "INSERT" => Insert(self.insert(settings)?),
-            "CREATE" => self.create(settings)?,
+            "CREATE" | "REPLACE" => self.create(verb, settings)?,
             "ALTER" => {
                 self.expect_any("TABLE|TEMPORARY TABLE")?;
                 Alter { table: self.target()?, commands: self.list(Self::alter_command)? }
@@ -113,7 +121,8 @@ impl Parser<'_, '_> {
             "CHECK" => {
                 self.refuse("CHECK ", "ALL TABLES|GRANT")?;
                 let table = self.expect("TABLE").and_then(|()| self.table_name())?;
-                self.refuse("CHECK TABLE … ", "PARTITION|PART").map(|()| CheckTable(table))?
+                let only = if self.is_any("PARTITION|PART") { Some(self.partition_or_part()?) } else { None };
+                CheckTable(table, only)
             }
             _ => Sim(self.sim()?),
         })
@@ -184,7 +193,10 @@ impl Parser<'_, '_> {
                 let commands = vec![AlterCommand::Drop { element: Element::Index, name: self.name()?, if_exists }];
                 StatementKind::Alter { table: self.expect("ON").and_then(|()| self.target())?, commands }
             }
-            _ => StatementKind::Drop { tables: self.list(Self::removed_table)?, if_exists },
+            _ => {
+                let object = if object == "VIEW" { DroppedObject::View } else { DroppedObject::Table };
+                StatementKind::Drop { tables: self.list(Self::removed_table)?, if_exists, object }
+            }
         })
     }
 
@@ -238,7 +250,7 @@ impl Parser<'_, '_> {
             (0..6).take_while(|&ahead| self.kind(ahead) == Kind::Word).map(|ahead| self.text(ahead)).collect();
         let refusal = self.unsupported(&format!("SYSTEM {}", words[..words.len().min(3)].join(" ")));
         let drops_cache = self.is("DROP") && words.iter().any(|word| word.eq_ignore_ascii_case("CACHE"));
-        if drops_cache || self.is_any("FLUSH LOGS|RELOAD CONFIG|FLUSH ASYNC INSERT QUEUE|RELOAD ASYNCHRONOUS METRICS") {
+        if drops_cache || self.is_any(NO_EFFECT) {
             while !self.at_end() {
                 self.skip(1);
             }

@@ -12,6 +12,15 @@ impl Definition {
     }
 }
 
+impl Projection {
+    /// Its SELECT, on one line.
+    pub fn query(&self) -> String {
+        let mut printer = Printer::default();
+        printer.projection_query(self);
+        printer.out
+    }
+}
+
 impl Printer {
     pub(super) fn create(&mut self, create: &Create) {
         self.text("CREATE ").text_if(create.if_exists == IfExists::Replace, "OR REPLACE ").text(match create.kind {
@@ -60,11 +69,14 @@ impl Printer {
     }
 
     fn storage(&mut self, definition: &Definition) {
-        if let Some(Engine { name, arguments }) = &definition.engine {
+        if let Some(Engine { name, arguments }) = definition.old_engine.as_ref().or(definition.engine.as_ref()) {
             self.line().text("ENGINE = ").name(name);
             if !arguments.is_empty() {
                 self.text("(").list(arguments, Self::expr).text(")");
             }
+        }
+        if definition.old_engine.is_some() {
+            return;
         }
         self.clause("PARTITION BY", &definition.partition_by);
         self.clause("PRIMARY KEY", &definition.primary_key);
@@ -104,6 +116,10 @@ impl Printer {
         }
         if let Some(ttl) = &column.ttl {
             self.text(" TTL ").expr(ttl);
+        }
+        if !column.settings.is_empty() {
+            self.text(" SETTINGS (").settings(&column.settings);
+            self.text(")");
         }
     }
 

@@ -82,9 +82,12 @@ impl Printer {
         }
     }
 
-    fn asterisk(&mut self, Asterisk { qualifier, except, replace }: &Asterisk) {
+    fn asterisk(&mut self, Asterisk { qualifier, pattern, except, replace, apply }: &Asterisk) {
         self.path(qualifier);
-        self.text_if(!qualifier.is_empty(), ".").text("*");
+        match pattern {
+            Some(pattern) => self.text("COLUMNS(").string(pattern).text(")"),
+            None => self.text_if(!qualifier.is_empty(), ".").text("*"),
+        };
         if !except.is_empty() {
             self.text(" EXCEPT ").text_if(except.len() > 1, "(").list(except, |printer, name| _ = printer.name(name));
             self.text_if(except.len() > 1, ")");
@@ -92,6 +95,7 @@ impl Printer {
         if !replace.is_empty() {
             self.text(" REPLACE (").list(replace, Self::expr).text(")");
         }
+        apply.iter().for_each(|function| _ = self.text(" APPLY ").text(function));
     }
 
     fn call(&mut self, call: &Call, is_operand: bool) {

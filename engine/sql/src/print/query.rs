@@ -63,8 +63,9 @@ impl Printer {
             Some(GroupBy::Keys(keys)) => self.line().items("GROUP BY", keys, Self::expr),
             None => {}
         }
-        if select.with_totals {
-            self.indented(|printer| _ = printer.line().text("WITH TOTALS"));
+        let subtotals = select.subtotals.map(|kind| if kind == Subtotals::Cube { "WITH CUBE" } else { "WITH ROLLUP" });
+        for modifier in subtotals.into_iter().chain(select.with_totals.then_some("WITH TOTALS")) {
+            self.indented(|printer| _ = printer.line().text(modifier));
         }
         self.clause("HAVING", &select.having);
         self.clause("QUALIFY", &select.qualify);

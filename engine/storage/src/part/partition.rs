@@ -10,7 +10,7 @@ use expr::functions::sip_hash;
 use expr::{ColumnScope, Context};
 use sql::ast::{Expr, Partition};
 
-use crate::{Key, PartName, Schema};
+use crate::{Key, Part, PartName, Schema};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PartitionValue {
@@ -91,6 +91,7 @@ fn write_field(value: &Value, ty: &DataType, out: &mut Vec<u8>) {
     match ty {
         DataType::UInt128 => write(4, &bytes),
         DataType::Int128 => write(5, &bytes),
+        DataType::Ipv4 => write(30, &bytes[..4]),
         DataType::Uuid => write(4, &bytes),
         DataType::Ipv6 => write_field(&Value::String(bits.to_be_bytes().into()), &DataType::String, out),
         DataType::Decimal { precision: ..=9, .. } => write(19, &bytes[..4]),
@@ -101,6 +102,14 @@ fn write_field(value: &Value, ty: &DataType, out: &mut Vec<u8>) {
 }
 
 impl Schema {
+    /// In a table made with the deprecated syntax, a name starts with the part's first and last dates.
+    pub fn name_of(&self, part: &Part) -> String {
+        let name = part.name.to_string();
+        let (Some(_), Some((first, last))) = (&self.definition.old_engine, part.minmax.first()) else { return name };
+        let [first, last] = [first, last].map(|day| readable_id(day, &DataType::Date).unwrap_or_default());
+        format!("{first}_{last}{}", &name[part.name.partition.len()..])
+    }
+
     /// The id that `PARTITION …` or `PARTITION ID …` means.
     pub fn partition_id(&self, partition: &Partition, context: &Context) -> Result<String> {
         match partition {
@@ -111,6 +120,9 @@ impl Schema {
                     bail!(INVALID_PARTITION_VALUE, "Invalid partition id '{id}'");
                 }
                 Ok(id.clone())
+            }
+            Partition::Part(_) if self.definition.old_engine.is_some() => {
+                Err(data::not_modelled!("naming a part of a table made with the deprecated syntax"))
             }
             Partition::Part(name) => match PartName::parse(name) {
                 Some(name) => Ok(name.partition.to_string()),

@@ -46,7 +46,7 @@ impl Read<'_> {
         let part = &self.parts[position];
         Some(match name {
             _ if self.is_stored(name) => return None,
-            "_part" => part.name.to_string().into(),
+            "_part" => self.schema.name_of(part).into(),
             "_part_index" => position.into(),
             "_part_starting_offset" => self.parts[..position].iter().map(|part| part.rows()).sum::<usize>().into(),
             "_part_uuid" => Value::UInt(0),

@@ -62,7 +62,7 @@ impl Schema {
         }
         let columns = Columns::resolve(&definition.columns, context)?;
         columns.check_suspicious(&self.columns, context)?;
-        let mut schema = Schema::build(definition, columns, context)?;
+        let mut schema = Schema::build(definition, columns.clone(), context).map_err(|error| columns.excuse(error))?;
         schema.identify_columns(ids, self.next_column_id);
         for new in schema.columns.stored.iter().filter(|new| schema.column_id(&new.name) == self.column_id(&new.name)) {
             if let Some(old) = self.columns.stored_field(&new.name).filter(|old| !is_same_type(&old.ty, &new.ty)) {
@@ -101,7 +101,18 @@ impl Schema {
     }
 
     fn check_command(&self, command: &AlterCommand) -> Result<()> {
+        use AlterCommand::{AddIndex, AddProjection, ModifyOrderBy, ModifySampleBy, ModifySettings, ModifyTtl};
         match command {
+            AddIndex { .. }
+            | AddProjection { .. }
+            | ModifyOrderBy(_)
+            | ModifySampleBy(_)
+            | ModifySettings(_)
+            | ModifyTtl(_)
+                if self.definition.old_engine.is_some() =>
+            {
+                bail!(BAD_ARGUMENTS, "A table made with the deprecated syntax does not support ALTER … {command}")
+            }
             AlterCommand::RenameColumn { from: name, .. }
             | AlterCommand::Clear { element: Element::Column, name, .. }
                 if self.is_key_column(name) || self.is_engine_argument(name) =>

@@ -2,7 +2,7 @@
 
 use data::{DataType, Error, Field, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, Context, Node, Scope};
-use sql::ast::{self, ColumnDefinition, DefaultKind, Literal, TypeArgument, TypeName};
+use sql::ast::{self, AlterCommand, ColumnDefinition, DefaultKind, Literal, TypeArgument, TypeName};
 
 use super::names::{find_array_join, find_subquery, is_within, mentions, names_in};
 use super::{codec, if_modelled};
@@ -26,6 +26,9 @@ pub struct Columns {
     pub(crate) dependency_order: Vec<usize>,
     /// What a default may read: the stored and the EPHEMERAL columns.
     inputs: Vec<Field>,
+    /// The columns whose types are not modelled, each with its refusal. They have no values and no files; `all` calls
+    /// them String, and to an expression each is an alias that cannot be typed.
+    unmodelled: Vec<(String, Error)>,
 }
 
 impl Columns {
@@ -49,6 +52,10 @@ impl Columns {
     pub(super) fn resolve(definitions: &[ColumnDefinition], context: &Context) -> Result<Self> {
         let mut flat = Vec::new();
         for definition in definitions {
+            let is_nested = definition.ty.as_ref().is_some_and(|ty| ty.name == "Nested");
+            if is_nested && !context.settings.flag("flatten_nested") {
+                return Err(not_modelled!("a Nested column under flatten_nested = 0"));
+            }
             flat.extend(flatten(definition)?);
         }
         for (position, column) in flat.iter().enumerate() {
@@ -58,18 +65,35 @@ impl Columns {
                 bail!(ILLEGAL_COLUMN, "Cannot add column {}: column with this name already exists", column.name);
             }
         }
+        let mut unmodelled = Vec::new();
         let declared = |column: &ColumnDefinition| {
-            let ty = column.ty.as_ref().map_or(Ok(DataType::Nothing), expr::resolve_type)?;
+            let ty = match column.ty.as_ref().map_or(Ok(DataType::Nothing), expr::resolve_type) {
+                Err(error) if error.is_not_modelled() => {
+                    unmodelled.push((column.name.clone(), error.unplaced()));
+                    DataType::String
+                }
+                ty => ty?,
+            };
             Ok(Field::new(&*column.name, ty))
         };
         let all = flat.iter().map(declared).collect::<Result<_>>()?;
-        let mut columns =
-            Columns { dependency_order: dependency_order(&flat)?, definitions: flat, all, ..Self::default() };
+        let mut columns = Columns {
+            dependency_order: dependency_order(&flat)?,
+            definitions: flat,
+            all,
+            unmodelled,
+            ..Self::default()
+        };
         columns.classify();
         for position in columns.dependency_order.clone() {
-            columns.type_default(position, context)?;
+            if columns.check_modelled(&columns.all[position].name).is_ok() {
+                columns.type_default(position, context)?;
+            }
         }
         for (definition, field) in columns.definitions.iter_mut().zip(&columns.all) {
+            if columns.unmodelled.iter().any(|(name, _)| *name == definition.name) {
+                continue;
+            }
             if contains_type(&field.ty, &|ty| *ty == DataType::Nothing) {
                 bail!(DATA_TYPE_CANNOT_BE_USED_IN_TABLES, "Data type {} cannot be used in tables", field.ty);
             }
@@ -80,6 +104,7 @@ impl Columns {
             codec::normalise(&mut definition.codecs, &field.ty)?;
         }
         if columns.ordinary.is_empty() && columns.inputs.len() == columns.stored.len() || columns.stored.is_empty() {
+            columns.all.iter().try_for_each(|field| columns.check_modelled(&field.name))?;
             bail!(EMPTY_LIST_OF_COLUMNS_PASSED, "A table needs a column that is stored and can be inserted");
         }
         Ok(columns)
@@ -89,16 +114,53 @@ impl Columns {
         use DefaultKind::*;
         let kinds = || self.definitions.iter().zip(&self.all);
         let except = |excluded: &[DefaultKind]| {
-            let kept = kinds().filter(|(column, _)| kind_of(column).is_none_or(|kind| !excluded.contains(&kind)));
+            let modelled = kinds().filter(|(column, _)| self.check_modelled(&column.name).is_ok());
+            let kept = modelled.filter(|(column, _)| kind_of(column).is_none_or(|kind| !excluded.contains(&kind)));
             kept.map(|(_, field)| field.clone()).collect()
         };
-        (self.inputs, self.stored) = (except(&[Alias]), except(&[Alias, Ephemeral]));
-        self.ordinary = except(&[Alias, Ephemeral, Materialized]);
-        let alias = |(column, field): (&ColumnDefinition, &Field)| match &column.default {
-            Some((Alias, expr)) => Some((field.clone(), expr.clone())),
+        let alias = |(column, field): (&ColumnDefinition, &Field)| match (&column.default, &column.ty) {
+            (_, Some(ty)) if self.check_modelled(&column.name).is_err() => {
+                let name = Literal::String(ty.to_string().into());
+                Some((field.clone(), ast::Expr::call("defaultValueOfTypeName", vec![name.into()])))
+            }
+            (Some((Alias, expr)), _) => Some((field.clone(), expr.clone())),
             _ => None,
         };
-        self.aliases = kinds().filter_map(alias).collect();
+        (self.inputs, self.stored, self.ordinary, self.aliases) = (
+            except(&[Alias]),
+            except(&[Alias, Ephemeral]),
+            except(&[Alias, Ephemeral, Materialized]),
+            kinds().filter_map(alias).collect(),
+        );
+    }
+
+    /// Refuses a column whose type is not modelled.
+    pub fn check_modelled(&self, column: &str) -> Result<()> {
+        self.unmodelled.iter().find(|(name, _)| name == column).map_or(Ok(()), |(_, refusal)| Err(refusal.clone()))
+    }
+
+    /// Such a column can be added, dropped and renamed, but nothing can become one or be written to one.
+    pub fn check_alterable(&self, command: &AlterCommand) -> Result<()> {
+        match command {
+            AlterCommand::ModifyColumn { column, .. } => {
+                if let Some(Err(refusal)) = column.ty.as_ref().map(expr::resolve_type)
+                    && refusal.is_not_modelled()
+                {
+                    return Err(refusal);
+                }
+                self.check_modelled(&column.name)
+            }
+            AlterCommand::Update { assignments, .. } => {
+                assignments.iter().try_for_each(|(name, _)| self.check_modelled(name))
+            }
+            AlterCommand::Materialize { name, .. } | AlterCommand::Clear { name, .. } => self.check_modelled(name),
+            _ => Ok(()),
+        }
+    }
+
+    /// An error in a definition may be only that it uses such a column.
+    pub fn excuse(&self, error: Error) -> Error {
+        self.unmodelled.first().map_or(error, |(_, refusal)| refusal.clone())
     }
 
     /// Checks a column's default, and takes its type if the column was given none.
@@ -129,6 +191,7 @@ impl Columns {
     pub(super) fn check_suspicious(&self, before: &Columns, context: &Context) -> Result<()> {
         for (definition, field) in self.definitions.iter().zip(&self.all) {
             if !context.settings.flag("allow_suspicious_codecs")
+                && self.check_modelled(&field.name).is_ok()
                 && !before.definitions.iter().any(|old| old.codecs == definition.codecs)
             {
                 codec::check_suspicious(&definition.codecs, &field.ty)?;

@@ -183,6 +183,7 @@ fn modify_column(definition: &mut Definition, change: &ColumnDefinition, positio
         comment: change.comment.or(old.comment).filter(|comment| !comment.is_empty()),
         codecs: if change.codecs.is_empty() { old.codecs } else { change.codecs },
         ttl: change.ttl.or(old.ttl),
+        settings: if change.settings.is_empty() { old.settings } else { change.settings },
     };
     definition.columns.insert(place, column);
     Ok(())

@@ -1,5 +1,7 @@
 //! The engines of the MergeTree family, and their arguments.
 
+use std::ops::RangeInclusive;
+
 use data::{Code, DataType, Error, Result, bail, error, not_modelled};
 use expr::Context;
 use sql::ast::{self, ExprKind, Literal};
@@ -51,10 +53,8 @@ impl MergeRule {
     }
 }
 
-/// The rule, and whether the table is replicated.
-pub fn read(definition: &ast::Definition, context: &Context) -> Result<(MergeRule, bool)> {
-    let default = ast::Engine { name: "MergeTree".into(), arguments: Vec::new() };
-    let ast::Engine { name, arguments } = definition.engine.as_ref().unwrap_or(&default);
+/// The engine's name without its affixes, whether it is replicated, and how many columns it takes.
+fn family(name: &str) -> Result<(&str, bool, RangeInclusive<usize>)> {
     let local = name.strip_prefix("Replicated").or_else(|| name.strip_prefix("Shared"));
     let family = local.unwrap_or(name).strip_suffix("MergeTree").unwrap_or(name);
     let counts = match family {
@@ -65,16 +65,55 @@ pub fn read(definition: &ast::Definition, context: &Context) -> Result<(MergeRul
         "VersionedCollapsing" => 2..=2,
         _ => return Err(names::missing(Kind::Engine, name)),
     };
+    Ok((family, local.is_some(), counts))
+}
+
+/// The one setting that it may have is the granularity, which every definition is given.
+fn is_keyless(definition: &ast::Definition) -> bool {
     let ast::Definition { order_by, partition_by, sample_by, settings, .. } = definition;
-    let keyless = [order_by, partition_by, sample_by].iter().all(|key| key.is_none()) && settings.len() <= 1;
-    if keyless && arguments.len() >= 3 + counts.start() {
-        if !context.settings.flag("allow_deprecated_syntax_for_merge_tree") {
-            bail!(BAD_ARGUMENTS, "Keys as arguments of the engine are deprecated. Use ORDER BY and PARTITION BY");
-        }
-        return Err(not_modelled!("the deprecated syntax that gives a table's keys as arguments of its engine"));
+    [order_by, partition_by, sample_by].iter().all(|key| key.is_none()) && settings.len() <= 1
+}
+
+/// Turns `MergeTree(date, [sampling,] key, granularity, columns…)` into clauses.
+pub fn expand_old_syntax(definition: &mut ast::Definition, context: &Context) -> Result<()> {
+    let Some(engine) = definition.engine.clone().filter(|_| is_keyless(definition)) else { return Ok(()) };
+    let (_, replicated, counts) = family(&engine.name)?;
+    if engine.arguments.len() < 3 + counts.start() {
+        return Ok(());
     }
+    if !context.settings.flag("allow_deprecated_syntax_for_merge_tree") {
+        bail!(BAD_ARGUMENTS, "Keys as arguments of the engine are deprecated. Use ORDER BY and PARTITION BY");
+    }
+    let is_date = |name: &ast::Expr| {
+        let column = definition.columns.iter().find(|column| Some(&column.name) == as_name(name).as_ref());
+        column.and_then(|column| expr::resolve_type(column.ty.as_ref()?).ok()) == Some(DataType::Date)
+    };
+    let is_plain = !replicated && definition.indexes.is_empty() && definition.projections.is_empty();
+    let granularity = engine.arguments.iter().enumerate().find_map(|(at, argument)| match &argument.kind {
+        ExprKind::Literal(rows @ Literal::UInt(_)) if is_plain && definition.ttl.is_empty() => Some((at, rows.clone())),
+        _ => None,
+    });
+    let Some((at @ (2 | 3), rows)) = granularity.filter(|_| is_date(&engine.arguments[0])) else {
+        return Err(not_modelled!("this use of the deprecated syntax that gives a table's keys as engine arguments"));
+    };
+    definition.partition_by = Some(ast::Expr::call("toYYYYMM", vec![engine.arguments[0].clone()]));
+    definition.sample_by = (at == 3).then(|| engine.arguments[1].clone());
+    definition.order_by = Some(engine.arguments[at - 1].clone());
+    definition.settings =
+        vec![ast::Setting { name: "index_granularity".into(), value: Some(rows), span: Default::default() }];
+    definition.engine = Some(ast::Engine { arguments: engine.arguments[at + 1..].to_vec(), ..engine.clone() });
+    definition.old_engine = Some(engine);
+    Ok(())
+}
+
+/// The rule, and whether the table is replicated.
+pub fn read(definition: &ast::Definition) -> Result<(MergeRule, bool)> {
+    let default = ast::Engine { name: "MergeTree".into(), arguments: Vec::new() };
+    let ast::Engine { name, arguments } = definition.engine.as_ref().unwrap_or(&default);
+    let (family, replicated, counts) = family(name)?;
+    let keyless = is_keyless(definition);
     let is_text = |argument: &&ast::Expr| matches!(argument.kind, ExprKind::Literal(Literal::String(_)));
-    let paths = if local.is_some() { arguments.iter().take(2).take_while(is_text).count() } else { 0 };
+    let paths = if replicated { arguments.iter().take(2).take_while(is_text).count() } else { 0 };
     if paths == 2 && arguments[1].kind == ExprKind::Literal(Literal::String(Vec::new())) {
         bail!(NO_REPLICA_NAME_GIVEN, "The replica's name is empty");
     }
@@ -105,7 +144,7 @@ pub fn read(definition: &ast::Definition, context: &Context) -> Result<(MergeRul
         "Collapsing" => MergeRule::Collapsing { sign: columns[0].clone() },
         _ => MergeRule::VersionedCollapsing { sign: columns[0].clone(), version: columns[1].clone() },
     };
-    Ok((rule, local.is_some()))
+    Ok((rule, replicated))
 }
 
 pub fn can_be_version(ty: &DataType) -> bool {

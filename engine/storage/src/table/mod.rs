@@ -81,7 +81,8 @@ impl Schema {
             definition.order_by = Some(ast::Expr::call("tuple", Vec::new()));
         }
         let columns = Columns::new(&definition.columns, context)?;
-        let mut schema = Self::build(definition, columns, context)?;
+        engine::expand_old_syntax(&mut definition, context)?;
+        let mut schema = Self::build(definition, columns.clone(), context).map_err(|error| columns.excuse(error))?;
         engine::check_columns(&schema)?;
         projection::check_engine(&schema)?;
         key::check_suspicious(&schema, context)?;
@@ -93,7 +94,7 @@ impl Schema {
     /// The checks that CREATE and ALTER share.
     fn build(mut definition: ast::Definition, columns: Columns, context: &Context) -> Result<Self> {
         definition.columns = columns.definitions.clone();
-        let (rule, replicated) = engine::read(&definition, context)?;
+        let (rule, replicated) = engine::read(&definition)?;
         let settings = table_settings(&definition.settings)?;
         columns.check_reserved_names()?;
         let mut schema = Schema {

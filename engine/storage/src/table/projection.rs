@@ -2,7 +2,7 @@
 
 use data::group::Grouper;
 use data::{Block, Field, Result, bail};
-use expr::{Bound, ColumnScope, Context, Node};
+use expr::{AggregateCall, Bound, ColumnScope, Context, Node};
 use sql::ast::{self, Element, Expr, ExprKind};
 
 use super::names::{as_name, for_each_name};
@@ -15,6 +15,7 @@ pub struct Projection {
     pub columns: Vec<Field>,
     /// `None` if it keeps every row.
     pub group_by: Option<Key>,
+    pub calls: Vec<AggregateCall>,
 }
 
 impl Projection {
@@ -46,10 +47,15 @@ impl Projection {
         }
         let selected = |key| by_position(key, &definition.columns).unwrap_or(key);
         let bound = definition.group_by.iter().map(selected).map(bind).collect::<Result<Vec<_>>>()?;
-        let mut aggregates = !bound.is_empty();
+        let mut calls = Vec::new();
         for expression in &read {
-            expression.walk(&mut |node| aggregates |= matches!(node.node, Node::Aggregate(_)));
+            expression.walk(&mut |node| {
+                if let Node::Aggregate(call) = &node.node {
+                    calls.push(AggregateCall::clone(call));
+                }
+            });
         }
+        let aggregates = !bound.is_empty() || !calls.is_empty();
         if aggregates && !definition.order_by.is_empty() {
             bail!(ILLEGAL_PROJECTION, "When aggregation is used in projection, ORDER BY cannot be specified");
         }
@@ -69,6 +75,7 @@ impl Projection {
             name: definition.name.clone(),
             columns: stored.iter().filter(|field| read.contains(field)).cloned().collect(),
             group_by: aggregates.then(|| Key { written: definition.group_by.clone(), bound }),
+            calls,
         })
     }
 

@@ -1,0 +1,80 @@
+//! Functions that are short to say in SQL, in terms of others. Their arguments are `a`, `b` and `c`.
+
+use data::{Block, DataType, Result, not_modelled};
+use sql::ast::Query;
+
+use super::{Function, Kernel, MANY, Signature, function};
+use crate::{Bound, Context, Monotonicity, Scope, bind};
+
+/// `defined!("name", "letters", "SQL")`, with a letter for each argument: see [`fits`]. Any other call is refused.
+macro_rules! defined {
+    ($name:literal, $letters:literal, $sql:literal) => {
+        function($name, 0..=MANY, |call| by_definition(call, $letters, $sql))
+    };
+}
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    defined!("cutQueryString", "s", r"replaceRegexpOne(a, '^([^?]*)[?][^#]*', '\\1')"),
+    defined!("mapConcat", "mm", "mapFromArrays(arrayConcat(a.keys, b.keys), arrayConcat(a.values, b.values))"),
+    defined!("mapContainsKeyLike", "ms", "arrayExists(key -> key LIKE b, a.keys)"),
+    defined!("mapContainsValue", "m*", "has(a.values, b)"),
+    defined!("mapContainsValueLike", "ms", "arrayExists(value -> value LIKE b, a.values)"),
+    defined!("max2", "ii", "greatest(toFloat64(a), toFloat64(b))"),
+    defined!("min2", "ii", "least(toFloat64(a), toFloat64(b))"),
+    defined!("monthName", "t", "formatDateTime(a, '%M')"),
+    defined!("multiSearchFirstIndex", "s*", "toUInt64(arrayFirstIndex(needle -> position(a, needle) > 0, b))"),
+    defined!("toStringCutToZero", "s", r"splitByChar('\0', a)[1]"),
+    defined!(
+        "makeDate",
+        "iii",
+        "if(a BETWEEN 1970 AND 2149 AND b BETWEEN 1 AND 12 AND c BETWEEN 1 AND 31 AND (a, b, c) <= (2149, 6, 6),
+            addMonths(toDate(0), least(greatest((a - 1970) * 12 + b - 1, 0), 2153)) + (c - 1), toDate(0))"
+    ),
+    defined!("toDaysSinceYearZero", "t", "toUInt32(toUInt16(toDate(a)) + 719528)")
+        .monotonic(|_| Some(Monotonicity::ALWAYS)),
+    defined!("toLastDayOfWeek", "t", "toDate(a) + (6 - toDayOfWeek(a, 2))").monotonic(|_| Some(Monotonicity::ALWAYS)),
+    defined!("randomFixedString", "i", "toFixedString(randomString(a), a)").volatile().nondeterministic(),
+    defined!("randUniform", "nn", "a + (b - a) * randCanonical()").volatile().nondeterministic(),
+];
+
+fn fits(letter: char, ty: &DataType) -> bool {
+    match letter {
+        'i' => matches!(ty.integer(), Some((_, ..=8))),
+        'm' => matches!(ty, DataType::Map(..)),
+        'n' => ty.is_integer() || ty.is_float(),
+        's' => *ty == DataType::String,
+        't' => matches!(ty, DataType::Date | DataType::DateTime(_)),
+        _ => true,
+    }
+}
+
+fn by_definition(call: &Signature, letters: &str, definition: &str) -> Result<Kernel> {
+    if letters.len() != call.types.len() || !letters.chars().zip(&call.types).all(|(letter, ty)| fits(letter, ty)) {
+        return Err(call.not_modelled());
+    }
+    call.composed(|given| Bound::defined(definition, given, call.context)).map_err(|_| call.not_modelled())
+}
+
+impl Bound {
+    /// Types a piece of SQL in which `a`, `b` and `c` stand for the arguments.
+    pub fn defined(definition: &str, arguments: &[Bound], context: &Context) -> Result<Bound> {
+        bind(&sql::parse_expr(definition, &Default::default())?, &mut Parameters(arguments, context))
+    }
+}
+
+struct Parameters<'a>(&'a [Bound], &'a Context);
+
+impl Scope for Parameters<'_> {
+    fn context(&self) -> &Context {
+        self.1
+    }
+
+    fn name(&mut self, path: &[String]) -> Result<Bound> {
+        let argument = self.0["abc".find(&path[0]).expect("a definition names only its arguments")].clone();
+        argument.within(&path[1..], self.1).ok_or_else(|| not_modelled!("the subcolumn {}", path.join(".")))
+    }
+
+    fn subquery(&mut self, _: &Query) -> Result<Block> {
+        unreachable!("no definition has a subquery")
+    }
+}
