@@ -67,3 +67,9 @@ fn values_stay_inside_code_in_markdown() {
     assert!(page.contains("````sql\nid = 2 /* ``` */\n````"), "{page}");
     assert!(page.contains(r#"| `'"\|<b>\n# a'` |"#), "{page}");
 }
+
+#[test]
+fn show_create_may_come_as_one_escaped_line() {
+    let setup = r"CREATE TABLE db.t\n(\n    `id` UInt64 COMMENT \'it\\\'s\'\n)\nENGINE = MergeTree\nORDER BY id";
+    assert_eq!(review(setup, &request("id = 1", "")).hits.table, "db.t");
+}

@@ -80,7 +80,11 @@ pub fn describe(case: &Case, before: &State, matched: &[u8]) -> Result<Hits> {
         for edit in &script.edits {
             if !edit.partitions.is_empty() && table.conditions.len() < limit {
                 let scope = before.in_partitions(&case.partition_ids(edit));
-                table.push(script.input(), &format!("IN {}", joined(&edit.partitions)), 0, &scope, None);
+                let text = match edit.partitions.len() {
+                    ..=3 => format!("IN {}", joined(&edit.partitions)),
+                    named => format!("IN PARTITION: one of the {named} named"),
+                };
+                table.push(script.input(), &text, 0, &scope, None);
             }
             table.add(script.input(), &edit.filter, 0, limit);
         }

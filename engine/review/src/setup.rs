@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cluster::{Profile, TableId, World};
 use data::{Block, Code};
 use expr::Context;
-use report::{Hits, Input, Report, Request};
+use report::{Hits, Input, Problem, Report, Request};
 use sql::ast::{AlterCommand, Literal, StatementKind};
 use storage::Schema;
 use storage::mutation::filter_of;
@@ -31,6 +31,15 @@ pub struct Target {
 
 impl Setup {
     pub fn from_script(script: &str) -> Result<Setup> {
+        // Over HTTP or in a pipe, SHOW CREATE comes as one escaped line. A place in the unescaped text would mislead.
+        if !script.trim().contains('\n') && script.starts_with("CREATE ") && script.contains("\\n(\\n") {
+            let plain = data::text::unescape(script.as_bytes(), None);
+            return Setup::run(&String::from_utf8_lossy(&plain)).map_err(|problem| Problem { span: None, ..problem });
+        }
+        Setup::run(script)
+    }
+
+    fn run(script: &str) -> Result<Setup> {
         let mut world = World::new(Profile::Local);
         for piece in sql::split(script) {
             let outcome = execute_pasted(&mut world, piece.text);

@@ -15,7 +15,7 @@ pub fn json<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, Fa
     let is_compact = in_array.is_none() && body.starts_with('[');
     // The first cell of CSV or TSV may be an array or a map.
     let starts_with_row = match is_compact {
-        true => !fields.first().is_some_and(|first| first.ty.item().is_some()) && !body.starts_with("['"),
+        true => fields.first().is_none_or(|first| first.ty.item().is_none()) && !body.starts_with("['"),
         false => in_array.unwrap_or(body).strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')),
     };
     if !starts_with_row || is_compact && body.lines().next().and_then(|line| Json::parse(line.as_bytes())).is_none() {

@@ -71,8 +71,8 @@ fn examples(function: &str, pattern: &str, rng: &mut Rng) -> Vec<Value> {
     }
     let is_regex =
         ["match", "extract", "regexp"].iter().any(|word| function.contains(word)) && !function.contains("json");
-    let parsed = is_regex.then(|| regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern));
-    let Some(Ok(regex)) = parsed else { return Vec::new() };
+    let parse = || regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern).ok();
+    let Some(regex) = is_regex.then(parse).flatten() else { return Vec::new() };
     let example = |_| {
         let mut out = Vec::new();
         write_match(&regex, rng, &mut out);
