@@ -1,9 +1,11 @@
 //! `cargo xtask …`: each command sets up what it needs first.
 
+mod bench;
 mod oracle;
 mod tools;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
@@ -21,6 +23,11 @@ enum Task {
     Build,
     /// Run the formatters, linters, engine tests and browser tests
     Test,
+    /// Build the site and time it beside chdb-wasm, which is real ClickHouse in the browser
+    Bench {
+        /// Scripts like those in bench/, all of which are run by default
+        workloads: Vec<PathBuf>,
+    },
     /// Record what real ClickHouse prints for each script
     #[command(disable_help_flag = true)]
     Record(Forwarded),
@@ -46,6 +53,11 @@ fn main() -> Result<()> {
             Ok(cmd!(shell, "cargo build --locked --release --package partscope").run()?)
         }
         Task::Test => test(&shell),
+        Task::Bench { workloads } => {
+            let workloads = bench::workloads(&shell, &workloads)?;
+            trunk(&shell, &["build"])?;
+            bench::run(&shell, &workloads)
+        }
         Task::Record(Forwarded { arguments }) => oracle::run("record", &arguments),
         Task::Differential(Forwarded { arguments }) => oracle::run("differential", &arguments),
     }
