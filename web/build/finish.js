@@ -7,10 +7,24 @@ import { join } from 'node:path';
 import process from 'node:process';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import subsetFont from 'subset-font';
 
 const site = process.env.TRUNK_STAGING_DIR;
 const release = process.env.TRUNK_PROFILE === 'release';
 const assets = join(site, 'assets');
+
+/** Keeps the fonts' letters, and drops the ligatures, alternates and weights that the styles never ask for. */
+const trimFonts = {
+  name: 'trim-fonts',
+  setup(bundler) {
+    const letters = String.fromCodePoint(...Array(0x2300).keys());
+    const options = { targetFormat: 'woff2', keepFeatures: ['kern', 'mark', 'tnum'], variationAxes: { wght: { min: 400, max: 700 } } };
+    bundler.onLoad({ filter: /\.woff2$/ }, async ({ path }) => ({
+      contents: await subsetFont(readFileSync(path), letters, options),
+      loader: 'file',
+    }));
+  },
+};
 
 async function bundle() {
   const common = { bundle: true, minify: release, outdir: assets, target: 'es2022', logLevel: 'warning' };
@@ -25,14 +39,16 @@ async function bundle() {
       icon: 'web/styles/icon.svg',
     },
     alias: { 'partscope-worker': join(assets, 'partscope-worker.js') },
-    loader: { '.woff2': 'file', '.svg': 'copy' },
+    loader: { '.svg': 'copy' },
+    plugins: [trimFonts],
   });
 }
 
 function optimise(name, level) {
   const file = join(assets, name);
   const features = ['simd', 'bulk-memory', 'nontrapping-float-to-int', 'sign-ext', 'reference-types', 'multivalue'];
-  const options = [level, '--strip-debug', ...features.map((feature) => `--enable-${feature}`)];
+  // Functions with like names have like code, and gzip finds a repeat only if it is near.
+  const options = [level, '--reorder-functions-by-name', '--strip-debug', ...features.map((feature) => `--enable-${feature}`)];
   return promisify(execFile)(process.execPath, ['node_modules/binaryen/bin/wasm-opt', ...options, file, '-o', file]);
 }
 
