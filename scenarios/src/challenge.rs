@@ -42,7 +42,7 @@ pub fn judge(challenge: &Challenge, solved: &World, attempted: &World) -> Result
         let wanted = rows(&wanted.rows.block)?;
         match found.result.and_then(|found| found.map_or(Ok(Vec::new()), |found| rows(&found.rows.block))) {
             Ok(found) => (difference.missing, difference.extra) = (without(&wanted, &found), without(&found, &wanted)),
-            Err(error) => difference.error = Some(error.message),
+            Err(error) => difference.error = Some(error.message.clone()),
         }
         differences.push(difference);
     }

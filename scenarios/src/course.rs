@@ -1,6 +1,7 @@
 //! The lessons and the glossary that are built in.
 
 use crate::{Lesson, Node, markdown};
+use data::Arrange;
 
 /// The name and text of each lesson in this crate's folder.
 pub const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/lessons.rs"));
@@ -14,13 +15,8 @@ const TRACKS: [&str; 4] = ["Start here", "Storage", "Duplicates", "Changing data
 pub fn course() -> Vec<(String, Lesson)> {
     let mut lessons: Vec<_> =
         BUILT_IN.iter().filter_map(|&(name, text)| Some((name.into(), Lesson::parse(text).ok()?))).collect();
-    lessons.sort_by_cached_key(|(_, lesson)| {
-        (
-            TRACKS.iter().position(|track| *track == lesson.track).unwrap_or(TRACKS.len()),
-            lesson.track.clone(),
-            lesson.order,
-        )
-    });
+    let track = |lesson: &Lesson| TRACKS.iter().position(|track| *track == lesson.track).unwrap_or(TRACKS.len());
+    lessons.arrange_by_key(|(_, lesson)| (track(lesson), lesson.track.clone(), lesson.order));
     lessons
 }
 

@@ -21,7 +21,7 @@ pub use background::{Action, Work};
 pub use catalog::{Snapshot, Table, TableKind};
 pub use event::{Change, Event, Initiator, PartRecord};
 pub use merge_tree::{
-    BlockId, Entry, Failure, Ledger, Link, MergeRefusal, MergeTree, Mutation, MutationStatus, Outdated, Replica,
+    BlockId, Entry, Failure, Ledger, Link, MergeRefusal, MergeTree, Mutation, MutationStatus, Outdated, Queue, Replica,
     ReplicaId, Task,
 };
 pub use query::TableId;

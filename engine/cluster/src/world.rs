@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use data::Result;
+use data::{CollectTree, Result};
 use expr::Context;
 use query::{Executor, Probe, TableId};
 use rpds::VectorSync;
@@ -60,7 +60,7 @@ impl World {
         World {
             now: EPOCH,
             connection: Connection { replica: ReplicaId::FIRST, database: "default".into(), options, loses_ack: false },
-            databases: BTreeSet::from(["default".into()]),
+            databases: std::iter::once("default".into()).collect_tree(),
             tables: BTreeMap::new(),
             detached_tables: BTreeMap::new(),
             paused: BTreeSet::new(),

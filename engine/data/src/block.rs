@@ -85,7 +85,7 @@ impl Block {
 
     /// The rows where `mask` is not 0.
     pub fn filter(&self, mask: &[u8]) -> Block {
-        match mask.iter().filter(|&&keep| keep != 0).count() {
+        match crate::mask::count(mask) {
             kept if kept == self.rows => self.clone(),
             kept if self.columns.is_empty() => Block::of_rows(kept),
             _ => self.take(&Column::selected_rows(mask)),
@@ -107,6 +107,10 @@ impl Block {
 
     pub fn byte_size(&self) -> u64 {
         self.iter().map(|(field, column)| column.byte_size(&field.ty)).sum()
+    }
+
+    pub fn bytes_held(&self) -> u64 {
+        self.columns.iter().map(Column::bytes_held).sum()
     }
 
     fn map(&self, rows: usize, change: impl Fn(&Column) -> Column) -> Block {

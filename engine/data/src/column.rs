@@ -109,18 +109,15 @@ impl Strings {
         self.offsets[0] as usize..self.offsets[self.offsets.len() - 1] as usize
     }
 
-    /// A row's seven bytes from `skip` on, then how many it has from there (8 for more). Such words compare as
-    /// the strings do, as far as they reach.
-    #[inline]
-    pub(crate) fn prefix_word(&self, row: usize, skip: usize) -> u64 {
-        let start = self.offsets[row] as usize + skip;
-        let length = (self.offsets[row + 1] as usize - start).min(8);
-        let bytes = self.bytes[start..].first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [0; 8];
-            padded[..length].copy_from_slice(&self.bytes[start..start + length]);
-            padded
-        });
-        u64::from_be_bytes(bytes) & !(u64::MAX >> (8 * length.min(7))) | length as u64
+    /// How many bytes from `skip` on are the same in all these rows.
+    pub fn shared_bytes(&self, mut rows: impl Iterator<Item = usize>, skip: usize) -> usize {
+        let mut shared = rows.next().map_or(&[][..], |first| &self.get(first)[skip..]);
+        while !shared.is_empty()
+            && let Some(row) = rows.next()
+        {
+            shared = &shared[..crate::sort::common_prefix(shared, &self.get(row)[skip..])];
+        }
+        shared.len()
     }
 
     #[inline]
@@ -131,6 +128,37 @@ impl Strings {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
         self.offsets.windows(2).map(|ends| &self.bytes[ends[0] as usize..ends[1] as usize])
     }
+}
+
+/// The first seven bytes of `bytes[range]`, then how many it has (8 for more). Such words compare as the strings do,
+/// as far as they reach.
+#[inline(always)]
+pub(crate) fn prefix_word(bytes: &[u8], range: Range<usize>) -> u64 {
+    let length = range.len().min(8);
+    let word = match bytes.get(range.start..).and_then(<[u8]>::first_chunk) {
+        Some(&chunk) => u64::from_be_bytes(chunk),
+        None => range.zip(1..).fold(0, |word, (position, count)| word | u64::from(bytes[position]) << (64 - 8 * count)),
+    };
+    word & !(u64::MAX >> (8 * length.min(7))) | length as u64
+}
+
+/// Copies pieces of text end to end. `ends` are where each will end, after a leading 0, and `piece` gives the bytes
+/// from the start of one onwards.
+pub(crate) fn join_pieces<'a>(ends: &[u32], mut piece: impl FnMut(usize) -> &'a [u8]) -> Vec<u8> {
+    let total = ends[ends.len() - 1] as usize;
+    let mut joined = vec![0; total + 64];
+    for (position, ends) in ends.windows(2).enumerate() {
+        let (source, target, length) = (piece(position), &mut joined[ends[0] as usize..], (ends[1] - ends[0]) as usize);
+        // A short piece is a few wide moves that overshoot, where wasm would call out to copy.
+        match length {
+            ..=16 if source.len() >= 16 => target[..16].copy_from_slice(&source[..16]),
+            ..=32 if source.len() >= 32 => target[..32].copy_from_slice(&source[..32]),
+            ..=64 if source.len() >= 64 => target[..64].copy_from_slice(&source[..64]),
+            _ => target[..length].copy_from_slice(&source[..length]),
+        }
+    }
+    joined.truncate(total);
+    joined
 }
 
 impl PartialEq for Strings {
@@ -202,6 +230,14 @@ impl StringsBuilder {
     #[inline]
     pub fn get(&self, row: usize) -> &[u8] {
         &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
+    }
+
+    /// Brings these rows into the cache together, if there are too many rows to stay there. Wasm cannot prefetch.
+    pub(crate) fn touch(&self, rows: &[u32]) {
+        if self.bytes.len() > 1 << 19 {
+            let firsts = rows.iter().filter_map(|&row| self.bytes.get(*self.offsets.get(row as usize)? as usize));
+            std::hint::black_box(firsts.fold(0, |all, byte| all | byte));
+        }
     }
 
     pub fn into_strings(self) -> Strings {

@@ -1,6 +1,7 @@
 //! The one error type: ClickHouse's code and name, a message, and the place in the statement.
 
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use crate::Code;
 
@@ -13,8 +14,12 @@ pub struct Span {
     pub end: usize,
 }
 
+/// One pointer wide, which keeps every `?` short.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Error {
+pub struct Error(Box<ErrorDetails>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ErrorDetails {
     pub code: Code,
     pub message: String,
     pub span: Option<Span>,
@@ -22,8 +27,9 @@ pub struct Error {
 
 impl Error {
     #[cold]
+    #[inline(never)]
     pub fn new(code: Code, message: fmt::Arguments) -> Self {
-        Self { code, message: message.to_string(), span: None }
+        Self(Box::new(ErrorDetails { code, message: message.to_string(), span: None }))
     }
 
     /// Points the error at `span`, unless something nearer the cause already has.
@@ -35,12 +41,38 @@ impl Error {
     }
 
     /// For errors from a stored expression, whose spans belong to an earlier statement.
-    pub fn unplaced(self) -> Self {
-        Self { span: None, ..self }
+    pub fn unplaced(mut self) -> Self {
+        self.span = None;
+        self
+    }
+
+    /// For an error in a piece of text that starts at `offset` in a longer one.
+    pub fn shifted(mut self, offset: usize) -> Self {
+        self.span = self.span.map(|Span { start, end }| Span { start: start + offset, end: end + offset });
+        self
+    }
+
+    pub fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
+        self.message = reword(&self.message);
+        self
     }
 
     pub fn is_not_modelled(&self) -> bool {
         self.code == Code::NOT_MODELLED
+    }
+}
+
+impl Deref for Error {
+    type Target = ErrorDetails;
+
+    fn deref(&self) -> &ErrorDetails {
+        &self.0
+    }
+}
+
+impl DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut ErrorDetails {
+        &mut self.0
     }
 }
 

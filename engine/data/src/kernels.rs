@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Arrays, Buffer, Column, DataType, Native, Run, Strings, StringsBuilder, match_numbers};
+use crate::column::join_pieces;
+use crate::{Arrays, Buffer, Column, DataType, Native, Run, Strings, match_numbers};
 
 impl Column {
     /// The bytes of one number, for the number layouts.
@@ -70,7 +71,7 @@ impl Column {
         match_numbers!(&sources[0], first => gather_numbers(first, sources, runs, rows),
             Column::Strings(_) => {
                 let (offsets, pieces) = gather_offsets(sources.iter().map(|s| &*s.strings().offsets).collect(), runs, rows);
-                let bytes = gather_slices(sources.iter().map(|s| &s.strings().bytes[..]).collect(), &pieces, offsets[rows] as usize);
+                let bytes = gather_text(sources, &pieces, offsets[rows] as usize);
                 Column::Strings(Strings { offsets, bytes: bytes.into() })
             }
             Column::Arrays(_) => {
@@ -112,7 +113,7 @@ impl Column {
 
     /// The rows where `mask` is not 0, for [`take`](Self::take).
     pub fn selected_rows(mask: &[u8]) -> Vec<u32> {
-        let selected = mask.iter().map(|&keep| u32::from(keep != 0)).sum::<u32>() as usize;
+        let selected = crate::mask::count(mask);
         let (mut rows, mut count) = (vec![0; selected + 1], 0);
         for (chunk, first) in mask.chunks(16).zip((0..).step_by(16)) {
             if chunk.first_chunk().is_some_and(|bytes| u128::from_ne_bytes(*bytes) == 0) {
@@ -164,6 +165,20 @@ impl Column {
         }
     }
 
+    /// What these rows take in the model's own memory. It reads none of them.
+    pub fn bytes_held(&self) -> u64 {
+        let rows = self.len() as u64;
+        match self {
+            Column::Strings(strings) => 4 * rows + strings.byte_range().len() as u64,
+            Column::Nullable { values, .. } => rows + values.bytes_held(),
+            Column::Arrays(Arrays { offsets, items }) => {
+                4 * rows + items.slice(offsets[0] as usize..offsets[rows as usize] as usize).bytes_held()
+            }
+            Column::Tuples { elements, .. } => elements.iter().map(Column::bytes_held).sum(),
+            _ => rows * self.number_width().unwrap_or(0) as u64,
+        }
+    }
+
     /// Applies one change of rows to the columns inside a Nullable or a Tuple.
     fn map_children(&self, rows: usize, change: &dyn Fn(&Column) -> Column) -> Column {
         match self {
@@ -187,16 +202,24 @@ fn take_numbers<T: Native>(numbers: &[T], rows: &[u32]) -> Column {
 }
 
 fn take_strings(strings: &Strings, rows: &[u32]) -> Column {
-    // Finding every row before copying any lets the cache misses overlap.
-    let offsets = &*strings.offsets;
-    let ranges: Vec<_> = rows.iter().map(|&row| (offsets[row as usize], offsets[row as usize + 1])).collect();
-    let mut builder = StringsBuilder::with_rows(rows.len());
-    builder.bytes.reserve(ranges.iter().map(|(start, end)| (end - start) as usize).sum::<usize>() + 32);
-    for (start, end) in ranges {
-        builder.append_from(&strings.bytes, start as usize..end as usize);
-        builder.end_row();
+    const AHEAD: usize = 64;
+    // Finding every row before copying any lets the cache misses overlap, and so does touching the next few.
+    let (offsets, bytes) = (&*strings.offsets, &strings.bytes[..]);
+    let (mut starts, mut ends, mut total) = (vec![0; rows.len()], vec![0; rows.len() + 1], 0);
+    for ((&row, start), end) in rows.iter().zip(&mut starts).zip(&mut ends[1..]) {
+        *start = offsets[row as usize];
+        total += offsets[row as usize + 1] - *start;
+        *end = total;
     }
-    builder.finish()
+    let is_large = bytes.len() > 1 << 20;
+    let joined = join_pieces(&ends, |position| {
+        if is_large && position.is_multiple_of(AHEAD) {
+            let ahead = starts[position..].iter().take(AHEAD).filter_map(|&start| bytes.get(start as usize));
+            std::hint::black_box(ahead.fold(0, |all, byte| all | byte));
+        }
+        &bytes[starts[position] as usize..]
+    });
+    Column::Strings(Strings { offsets: ends.into(), bytes: joined.into() })
 }
 
 fn gather_numbers<T: Native>(_layout: &[T], sources: &[Column], runs: &[Run], rows: usize) -> Column {
@@ -207,11 +230,21 @@ fn gather_slices<T: Copy>(sources: Vec<&[T]>, runs: &[Run], total: usize) -> Vec
     let mut gathered = Vec::with_capacity(total);
     for run in runs {
         match &sources[run.source as usize][run.range()] {
-            [one] => gathered.push(*one),
+            few @ ([_] | [_, _] | [_, _, _] | [_, _, _, _]) => few.iter().for_each(|&item| gathered.push(item)),
             many => gathered.extend_from_slice(many),
         }
     }
     gathered
+}
+
+fn gather_text(sources: &[Column], pieces: &[Run], total: usize) -> Vec<u8> {
+    let sources: Vec<_> = sources.iter().map(|source| &source.strings().bytes[..]).collect();
+    if total / 64 > pieces.len() {
+        return gather_slices(sources, pieces, total);
+    }
+    let mut ends = vec![0; pieces.len() + 1];
+    pieces.iter().enumerate().for_each(|(position, piece)| ends[position + 1] = ends[position] + piece.rows);
+    join_pieces(&ends, |position| &sources[pieces[position].source as usize][pieces[position].start as usize..])
 }
 
 /// The offsets of the gathered rows, and the runs of their contents.

@@ -2,9 +2,10 @@
 //!
 //! Inside this crate a column of one row stands for that value in every row, so constants are never repeated.
 
+pub use data::mask::{both, either, negated};
 use data::{Block, Buffer, Column, DataType, Result, bail, check_text_size, error};
 
-use crate::functions::{Arguments, at, zip};
+use crate::functions::{Arguments, at};
 use crate::{Bound, Call, Node};
 
 /// Which rows need each argument of a function that short-circuits.
@@ -63,7 +64,7 @@ impl Bound {
         if !matches!(self.node, Node::Call(_)) {
             return self.run(block, manner);
         }
-        let count = needed.iter().map(|&needed| u32::from(needed)).sum::<u32>() as usize;
+        let count = data::mask::count(needed);
         if count == needed.len() {
             return self.run(block, manner);
         }
@@ -106,7 +107,7 @@ impl Call {
     fn invoke_around_nulls(&self, ty: &DataType, columns: &[Column], block: &Block) -> Result<Column> {
         let maps = columns.iter().filter_map(|column| column.split_nulls().1.cloned());
         let nulls = maps.reduce(|left, right| either(&left, &right)).unwrap_or_else(|| vec![0].into());
-        if nulls.iter().all(|&null| null != 0) {
+        if !nulls.contains(&0) {
             return Ok(Column::defaults(ty, 1));
         }
         let values: Vec<Column> = columns.iter().map(|column| column.split_nulls().0.clone()).collect();
@@ -190,18 +191,6 @@ fn expand(column: &Column, mask: &[u8]) -> Column {
         seen.saturating_sub(1)
     };
     take(column, &mask.iter().map(source).collect::<Vec<_>>())
-}
-
-pub fn either(left: &[u8], right: &[u8]) -> Buffer<u8> {
-    zip(left, right, |left, right| left | right).numbers().clone()
-}
-
-pub fn both(left: &[u8], right: &[u8]) -> Buffer<u8> {
-    zip(left, right, |left, right| left & right).numbers().clone()
-}
-
-pub fn negated(mask: &[u8]) -> Buffer<u8> {
-    mask.iter().map(|set| set ^ 1).collect()
 }
 
 /// 1 where a number is not zero, or is NULL.

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use data::time::Zone;
-use data::{AggregateType, DataType, EnumType, IntervalUnit, Result, TupleType, bail, error, not_modelled};
+use data::{AggregateType, Arrange, DataType, EnumType, IntervalUnit, Result, TupleType, bail, error, not_modelled};
 use sql::Settings;
 use sql::ast::{Literal, TypeArgument, TypeName};
 use sql::names::{self, Kind};
@@ -162,9 +162,9 @@ fn enumeration(family: &str, arguments: &[TypeArgument]) -> Result<DataType> {
         _ => bail!(ARGUMENT_OUT_OF_BOUND, "A value of this {family} is out of its range"),
     };
     let mut members: Vec<(String, i16)> = members.into_iter().map(member).collect::<Result<_>>()?;
-    members.sort();
+    members.arrange();
     let repeats_name = members.windows(2).any(|pair| pair[0].0 == pair[1].0);
-    members.sort_by_key(|(_, code)| *code);
+    members.arrange_by_key(|(_, code)| *code);
     if repeats_name || members.windows(2).any(|pair| pair[0].1 == pair[1].1) {
         bail!(SYNTAX_ERROR, "An enum cannot repeat a name or a value");
     }

@@ -2,7 +2,7 @@
 
 use data::cast::{Mode, cast};
 use data::text::{InputRows, read_literal};
-use data::{Block, Column, ColumnBuilder, DataType, Error, Field, Result, Span, Value, bail, error};
+use data::{Block, Column, ColumnBuilder, DataType, Field, Result, Span, Value, bail, error};
 use sql::scan::{item_length, skip_blanks};
 
 use crate::{Scope, bind};
@@ -101,12 +101,7 @@ impl Reader<'_> {
             return Err(error!(SYNTAX_ERROR, "Syntax error: expected {expected} after column {}", field.name).at(item));
         }
         let value = self.expression(&self.text[item.start..item.end], &field.ty).map_err(|error| {
-            let span = error.span.map_or(item, |span| Span { start: start + span.start, end: start + span.end });
-            Error {
-                message: format!("{} (in the value for column {})", error.message, field.name),
-                span: Some(span),
-                ..error
-            }
+            error.shifted(start).at(item).reworded(|cause| format!("{cause} (in the value for column {})", field.name))
         })?;
         Ok(value.map(|value| builder.push(&value)).is_some())
     }

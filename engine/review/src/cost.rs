@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cluster::Change;
+use data::CollectTree;
 use report::{Cost, Work};
 
 use crate::script::Run;
@@ -19,7 +20,7 @@ pub fn of(run: &Run) -> Cost {
         let files =
             |name| table.and_then(|table| table.replica(event.replica).find_on_disk(name)).map(|part| &part.files[..]);
         let (old, new) = (files(&source.name).unwrap_or_default(), files(&result.name).unwrap_or_default());
-        let old: BTreeSet<_> = old.iter().map(|file| file.id).collect();
+        let old: BTreeSet<_> = old.iter().map(|file| file.id).collect_tree();
         let linked = new.iter().filter(|file| old.contains(&file.id)).count();
         for work in [&mut total, disks.entry(source.disk).or_default()] {
             *match (&effect.plan, effect.in_scope) {

@@ -1,7 +1,7 @@
 //! Which rows the patch hits, against those it is meant to, and the truth of each condition for them.
 
 use cluster::Change;
-use data::Column;
+use data::{Arrange, Column};
 use report::{Class, Condition, Counts, Hits, Input, Row};
 use sql::ast::Expr;
 
@@ -58,7 +58,7 @@ pub fn describe(case: &Case, before: &State, matched: &[u8]) -> Result<Hits> {
         .collect();
     let partition_count = partitions.len();
     if partition_count > SHOWN_PARTITIONS {
-        partitions.sort_by_key(|(_, counts)| (counts.outside_intent == 0, counts.matched + counts.missed == 0));
+        partitions.arrange_by_key(|(_, counts)| (counts.outside_intent == 0, counts.matched + counts.missed == 0));
         partitions.truncate(SHOWN_PARTITIONS);
     }
 

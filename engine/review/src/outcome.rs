@@ -1,7 +1,7 @@
 //! The table before the patch, between patch and rollback, and after.
 
 use cluster::World;
-use data::{Column, Field};
+use data::{Arrange, Column, Field};
 use report::{Histories, History, Input, Outcome, Restoration};
 use storage::MergeRule;
 
@@ -85,7 +85,7 @@ impl Story<'_> {
     pub fn additions(&self) -> Vec<(u32, u32)> {
         let Moment { state, diff } = self.between;
         let mut earlier: Vec<_> = diff.added.iter().map(|&row| (state.origins[row as usize], row)).collect();
-        earlier.sort_unstable();
+        earlier.arrange();
         let find = |&row: &u32| {
             let found = earlier.binary_search_by_key(&self.after.state.origins[row as usize], |&(origin, _)| origin);
             (found.map_or(GONE, |position| earlier[position].1), row)

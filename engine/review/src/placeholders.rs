@@ -131,5 +131,5 @@ impl Text {
 
 pub fn problem(input: Input, error: Error) -> Problem {
     let span = error.span.map(|span| (span.start, span.end));
-    Problem { input, name: error.code.name.into(), message: error.message, span }
+    Problem { input, name: error.code.name.into(), message: error.message.clone(), span }
 }

@@ -111,7 +111,7 @@ impl Script {
         for sql::Piece { text, offset, .. } in pieces {
             let mut parsed = sql::parse_statement(text, &options).map_err(|error| {
                 let span = script.text.typed(within(error.span, offset, text));
-                problem(input, Error { span: Some(span), ..error })
+                problem(input, error.unplaced().at(span))
             })?;
             let (limit, mut length) = (settings.number("max_query_size"), text.len());
             match &parsed.kind {
@@ -176,7 +176,8 @@ impl Script {
     }
 
     pub fn problem(&self, statement: usize, error: Error) -> Problem {
-        problem(self.input(), Error { span: Some(self.place(statement, error.span)), ..error })
+        let span = self.place(statement, error.span);
+        problem(self.input(), error.unplaced().at(span))
     }
 
     /// Runs on a fork of the world.

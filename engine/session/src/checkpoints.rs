@@ -82,7 +82,7 @@ fn holdings(world: &World) -> Vec<(usize, u64)> {
             }
             _ => Vec::new(),
         };
-        holdings.extend(blocks.into_iter().map(|block| (std::ptr::from_ref(block).addr(), block.byte_size())));
+        holdings.extend(blocks.into_iter().map(|block| (std::ptr::from_ref(block).addr(), block.bytes_held())));
     }
     holdings
 }

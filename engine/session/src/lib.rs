@@ -48,8 +48,7 @@ pub fn report(piece: &Piece, outcome: &Outcome, out: &mut Vec<u8>) -> Result<()>
             Err(error) => error,
         },
     };
-    let span = error.span.unwrap_or(whole);
-    Err(Error { span: Some(data::Span { start: span.start + piece.offset, end: span.end + piece.offset }), ..error })
+    Err(error.at(whole).shifted(piece.offset))
 }
 
 /// Runs a script up to its first unexpected error, as clickhouse-local would, and gives what it printed.

@@ -1,18 +1,30 @@
 //! Query settings and MergeTree settings, checked against ClickHouse's names and types.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use data::{Code, Error, Result, bail, error, not_modelled};
+use data::sort::compare_bytes;
+use data::{Arrange, Code, Error, Result, bail, error, not_modelled};
 
 use crate::ast::{Literal, Setting};
 use crate::{names, table};
 
-const QUERY: &str = include_str!("../tables/query_settings.tsv");
-const MERGE_TREE: &str = include_str!("../tables/merge_tree_settings.tsv");
+static QUERY: LazyLock<Vec<Declaration>> = LazyLock::new(|| declarations(include_str!("../tables/query_settings.tsv")));
+static MERGE_TREE: LazyLock<Vec<Declaration>> =
+    LazyLock::new(|| declarations(include_str!("../tables/merge_tree_settings.tsv")));
 const CHOICES: &str = include_str!("../tables/setting_choices.tsv");
 const CLASSES: &str = include_str!("../tables/setting_classes.txt");
 const OBSOLETE: &str = "-";
+
+/// Name, type, default, and what it is an alias of.
+type Declaration = [&'static str; 4];
+
+/// Split once, because background work asks for settings part by part.
+fn declarations(table: &'static str) -> Vec<Declaration> {
+    let mut rows: Vec<Declaration> = table.lines().map(table::fields).collect();
+    rows.arrange_by_key(|row| row[0]);
+    rows
+}
 
 /// Cheap to clone. The default is the query settings of a fresh server.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -76,22 +88,29 @@ impl Settings {
     }
 
     pub fn list(&self) -> Vec<Listed<'_>> {
-        let listed = |[name, ty, default, alias_of]: [&'static str; 4]| {
+        let listed = |[name, ty, default, alias_of]: Declaration| {
             let value = self.changed.get(name).or(self.changed.get(alias_of));
             Listed { name, value: value.map_or(default, String::as_str), default, ty, changed: value.is_some() }
         };
-        self.table().lines().map(table::fields).map(listed).collect()
+        self.table().iter().copied().map(listed).collect()
     }
 
-    fn table(&self) -> &'static str {
-        if self.of_merge_tree { MERGE_TREE } else { QUERY }
+    fn table(&self) -> &'static [Declaration] {
+        if self.of_merge_tree { &MERGE_TREE } else { &QUERY }
     }
 
-    /// Name, type, default and status, through any alias.
-    fn declaration(&self, name: &str) -> Option<[&'static str; 4]> {
-        match table::row(self.table(), name)? {
+    /// Through any alias.
+    fn declaration(&self, name: &str) -> Option<Declaration> {
+        let table = self.table();
+        let find = |name: &str| {
+            table
+                .binary_search_by(|row| compare_bytes(row[0].as_bytes(), name.as_bytes()))
+                .ok()
+                .map(|position| table[position])
+        };
+        match find(name)? {
             row @ [_, _, _, "" | OBSOLETE] => Some(row),
-            [_, _, _, alias_of] => table::row(self.table(), alias_of),
+            [_, _, _, alias_of] => find(alias_of),
         }
     }
 
@@ -100,15 +119,15 @@ impl Settings {
             if name == "profile" && !self.of_merge_tree {
                 return Err(not_modelled!("settings profiles"));
             }
-            let known = self.table().lines().map(|line| table::fields::<1>(line)[0]);
+            let known = self.table().iter().map(|row| row[0]);
             bail!(UNKNOWN_SETTING, "Unknown setting '{name}'{}", names::hint(name, known));
         };
         let Some(literal) = value else {
             Arc::make_mut(&mut self.changed).remove(own_name);
             return Ok(());
         };
-        let value = convert(literal, ty)
-            .map_err(|error| Error { message: format!("Setting {name}: {}", error.message), ..error })?;
+        let value =
+            convert(literal, ty).map_err(|error| error.reworded(|message| format!("Setting {name}: {message}")))?;
         if value != default && status != OBSOLETE && !self.is_accepted(own_name, &value) {
             return Err(not_modelled!("the setting {name} = {literal}"));
         }

@@ -17,7 +17,7 @@ mod words;
 use std::cell::RefCell;
 
 use cluster::{Profile, World};
-use data::{Error, Span};
+use data::Error;
 use session::Timeline;
 use wasm_bindgen::prelude::*;
 use wire::{Problem, Reply, Request};
@@ -76,8 +76,7 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
 fn syntax_error(world: &World, script: &str) -> Option<Error> {
     sql::split(script).iter().filter(|piece| piece.expected_errors.is_empty()).find_map(|piece| {
         let error = sql::parse_statement(piece.text, &world.connection().options).err()?;
-        let span = error.span.map(|Span { start, end }| Span { start: start + piece.offset, end: end + piece.offset });
-        (error.code == data::Code::SYNTAX_ERROR).then_some(Error { span, ..error })
+        (error.code == data::Code::SYNTAX_ERROR).then(|| error.shifted(piece.offset))
     })
 }
 

@@ -148,7 +148,7 @@ impl<'a> Site<'a> {
 
     /// The buttons that act on one part.
     pub fn part_actions(&self, part: &PartName) -> Vec<Action> {
-        let queued = self.state().queue.iter().find(|entry| entry.task.sources().first() == Some(part));
+        let queued = self.state().queue.rewriting(part).find(|entry| entry.task.sources().first() == Some(part));
         self.actions(|work| match work {
             Work::Mutate(name) | Work::Move(name) | Work::Expire(name) => name == part,
             Work::Execute(name) => queued.is_some_and(|entry| entry.task.subject() == name),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use data::CollectTree;
 use session::{Step, StepId, Timeline};
 use wire::{Action, StepLink, Tick, TickKind};
 
@@ -14,9 +15,9 @@ const LABEL_CHARACTERS: usize = 140;
 /// `position` is how many steps lead to the present.
 pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
     let (steps, branch) = (session.steps(), session.branch());
-    let parents: BTreeSet<_> = steps.iter().filter_map(|step| step.parent).collect();
+    let parents: BTreeSet<_> = steps.iter().filter_map(|step| step.parent).collect_tree();
     let aside = || (0..steps.len()).filter(|step| branch.binary_search(step).is_err());
-    let forks: BTreeSet<_> = aside().map(|step| steps[step].parent).collect();
+    let forks: BTreeSet<_> = aside().map(|step| steps[step].parent).collect_tree();
     let stride = branch.len().div_ceil(TICKS);
     let tick = |(&id, at): (&StepId, usize)| {
         let step = &steps[id];

@@ -25,9 +25,9 @@ impl World {
 
     fn next_due(&self, merges: Merges) -> Option<(u64, Vec<Action>)> {
         let timed = self.timed_actions().into_iter().filter_map(|(action, due)| Some((due?.max(self.now), action)));
-        let selected = self.sites().filter(|_| merges == Merges::Start).filter_map(|(id, table, replica)| {
-            let (due, work) = self.next_merge(table, replica)?;
-            Some((due, Action { table: id.clone(), replica, work }))
+        let selected = self.sites().filter(|_| merges == Merges::Start).flat_map(|(id, table, replica)| {
+            let merges = self.next_merges(table, replica).into_iter();
+            merges.map(move |(due, work)| (due, Action { table: id.clone(), replica, work }))
         });
         let held = |action: &Action| merges == Merges::Hold && matches!(action.work, Work::Expire(_));
         let all: Vec<_> = selected.chain(timed).filter(|(_, action)| !held(action)).collect();
@@ -37,15 +37,26 @@ impl World {
 
     /// The merge that the selector will choose on that replica if nothing else changes, and when.
     pub fn next_merge(&self, table: &MergeTree, replica: ReplicaId) -> Option<(u64, Work)> {
+        self.next_merges(table, replica).into_iter().next()
+    }
+
+    /// The selector's first choice, then what it would take from each of the other runs within the same second.
+    fn next_merges(&self, table: &MergeTree, replica: ReplicaId) -> Vec<(u64, Work)> {
         let runs = table.merge_runs(replica);
         let failed = |run: &[std::sync::Arc<storage::Part>]| {
             run.iter().any(|part| self.has_just_failed(table, replica, &part.name))
         };
         let runs: Vec<_> = runs.into_iter().filter(|run| !failed(run)).collect();
         let (candidates, settings) = (MergeTree::candidates(&runs), &table.schema.settings);
-        let due = selector::next_selection(&candidates, self.now, settings)?;
-        let (run, parts) = selector::select(&candidates, due, settings)?;
-        Some((due, Work::start_merge(&runs[run][parts])))
+        let Some((due, (best, parts))) = selector::next_selection(&candidates, self.now, settings) else {
+            return Vec::new();
+        };
+        let others = (0..runs.len()).filter(|&run| run != best);
+        let others = others.filter_map(|run| Some((run, selector::select(&candidates[run..=run], due, settings)?.1)));
+        std::iter::once((best, parts))
+            .chain(others)
+            .map(|(run, parts)| (due, Work::start_merge(&runs[run][parts])))
+            .collect()
     }
 
     pub(crate) fn wait(&mut self, seconds: u64, merges: Merges) -> Result<()> {

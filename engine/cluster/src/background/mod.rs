@@ -125,8 +125,8 @@ impl World {
 
     fn timed_work(&self, table: &MergeTree, replica: ReplicaId) -> Vec<(Work, Option<u64>)> {
         let mut work = self.queued_work(table, replica);
-        let claims = table.claims(replica);
-        let free = || table.replica(replica).active.iter().filter(|part| claims.is_free(&part.name));
+        let state = table.replica(replica);
+        let free = || state.active.iter().filter(|part| state.queue.leaves_free(&part.name));
         for part in free() {
             work.extend(self.work_on_part(table, replica, part));
         }
@@ -149,7 +149,7 @@ impl World {
 
     fn queued_work(&self, table: &MergeTree, replica: ReplicaId) -> Vec<(Work, Option<u64>)> {
         let (mut work, state) = (Vec::new(), table.replica(replica));
-        for entry in &state.queue {
+        for entry in state.queue.iter() {
             let (name, sources) = (entry.task.subject(), entry.task.sources());
             let due = Some(entry.created + state.seconds_to_rewrite(sources));
             let prefers_fetch = matches!(entry.task, Task::Merge { .. })

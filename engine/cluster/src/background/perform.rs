@@ -68,9 +68,10 @@ impl World {
 
     fn mutate(&mut self, id: &TableId, replica: ReplicaId, name: &PartName) -> Result<()> {
         let (now, table) = (self.now, self.merge_tree(id));
-        let mut queued = table.replica(replica).queue.iter().map(|entry| &entry.task);
-        if let Some(task) = queued.find(|task| matches!(task, Task::Mutate { source, .. } if source == name)) {
-            return self.execute_entry(id, replica, &task.subject().clone());
+        let queued =
+            table.replica(replica).queue.rewriting(name).find(|entry| matches!(entry.task, Task::Mutate { .. }));
+        if let Some(entry) = queued {
+            return self.execute_entry(id, replica, &entry.task.subject().clone());
         }
         let source = self.free_part(id, replica, name)?;
         if !table.replica(replica).allows(ast::Work::Merges) {
@@ -127,12 +128,12 @@ impl World {
 
     fn drop_empty_parts(&mut self, id: &TableId, replica: ReplicaId) -> Result<()> {
         let table = self.merge_tree(id);
-        let (claims, wanted) = (table.claims(replica), table.schema.settings.flag("remove_empty_parts"));
+        let (queue, wanted) = (&table.replica(replica).queue, table.schema.settings.flag("remove_empty_parts"));
         let empty = table
             .replica(replica)
             .active
             .iter()
-            .filter(|part| wanted && part.rows() == 0 && claims.is_free(&part.name));
+            .filter(|part| wanted && part.rows() == 0 && queue.leaves_free(&part.name));
         for name in empty.map(|part| part.name.clone()).collect::<Vec<_>>() {
             self.replace_range(id, replica, Some(name), false, Vec::new())?;
         }
@@ -142,7 +143,7 @@ impl World {
     fn free_part(&self, id: &TableId, replica: ReplicaId, name: &PartName) -> Result<Arc<Part>> {
         let table = self.merge_tree(id);
         let refusal = match table.replica(replica).find(name) {
-            Some(part) if table.claims(replica).is_free(name) => return Ok(part.clone()),
+            Some(part) if table.replica(replica).queue.leaves_free(name) => return Ok(part.clone()),
             Some(_) => MergeRefusal::Busy(name.clone()),
             None => MergeRefusal::NotActive(name.clone()),
         };

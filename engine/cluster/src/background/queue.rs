@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use data::{Error, Result, bail, error};
+use data::{CollectTree, Error, Result, bail, error};
 use query::{Executor, TableId};
 use sql::ast;
 use storage::merge::{MergeOptions, merge_parts};
@@ -19,8 +19,8 @@ impl World {
         match &entry.task {
             Task::Get(part) => Err(format!("{part} can only be fetched")),
             Task::Replace { links, .. } => {
-                let mut earlier = state.queue.iter().take_while(|other| other.number < entry.number);
-                if let Some(other) = earlier.find(|other| matches!(other.task, Task::Replace { .. })) {
+                let mut earlier = state.queue.commands().take_while(|other| other.number < entry.number);
+                if let Some(other) = earlier.next() {
                     return Err(format!("the entry for {} comes first", other.task.subject()));
                 }
                 let out_of_reach = |link: &&Link| {
@@ -155,7 +155,7 @@ impl World {
             }
             Err(error) => {
                 if !schema.replicated {
-                    self.merge_tree_mut(id).replica_mut(replica).queue.retain(|entry| entry.task.subject() != result);
+                    self.merge_tree_mut(id).replica_mut(replica).cancel_rewrites_of(&sources[0].name);
                 }
                 self.fail(id, replica, &sources[0].name, error)
             }
@@ -187,7 +187,7 @@ impl World {
         ) {
             Ok((part, effect)) => {
                 self.file_ids = file_ids;
-                let old_files: BTreeSet<_> = source.files.iter().map(|file| file.id).collect();
+                let old_files: BTreeSet<_> = source.files.iter().map(|file| file.id).collect_tree();
                 let bytes_linked =
                     part.files.iter().filter(|file| old_files.contains(&file.id)).map(|file| file.bytes).sum();
                 let (source, bytes_rewritten) = (source.into(), part.bytes_on_disk() - bytes_linked);
@@ -284,7 +284,7 @@ impl World {
         let (now, table) = (self.now, self.merge_tree_mut(id));
         let lifetime = table.schema.settings.number("old_parts_lifetime");
         let state = table.replica_mut(replica);
-        state.queue.retain(|other| other.number != entry.number);
+        state.queue.remove(entry);
         let dropped = range.map_or_else(Vec::new, |range| state.drop_range(range, now, lifetime));
         if detach {
             state.detached.extend(dropped.iter().cloned());
@@ -334,6 +334,6 @@ impl World {
 
 /// Whether a later entry drops the part anyway.
 fn is_doomed(table: &MergeTree, replica: ReplicaId, entry: &Entry, part: &PartName) -> bool {
-    let mut later = table.replica(replica).queue.iter().filter(|other| other.number > entry.number);
+    let mut later = table.replica(replica).queue.commands().filter(|other| other.number > entry.number);
     later.any(|other| matches!(&other.task, Task::Replace { range: Some(range), .. } if range.covers(part)))
 }

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use data::CollectTree;
 use sql::Settings;
 use sql::ast::AlterCommand;
 use storage::PartName;
@@ -97,7 +98,7 @@ impl Ledger {
         now: u64,
     ) -> Arc<Mutation> {
         let partitions = if self.replicated { only.unwrap_or_else(|| self.partitions()) } else { vec![Arc::default()] };
-        let versions: BTreeMap<_, _> = partitions.iter().map(|id| (id.clone(), self.next_block(id))).collect();
+        let versions: BTreeMap<_, _> = partitions.iter().map(|id| (id.clone(), self.next_block(id))).collect_tree();
         let id = match versions.get("") {
             Some(version) => format!("mutation_{version}.txt"),
             None => format!("{:010}", self.mutations_submitted),

@@ -1,13 +1,12 @@
 //! Which parts may merge, and why the others may not.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
 use storage::merge::selector::Candidate;
 use storage::{Part, PartName};
 
-use super::{Ledger, MergeTree, ReplicaId, Task};
+use super::{MergeTree, ReplicaId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum MergeRefusal {
@@ -42,57 +41,34 @@ impl fmt::Display for MergeRefusal {
     }
 }
 
-/// What a replica's queue has spoken for, gathered once.
-pub(crate) struct Claims<'a> {
-    ledger: &'a Ledger,
-    sources: BTreeSet<&'a PartName>,
-    results: BTreeSet<&'a PartName>,
-    dropped: Vec<&'a PartName>,
-}
-
-impl Claims<'_> {
-    pub(crate) fn is_free(&self, part: &PartName) -> bool {
-        !self.sources.contains(part) && !self.dropped.iter().any(|range| range.covers(part))
-    }
-
-    fn check_neighbours(&self, left: &Part, right: &Part) -> Result<(), MergeRefusal> {
+impl MergeTree {
+    fn check_neighbours(&self, replica: ReplicaId, left: &Part, right: &Part) -> Result<(), MergeRefusal> {
+        let (queue, ledger) = (&self.replica(replica).queue, self.ledger(replica));
         let refuse = |refusal: fn(_, _) -> _| Err(refusal(left.name.clone(), right.name.clone()));
         if left.name.partition != right.name.partition {
             return refuse(MergeRefusal::OtherPartition);
         }
-        if let Some(busy) = [left, right].into_iter().find(|part| !self.is_free(&part.name)) {
+        if let Some(busy) = [left, right].into_iter().find(|part| !queue.leaves_free(&part.name)) {
             return Err(MergeRefusal::Busy(busy.name.clone()));
         }
-        if let Some(&missing) = self.results.range::<&PartName, _>(&left.name..&right.name).next() {
+        if !queue.is_empty()
+            && let Some((missing, _)) = queue.results_between(left.name.clone(), right.name.clone()).next()
+        {
             return Err(MergeRefusal::Between(missing.clone()));
         }
-        match self.ledger.pending(&left.name).count().cmp(&self.ledger.pending(&right.name).count()) {
+        match ledger.pending(&left.name).count().cmp(&ledger.pending(&right.name).count()) {
             std::cmp::Ordering::Greater => refuse(MergeRefusal::PendingMutation),
             std::cmp::Ordering::Less => refuse(|left, right| MergeRefusal::PendingMutation(right, left)),
             _ if !left.projections.keys().eq(right.projections.keys()) => refuse(MergeRefusal::OtherProjections),
             _ => Ok(()),
         }
     }
-}
-
-impl MergeTree {
-    pub(crate) fn claims(&self, replica: ReplicaId) -> Claims<'_> {
-        let tasks = || self.replica(replica).queue.iter().map(|entry| &entry.task);
-        Claims {
-            ledger: self.ledger(replica),
-            sources: tasks().flat_map(Task::sources).collect(),
-            results: tasks().flat_map(Task::results).collect(),
-            dropped: tasks()
-                .filter_map(|task| if let Task::Replace { range, .. } = task { range.as_ref() } else { None })
-                .collect(),
-        }
-    }
 
     /// The longest runs of two or more parts within which any neighbours may merge.
     pub fn merge_runs(&self, replica: ReplicaId) -> Vec<&[Arc<Part>]> {
-        let (claims, replica) = (self.claims(replica), self.replica(replica));
-        let runs = replica.active.chunk_by(|left, right| claims.check_neighbours(left, right).is_ok());
-        runs.filter(|run| run.len() > 1 && replica.allows(sql::ast::Work::Merges)).collect()
+        let state = self.replica(replica);
+        let runs = state.active.chunk_by(|left, right| self.check_neighbours(replica, left, right).is_ok());
+        runs.filter(|run| run.len() > 1 && state.allows(sql::ast::Work::Merges)).collect()
     }
 
     /// Runs of parts as the selector sees them.
@@ -103,21 +79,21 @@ impl MergeTree {
 
     /// Whether exactly these parts, given in order, may merge now. One alone may be rewritten.
     pub fn check_merge(&self, replica: ReplicaId, names: &[PartName]) -> Result<(), MergeRefusal> {
-        let (claims, replica) = (self.claims(replica), self.replica(replica));
-        if !replica.allows(sql::ast::Work::Merges) {
+        let state = self.replica(replica);
+        if !state.allows(sql::ast::Work::Merges) {
             return Err(MergeRefusal::Stopped);
         }
-        let position = |name: &PartName| replica.position(name).ok_or_else(|| MergeRefusal::NotActive(name.clone()));
+        let position = |name: &PartName| state.position(name).ok_or_else(|| MergeRefusal::NotActive(name.clone()));
         let positions = names.iter().map(position).collect::<Result<Vec<_>, _>>()?;
         for pair in positions.windows(2) {
-            claims.check_neighbours(&replica.active[pair[0]], &replica.active[pair[1]])?;
+            self.check_neighbours(replica, &state.active[pair[0]], &state.active[pair[1]])?;
             if pair[1] != pair[0] + 1 {
-                return Err(MergeRefusal::Between(replica.active[pair[0] + 1].name.clone()));
+                return Err(MergeRefusal::Between(state.active[pair[0] + 1].name.clone()));
             }
         }
         match names {
             [] => Err(MergeRefusal::NoParts),
-            [only] if !claims.is_free(only) => Err(MergeRefusal::Busy(only.clone())),
+            [only] if !state.queue.leaves_free(only) => Err(MergeRefusal::Busy(only.clone())),
             _ => Ok(()),
         }
     }

@@ -7,9 +7,10 @@ mod replica;
 
 use std::sync::Arc;
 
+use data::Arrange;
 pub use ledger::{BlockId, Ledger, Mutation};
 pub use merge_runs::MergeRefusal;
-pub use queue::{Entry, Link, Task};
+pub use queue::{Entry, Link, Queue, Task};
 pub use replica::{Failure, Outdated, Replica, ReplicaId};
 use storage::{PartName, Schema};
 
@@ -62,7 +63,7 @@ impl MergeTree {
     pub(crate) fn log(&mut self, source: ReplicaId, task: Task, now: u64) -> Arc<Entry> {
         let entry = Arc::new(Entry { number: self.ledger_mut(source).next_entry(), created: now, source, task });
         for replica in self.group(source) {
-            self.replica_mut(replica).enqueue(entry.clone());
+            self.replica_mut(replica).enqueue(&entry);
         }
         entry
     }
@@ -72,7 +73,7 @@ impl MergeTree {
         let present = replica.active.iter().map(|part| &part.name);
         let coming = replica.queue.iter().filter(|_| self.schema.replicated).flat_map(|entry| entry.task.results());
         let mut parts_to_do: Vec<_> = present.chain(coming).filter(|name| mutation.applies_to(name)).collect();
-        parts_to_do.sort();
+        parts_to_do.arrange();
         let failure = replica.failures.iter().find(|(name, _)| parts_to_do.binary_search(name).is_ok());
         MutationStatus { mutation, parts_to_do, failure }
     }
@@ -87,7 +88,7 @@ impl MergeTree {
         for replica in ReplicaId::ALL {
             self.replica_mut(replica).stopped.clear();
             if !self.schema.replicated {
-                self.replica_mut(replica).queue.clear();
+                self.replica_mut(replica).queue = Queue::default();
                 let names = self.replica(replica).parts().map(|(part, _)| &part.name);
                 let highest = names.map(|name| name.max_block.max(name.mutation)).max();
                 self.ledger_mut(replica).restart_numbers_after(highest.unwrap_or(0));

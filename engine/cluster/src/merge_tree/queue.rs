@@ -1,6 +1,9 @@
-//! Entries of the replication log.
+//! Entries of the replication log, and those that a replica has yet to do.
+
+use std::sync::Arc;
 
 use query::TableId;
+use rpds::RedBlackTreeMapSync;
 use storage::PartName;
 use storage::merge::MergeOptions;
 
@@ -82,6 +85,102 @@ impl Task {
                 Some(Link { table: None, .. }) => "ATTACH_PART",
                 Some(_) => "REPLACE_RANGE",
             },
+        }
+    }
+}
+
+/// Each entry is filed by its number and under every part that it names, so that no look-up walks a long queue.
+/// A clone shares it.
+#[derive(Clone, Debug, Default)]
+pub struct Queue {
+    filed: RedBlackTreeMapSync<(Heading, u64), Arc<Entry>>,
+    length: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Heading {
+    All,
+    Commands,
+    Source(PartName),
+    Result(PartName),
+}
+
+impl Entry {
+    fn headings(&self) -> Vec<Heading> {
+        let mut headings = vec![Heading::All];
+        headings.extend(matches!(self.task, Task::Replace { .. }).then_some(Heading::Commands));
+        headings.extend(self.task.sources().iter().cloned().map(Heading::Source));
+        headings.extend(self.task.results().into_iter().cloned().map(Heading::Result));
+        headings
+    }
+}
+
+impl Queue {
+    /// Oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.under(Heading::All)
+    }
+
+    pub fn first(&self) -> Option<&Arc<Entry>> {
+        self.iter().next()
+    }
+
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    /// The merges and mutations of that part.
+    pub fn rewriting(&self, source: &PartName) -> impl Iterator<Item = &Arc<Entry>> + use<'_> {
+        self.under(Heading::Source(source.clone()))
+    }
+
+    pub(crate) fn making(&self, result: &PartName) -> impl Iterator<Item = &Arc<Entry>> + use<'_> {
+        self.under(Heading::Result(result.clone()))
+    }
+
+    /// The partition commands.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.under(Heading::Commands)
+    }
+
+    /// The parts to come whose names lie in `start..end`, in order.
+    pub(crate) fn results_between(
+        &self,
+        start: PartName,
+        end: PartName,
+    ) -> impl Iterator<Item = (&PartName, &Arc<Entry>)> {
+        let filed = self.filed.range((Heading::Result(start), 0)..(Heading::Result(end), 0));
+        filed.filter_map(
+            |((heading, _), entry)| if let Heading::Result(name) = heading { Some((name, entry)) } else { None },
+        )
+    }
+
+    /// Whether no merge, mutation or drop has spoken for the part.
+    pub(crate) fn leaves_free(&self, part: &PartName) -> bool {
+        let drops =
+            |entry: &Arc<Entry>| matches!(&entry.task, Task::Replace { range: Some(range), .. } if range.covers(part));
+        self.is_empty() || (self.rewriting(part).next().is_none() && !self.commands().any(drops))
+    }
+
+    fn under(&self, heading: Heading) -> impl Iterator<Item = &Arc<Entry>> {
+        self.filed.range((heading.clone(), 0)..(heading, u64::MAX)).map(|(_, entry)| entry)
+    }
+
+    pub(crate) fn push(&mut self, entry: &Arc<Entry>) {
+        self.length += 1;
+        for heading in entry.headings() {
+            self.filed.insert_mut((heading, entry.number), entry.clone());
+        }
+    }
+
+    pub(crate) fn remove(&mut self, entry: &Entry) {
+        self.length -= usize::from(self.filed.contains_key(&(Heading::All, entry.number)));
+        for heading in entry.headings() {
+            self.filed.remove_mut(&(heading, entry.number));
         }
     }
 }

@@ -8,7 +8,7 @@ use data::Error;
 use sql::ast;
 use storage::{Part, PartName};
 
-use super::{Entry, Task};
+use super::{Entry, Queue, Task};
 
 /// A merge or a fetch takes a second, and another for each of these.
 const BYTES_PER_SECOND: u64 = 100 << 20;
@@ -62,12 +62,13 @@ pub struct Failure {
 pub struct Replica {
     /// In order of name.
     pub active: Vec<Arc<Part>>,
+    /// In order of name.
     pub outdated: Vec<Outdated>,
     pub detached: Vec<Arc<Part>>,
     /// The links that FREEZE made, with each backup's name.
     pub frozen: Vec<(String, Arc<Part>)>,
     /// Log entries still to do here. On a plain table, the merges that are running.
-    pub queue: Vec<Arc<Entry>>,
+    pub queue: Queue,
     /// By SYSTEM STOP.
     pub stopped: BTreeSet<ast::Work>,
     pub failures: BTreeMap<PartName, Failure>,
@@ -82,7 +83,8 @@ impl Replica {
 
     /// Active or outdated.
     pub fn find_on_disk(&self, name: &PartName) -> Option<&Arc<Part>> {
-        self.find(name).or_else(|| self.outdated.iter().map(|old| &old.part).find(|part| part.name == *name))
+        let outdated = || self.outdated.get(self.outdated.partition_point(|old| old.part.name < *name));
+        self.find(name).or_else(|| outdated().map(|old| &old.part).filter(|part| part.name == *name))
     }
 
     /// The active part that is `name`, or was made from it.
@@ -109,7 +111,8 @@ impl Replica {
 
     /// The queue entry that makes that part, or else drops that range.
     pub fn entry_for(&self, name: &PartName) -> Option<&Arc<Entry>> {
-        self.queue.iter().find(|entry| entry.task.subject() == name)
+        let entries = self.queue.making(name).chain(self.queue.commands());
+        entries.filter(|entry| entry.task.subject() == name).min_by_key(|entry| entry.number)
     }
 
     /// How long a queue entry with these sources takes.
@@ -147,20 +150,36 @@ impl Replica {
         let retired: Vec<_> = self.active.extract_if(start..end, |part| range.covers(&part.name)).collect();
         for part in &retired {
             self.failures.remove(&part.name);
-            self.outdated.push(Outdated { part: part.clone(), since: now, remove_at });
+            self.outdate(Outdated { part: part.clone(), since: now, remove_at });
         }
         self.forget_entries_within(range);
         retired
     }
 
-    pub(crate) fn enqueue(&mut self, entry: Arc<Entry>) {
+    pub(crate) fn outdate(&mut self, outdated: Outdated) {
+        let position = self.outdated.partition_point(|other| other.part.name <= outdated.part.name);
+        self.outdated.insert(position, outdated);
+    }
+
+    pub(crate) fn enqueue(&mut self, entry: &Arc<Entry>) {
         if let Task::Replace { range: Some(range), .. } = &entry.task {
             self.forget_entries_within(range);
         }
         self.queue.push(entry);
     }
 
+    pub(crate) fn cancel_rewrites_of(&mut self, part: &PartName) {
+        for entry in Vec::from_iter(self.queue.rewriting(part).cloned()) {
+            self.queue.remove(&entry);
+        }
+    }
+
     fn forget_entries_within(&mut self, range: &PartName) {
-        self.queue.retain(|entry| matches!(entry.task, Task::Replace { .. }) || !range.covers(entry.task.subject()));
+        let first_at = |min_block| PartName { min_block, max_block: 0, level: 0, mutation: 0, ..range.clone() };
+        let near = self.queue.results_between(first_at(range.min_block), first_at(range.max_block + 1));
+        let within = near.filter(|(name, entry)| !matches!(entry.task, Task::Replace { .. }) && range.covers(name));
+        for entry in Vec::from_iter(within.map(|(_, entry)| entry.clone())) {
+            self.queue.remove(&entry);
+        }
     }
 }

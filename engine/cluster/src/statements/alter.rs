@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use data::{Block, Result, bail, error, not_modelled};
+use data::{Arrange, Block, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, bind};
 use query::TableId;
 use sql::ast::{self, AlterCommand, Expr, Literal, Partition, TableName};
@@ -302,7 +302,7 @@ fn confined_to(schema: &Schema, commands: &[AlterCommand], context: &expr::Conte
             Some(partition) => partitions.push(schema.partition_id(partition, context)?.into()),
         }
     }
-    partitions.sort();
+    partitions.arrange();
     partitions.dedup();
     Ok(Some(partitions))
 }

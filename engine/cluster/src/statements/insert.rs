@@ -85,8 +85,7 @@ impl Run<'_> {
             ),
             false => read_block(text, format, &fields),
         });
-        let shift = |span: Span| Span { start: span.start + offset, end: span.end + offset };
-        let InputRows { block, omitted } = read.map_err(|error| Error { span: error.span.map(shift), ..error })?;
+        let InputRows { block, omitted } = read.map_err(|error| error.shifted(offset))?;
 
         // The format cuts blocks of one size, which are then joined until they reach another.
         let [cut, joined] =
@@ -262,10 +261,7 @@ impl Run<'_> {
                 Err(error)
                     if !error.is_not_modelled() && self.context.settings.flag("materialized_views_ignore_errors") => {}
                 Err(error) => {
-                    return Err(Error {
-                        message: format!("{}: while pushing to view {view}", error.message),
-                        ..error.unplaced()
-                    });
+                    return Err(error.unplaced().reworded(|cause| format!("{cause}: while pushing to view {view}")));
                 }
                 Ok(()) => {}
             }
@@ -379,7 +375,7 @@ impl Run<'_> {
 
     fn check_room_for(&self, block: &Block) -> Result<()> {
         // Counting what is stored costs a pass over the parts, which a small block is not worth.
-        let bytes = block.byte_size();
+        let bytes = block.bytes_held();
         if bytes < 1 << 20 {
             return Ok(());
         }
@@ -387,9 +383,9 @@ impl Run<'_> {
         for (_, table) in self.world.tables() {
             stored += match &table.kind {
                 TableKind::MergeTree(table) => {
-                    table.replica(replica).active.iter().map(|part| part.data.byte_size()).sum()
+                    table.replica(replica).active.iter().map(|part| part.data.bytes_held()).sum()
                 }
-                TableKind::Memory { blocks, .. } => blocks.iter().flatten().map(Block::byte_size).sum(),
+                TableKind::Memory { blocks, .. } => blocks.iter().flatten().map(Block::bytes_held).sum(),
                 _ => 0,
             };
         }

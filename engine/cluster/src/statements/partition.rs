@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use data::{Block, Result, bail, error};
+use data::{Arrange, Block, Result, bail, error};
 use query::TableId;
 use sql::ast::{Destination, Partition, PartitionCommand, TableName};
 use storage::part::write::{SortedRows, write_merged};
@@ -94,7 +94,7 @@ impl Run<'_> {
         let (replica, table) = (self.world.connection.replica, self.world.merge_tree(id));
         if table.schema.replicated {
             let ranges = match scope {
-                Scope::Part(name) if !table.claims(replica).is_free(name) => {
+                Scope::Part(name) if !table.replica(replica).queue.leaves_free(name) => {
                     bail!(PART_IS_TEMPORARILY_LOCKED, "Part {name} is being merged or mutated")
                 }
                 Scope::Part(name) => vec![name.clone()],
@@ -117,7 +117,7 @@ impl Run<'_> {
             let cover = self.empty_cover(id, &part)?;
             let (now, table) = (self.world.now, self.world.merge_tree_mut(id));
             let remove_at = now.saturating_add(table.schema.settings.number("old_parts_lifetime"));
-            table.replica_mut(replica).outdated.push(Outdated { part: cover.into(), since: now, remove_at });
+            table.replica_mut(replica).outdate(Outdated { part: cover.into(), since: now, remove_at });
         }
         self.world.remove_outdated(id, replica, self.world.now);
         Ok(())
@@ -125,7 +125,7 @@ impl Run<'_> {
 
     fn cancel_merges_of(&mut self, id: &TableId, part: &PartName) {
         let replica = self.world.connection.replica;
-        self.world.merge_tree_mut(id).replica_mut(replica).queue.retain(|entry| !entry.task.sources().contains(part));
+        self.world.merge_tree_mut(id).replica_mut(replica).cancel_rewrites_of(part);
     }
 
     fn empty_cover(&mut self, id: &TableId, part: &Part) -> Result<Part> {
@@ -155,7 +155,7 @@ impl Run<'_> {
         if let (Scope::Part(name), []) = (scope, &*parts) {
             bail!(BAD_DATA_PART_NAME, "Detached part {name} not found");
         }
-        parts.sort_by(|left, right| left.name.cmp(&right.name));
+        parts.arrange_by(|left, right| left.name.cmp(&right.name));
         // The level starts again, but still says that the part holds no rows to collapse.
         let highest_level = u32::from(self.world.merge_tree(id).schema.rule != MergeRule::Keep);
         for source in parts {

@@ -1,6 +1,6 @@
 //! `SIM` and `SYSTEM`: the statements that steer background work.
 
-use data::{Result, bail, error};
+use data::{Arrange, Result, bail, error};
 use query::TableId;
 use sql::ast::{self, Sim, SimWork, System};
 use storage::PartName;
@@ -32,7 +32,7 @@ impl Run<'_> {
     fn by_hand(&mut self, table: TableId, replica: ReplicaId, work: &SimWork) -> Result<()> {
         let sorted = |names: &[String]| {
             let mut parts = names.iter().map(|name| part_name(name)).collect::<Result<Vec<_>>>()?;
-            parts.sort();
+            parts.arrange();
             parts.dedup();
             Ok(parts)
         };
@@ -83,7 +83,7 @@ impl Run<'_> {
                 state.stopped.insert(work);
             }
             if cancels_merges {
-                state.queue.clear();
+                state.queue = Default::default();
             }
         }
         Ok(())

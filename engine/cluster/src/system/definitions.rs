@@ -1,6 +1,6 @@
 //! The tables that describe definitions: databases, tables, columns, indexes and projections.
 
-use data::DataType;
+use data::{Arrange, DataType};
 use query::TableId;
 use sql::ast::{ColumnDefinition, CreateKind};
 use storage::part::Content;
@@ -30,7 +30,7 @@ impl<'a> Snapshot<'a> {
     pub(super) fn databases(&self) -> Built {
         let built_in = ["INFORMATION_SCHEMA", "information_schema", "system"];
         let mut names: Vec<_> = self.world.databases.iter().map(String::as_str).chain(built_in).collect();
-        names.sort_unstable();
+        names.arrange();
         Listing::of(&names)
             .text("name", |name| name.to_string())
             .text("database", |name| name.to_string())

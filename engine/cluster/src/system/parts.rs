@@ -1,6 +1,6 @@
 //! The tables that list parts and their files. Every byte count in them is an estimate.
 
-use data::{DataType, Field, Value};
+use data::{Arrange, DataType, Field, Value};
 use query::TableId;
 use storage::part::Content;
 use storage::{File, Format, Part};
@@ -98,7 +98,7 @@ impl<'a> Snapshot<'a> {
         let of_table = |(id, table): (&'a TableId, &'a MergeTree)| {
             let parts = table.replica(self.replica).parts();
             let mut listed: Vec<_> = parts.map(|(part, outdated)| Listed { id, table, part, outdated }).collect();
-            listed.sort_by_key(|listed| &listed.part.name);
+            listed.arrange_by_key(|listed| &listed.part.name);
             listed
         };
         self.merge_trees().flat_map(of_table).collect()

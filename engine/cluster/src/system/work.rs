@@ -80,14 +80,15 @@ impl<'a> Snapshot<'a> {
     }
 
     pub(super) fn replication_queue(&self) -> Built {
-        let rows: Vec<_> = self.queued().filter(|(_, table, _)| table.schema.replicated).collect();
-        let position = |table: &MergeTree, entry: &Entry| {
-            table.replica(self.replica).queue.partition_point(|other| other.number < entry.number)
+        let entries = |(id, table): (&'a TableId, &'a MergeTree)| {
+            let queue = table.replica(self.replica).queue.iter();
+            queue.enumerate().map(move |(position, entry)| (id, table, entry, position))
         };
+        let rows: Vec<_> = self.merge_trees().filter(|(_, table)| table.schema.replicated).flat_map(entries).collect();
         Listing::of(&rows)
             .table(|row| row.0)
             .text("replica_name", |_| self.replica.to_string())
-            .column("position", DataType::UInt32, |row| position(row.1, row.2).into())
+            .column("position", DataType::UInt32, |row| row.3.into())
             .text("node_name", |row| format!("queue-{:010}", row.2.number))
             .text("type", |row| row.2.task.kind().into())
             .time("create_time", |row| row.2.created)

@@ -3,7 +3,11 @@
 use std::ops::Range;
 
 use crate::builder::Bits;
+use crate::column::prefix_word;
+use crate::sort::common_prefix;
 use crate::{Buffer, Column, Strings, StringsBuilder, match_numbers};
+
+const ABSENT: u32 = super::Grouper::ABSENT;
 
 /// Numbers and null flags share words as far as they fit. A string has a word of its own, which holds all of a
 /// short one. An array is serialised into a string.
@@ -11,13 +15,15 @@ pub struct Keys {
     /// At least one.
     pub words: Vec<Buffer<u64>>,
     pub strings: Vec<Strings>,
+    /// For each string, which of `words` is its own.
+    string_words: Vec<usize>,
     /// Unused bits of the last word.
     free_bits: usize,
 }
 
 impl Keys {
     pub fn pack(columns: &[Column], rows: Range<usize>) -> Keys {
-        let mut keys = Keys { words: Vec::new(), strings: Vec::new(), free_bits: 0 };
+        let mut keys = Keys { words: Vec::new(), strings: Vec::new(), string_words: Vec::new(), free_bits: 0 };
         columns.iter().for_each(|column| keys.add(&column.slice(rows.clone()), None));
         if keys.words.is_empty() {
             keys.words.push(vec![0; rows.len()].into());
@@ -44,13 +50,10 @@ impl Keys {
             }
             Column::I128(numbers) => return self.add(&numbers.iter().map(|&number| number as u128).collect(), nulls),
             Column::Strings(strings) => {
-                self.strings.push(match nulls {
-                    Some(nulls) => {
-                        strings.iter().zip(nulls).map(|(text, &null)| if null == 0 { text } else { b"" }).collect()
-                    }
-                    None => strings.clone(),
-                });
-                (0..column.len()).map(|row| strings.prefix_word(row, 0)).collect()
+                self.strings.push(strings.clone());
+                self.string_words.push(self.words.len());
+                let bytes = &strings.bytes[..];
+                strings.offsets.windows(2).map(|ends| prefix_word(bytes, ends[0] as usize..ends[1] as usize)).collect()
             }
             Column::Nullable { nulls, values } => {
                 self.add(values, Some(nulls));
@@ -90,29 +93,53 @@ impl Keys {
         for words in &self.words {
             hashes.iter_mut().zip(words.iter()).for_each(|(hash, &word)| *hash = mix(*hash, word));
         }
-        for strings in &self.strings {
-            for (hash, text) in hashes.iter_mut().zip(strings.iter()) {
-                if let Some(last) = text.last_chunk() {
+        for (strings, words) in self.strings_with_words() {
+            for ((hash, text), &word) in hashes.iter_mut().zip(strings.iter()).zip(words) {
+                if let (true, Some(last)) = (is_long(word), text.last_chunk()) {
                     let middle = text[7..text.len().max(8) - 1].as_chunks().0.iter();
-                    *hash = middle.chain([last]).fold(*hash, |hash, chunk| mix(hash, u64::from_le_bytes(*chunk)));
+                    *hash = mix(
+                        middle.fold(*hash, |hash, chunk| mix(hash, u64::from_le_bytes(*chunk))),
+                        u64::from_le_bytes(*last),
+                    );
                 }
             }
         }
         hashes.into_iter().map(finish_hash).collect()
     }
 
-    /// Whether a row has the key that [`store`](Self::store) kept for `group`.
-    #[inline(always)]
+    fn strings_with_words(&self) -> impl Iterator<Item = (&Strings, &[u64])> {
+        self.strings.iter().zip(&self.string_words).map(|(strings, &word)| (strings, &*self.words[word]))
+    }
+
+    /// `groups` are guesses for the rows from `first` on. Each whose key, as [`store`](Self::store) kept it, is not
+    /// its row's becomes absent. Going column by column lets the cache misses overlap.
+    pub fn confirm(&self, first: usize, groups: &mut [u32], words: &[u64], strings: &[StringsBuilder]) {
+        for (position, own) in self.words.iter().enumerate() {
+            for (group, own) in groups.iter_mut().zip(&own[first..]).filter(|(group, _)| **group != ABSENT) {
+                if words[*group as usize * self.words.len() + position] != *own {
+                    *group = ABSENT;
+                }
+            }
+        }
+        for ((own, words), stored) in self.strings_with_words().zip(strings) {
+            let (offsets, bytes) = (&own.offsets[first..], &own.bytes[..]);
+            stored.touch(groups);
+            for ((group, &word), ends) in groups.iter_mut().zip(&words[first..]).zip(offsets.windows(2)) {
+                if is_long(word) && *group != ABSENT {
+                    let (own, stored) = (&bytes[ends[0] as usize..ends[1] as usize], stored.get(*group as usize));
+                    if own.len() != stored.len() || common_prefix(own, stored) < own.len() {
+                        *group = ABSENT;
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
     pub fn equals(&self, row: usize, words: &[u64], strings: &[StringsBuilder], group: usize) -> bool {
-        let same_words = match self.words.as_slice() {
-            [only] => only[row] == words[group],
-            all => all.iter().zip(&words[group * all.len()..]).all(|(own, &stored)| own[row] == stored),
-        };
-        same_words
-            && self.strings.iter().zip(strings).all(|(own, stored)| match own.get(row) {
-                short if short.len() < 8 => true,
-                long => same_long_strings(long, stored.get(group)),
-            })
+        let mut guess = [group as u32];
+        self.confirm(row, &mut guess, words, strings);
+        guess != [ABSENT]
     }
 
     #[inline]
@@ -125,13 +152,10 @@ impl Keys {
     }
 }
 
-/// Word by word, since wasm's `memcmp` goes byte by byte.
+/// Whether a string goes on beyond its word. The word of a NULL is 0.
 #[inline]
-fn same_long_strings(left: &[u8], right: &[u8]) -> bool {
-    let same = |left: &[u8; 8], right: &[u8; 8]| u64::from_ne_bytes(*left) == u64::from_ne_bytes(*right);
-    left.len() == right.len()
-        && left.as_chunks().0.iter().zip(right.as_chunks().0).all(|(left, right)| same(left, right))
-        && left.last_chunk().zip(right.last_chunk()).is_some_and(|(left, right)| same(left, right))
+fn is_long(word: u64) -> bool {
+    word as u8 > 7
 }
 
 /// Only 64-bit products: the usual fast hashes multiply to 128 bits, which wasm does in software.

@@ -8,7 +8,7 @@ use keys::Keys;
 use tables::{DirectTable, HashTable};
 
 /// Keys are packed this many rows at a time, so that the packed form stays in the cache.
-const BATCH_ROWS: usize = 8192;
+const BATCH_ROWS: usize = 2048;
 
 /// Groups are numbered from 0 in the order first seen, so no result depends on a hash. NULL equals NULL.
 /// With no key columns, every row is in group 0.
@@ -66,6 +66,10 @@ impl Grouper {
         let mut first_rows = Vec::new();
         for start in (0..rows).step_by(BATCH_ROWS) {
             let batch = Keys::pack(keys, start..rows.min(start + BATCH_ROWS));
+            let mut hashes = self.find_most(&batch, &mut groups);
+            if groups[start..].iter().fold(true, |all, &group| all & (group != Self::ABSENT)) {
+                continue;
+            }
             self.make_room(&batch, rows - start);
             let Self { groups: count, table, words, strings, .. } = self;
             let mut add = |row: usize| {
@@ -73,22 +77,26 @@ impl Grouper {
                 *count += 1;
                 *count as u32 - 1
             };
+            let absent = groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == Self::ABSENT);
             match table {
-                Table::Direct(table) => groups.extend(batch.words[0].iter().enumerate().map(|(row, &word)| {
-                    table.get_or_insert(word, || {
-                        words.push(word);
-                        add(row)
-                    })
-                })),
+                Table::Direct(table) => {
+                    let own = &*batch.words[0];
+                    for (row, group) in absent {
+                        *group = table.get_or_insert(own[row], || {
+                            words.push(own[row]);
+                            add(row)
+                        });
+                    }
+                }
                 Table::Hash(table) => {
-                    let hashes = batch.hashes();
-                    groups.extend(hashes.iter().enumerate().map(|(row, &hash)| {
-                        table.look_ahead(&hashes, row);
-                        table.find(hash, |group| batch.equals(row, words, strings, group)).unwrap_or_else(|slot| {
+                    let hashes = hashes.get_or_insert_with(|| batch.hashes());
+                    for (row, group) in absent {
+                        let found = table.find(hashes[row], |group| batch.equals(row, words, strings, group));
+                        *group = found.unwrap_or_else(|slot| {
                             batch.store(row, words, strings);
-                            table.insert(slot, hash, add(row))
-                        })
-                    }));
+                            table.insert(slot, hashes[row], add(row))
+                        });
+                    }
                 }
             }
         }
@@ -105,19 +113,31 @@ impl Grouper {
         let mut groups = Vec::with_capacity(rows);
         for start in (0..rows).step_by(BATCH_ROWS) {
             let batch = Keys::pack(keys, start..rows.min(start + BATCH_ROWS));
-            match &self.table {
-                Table::Direct(table) => table.get_all(&batch.words[0], &mut groups),
-                Table::Hash(table) => {
-                    let hashes = batch.hashes();
-                    groups.extend(hashes.iter().enumerate().map(|(row, &hash)| {
-                        table.look_ahead(&hashes, row);
-                        let found = table.find(hash, |group| batch.equals(row, &self.words, &self.strings, group));
-                        found.unwrap_or(Self::ABSENT)
-                    }));
-                }
+            let (Some(hashes), Table::Hash(table)) = (self.find_most(&batch, &mut groups), &self.table) else {
+                continue;
+            };
+            for (row, group) in groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == Self::ABSENT) {
+                let found = table.find(hashes[row], |group| batch.equals(row, &self.words, &self.strings, group));
+                *group = found.unwrap_or(Self::ABSENT);
             }
         }
         groups
+    }
+
+    /// Appends each row's group, but may miss a key that shares its hash with another. Gives the hashes, if it used any.
+    fn find_most(&self, batch: &Keys, groups: &mut Vec<u32>) -> Option<Vec<u32>> {
+        match &self.table {
+            Table::Direct(table) => {
+                table.get_all(&batch.words[0], groups);
+                None
+            }
+            Table::Hash(table) => {
+                let (hashes, start) = (batch.hashes(), groups.len());
+                table.guess_all(&hashes, groups);
+                batch.confirm(0, &mut groups[start..], &self.words, &self.strings);
+                Some(hashes)
+            }
+        }
     }
 
     pub fn groups(&self) -> usize {

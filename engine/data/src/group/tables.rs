@@ -45,11 +45,11 @@ impl DirectTable {
 
     /// `u32::MAX` for an absent word.
     pub fn get_all(&self, words: &[u64], groups: &mut Vec<u32>) {
-        let Some(last) = self.slots.len().checked_sub(1) else { return groups.extend(words.iter().map(|_| u32::MAX)) };
-        groups.extend(words.iter().map(|word| {
-            let position = word.wrapping_sub(self.first_word);
-            let slot = self.slots[position.min(last as u64) as usize];
-            (slot * u32::from(position <= last as u64)).wrapping_sub(1)
+        let (slots, first) = (if self.slots.is_empty() { &[0][..] } else { &self.slots }, self.first_word);
+        let last = slots.len() as u64 - 1;
+        groups.extend(words.iter().map(move |word| {
+            let position = word.wrapping_sub(first);
+            (slots[position.min(last) as usize] * u32::from(position <= last)).wrapping_sub(1)
         }));
     }
 }
@@ -103,13 +103,13 @@ impl HashTable {
         group
     }
 
-    /// Wasm cannot prefetch, but reading the next rows' slots in one tight loop overlaps their cache misses.
-    #[inline(always)]
-    pub fn look_ahead(&self, hashes: &[u32], row: usize) {
-        const ROWS: usize = 128;
-        if row.is_multiple_of(ROWS) && self.slots.len() > 1 << 16 {
-            let slots = hashes[row..].iter().take(ROWS).map(|hash| self.slots[(hash >> self.shift) as usize]);
+    /// For each hash, the first group that has it, or `u32::MAX`.
+    pub fn guess_all(&self, hashes: &[u32], groups: &mut Vec<u32>) {
+        // Wasm cannot prefetch, but reading the slots in one loop with no branch overlaps their cache misses.
+        if self.slots.len() > 1 << 15 {
+            let slots = hashes.iter().map(|hash| self.slots[(hash >> self.shift) as usize]);
             std::hint::black_box(slots.fold(0, |all, entry| all ^ entry));
         }
+        groups.extend(hashes.iter().map(|&hash| self.find(hash, |_| true).unwrap_or(u32::MAX)));
     }
 }

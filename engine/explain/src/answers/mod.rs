@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use cluster::{Action, Initiator, ReplicaId, Work, World};
 use data::text::write_block;
-use data::{Block, Column, DataType, Field, Result};
+use data::{Arrange, Block, Column, DataType, Field, Result};
 use query::Executor;
 use scope::Scope;
 use sql::Settings;
@@ -162,7 +162,7 @@ impl Search<'_> {
         };
         let mut lines: Vec<_> = text.split('\n').collect();
         if !matches!(self.query, Query::Select(select) if !select.order_by.is_empty()) {
-            lines.sort_unstable();
+            lines.arrange();
         }
         let identity = lines.join("\n");
         Ok((text, identity))

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cluster::{Action, MergeTree, ReplicaId, TableId, Work, World};
+use data::Arrange;
 use storage::{MergeRule, Part, PartName};
 
 use super::scope::Scope;
@@ -76,7 +77,7 @@ impl<'a> States<'a> {
                     .filter(|_| scope.sees_system)
                     .map(|old| Meaning::Outdated(old.part.name.clone()));
                 let mut others: Vec<_> = entries.chain(outdated).map(|meaning| self.token(id, meaning)).collect();
-                others.sort_unstable();
+                others.arrange();
                 state.extend(others.into_iter().chain([BOUNDARY]));
             }
         }

@@ -3,7 +3,7 @@
 use cluster::{Change, Event, ReplicaId, Table, TableId, TableKind, World};
 use data::group::Grouper;
 use data::text::identifier;
-use data::{Block, Code, DataType, Result, not_modelled};
+use data::{Arrange, Block, Code, CollectTree, DataType, Result, not_modelled};
 use sql::ast::Query;
 use storage::MergeRule;
 use words::{code, count, listed};
@@ -132,7 +132,7 @@ impl<'a> View<'a> {
         let is_fed =
             |event: &Event| matches!(&event.change, Change::Inserted { view: Some(view), .. } if view == self.id);
         let fed: std::collections::BTreeSet<_> =
-            events(self.target.1).filter(|event| is_fed(event)).map(|event| event.statement).collect();
+            events(self.target.1).filter(|event| is_fed(event)).map(|event| event.statement).collect_tree();
         let is_populated = self.entry.statement(self.id).populate;
         let in_source = events(self.source.1).filter_map(|event| {
             let text = match &event.change {
@@ -156,7 +156,7 @@ impl<'a> View<'a> {
             Some(Fact::new(Kind::Changed, "Target", text).at(cause_of(self.world, event)))
         });
         let mut facts: Vec<_> = in_source.chain(in_target).collect();
-        facts.sort_by(|left, right| (left.statement, &left.text).cmp(&(right.statement, &right.text)));
+        facts.arrange_by(|left, right| (left.statement, &left.text).cmp(&(right.statement, &right.text)));
         facts.dedup_by(|left, right| (left.statement, &left.text) == (right.statement, &right.text));
         facts
     }

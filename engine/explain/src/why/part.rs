@@ -91,7 +91,7 @@ impl Inquiry<'_> {
             }
             Err(refusal) => Fact::new(Kind::Skipped, "May not", refusal.to_string()),
         };
-        let queued = self.state().queue.iter().find(|entry| entry.task.sources().contains(name));
+        let queued = self.state().queue.rewriting(name).next();
         let runs = self.table.merge_runs(self.replica);
         let run = runs.iter().find(|run| run.iter().any(|part| part.name == *name));
         let refusal = checks

@@ -41,7 +41,10 @@ impl Inquiry<'_> {
         let rows = count(state.active.iter().map(|part| part.rows()).sum(), "row");
         let mut text = format!("{rows} in {}", count(state.active.len(), "part"));
         if let Some(first) = state.queue.first() {
-            text += &format!("; has yet to do {}", listed(state.queue.iter().map(|entry| code(entry.task.subject()))));
+            text += &format!(
+                "; has yet to do {}",
+                listed(Vec::from_iter(state.queue.iter()).iter().map(|entry| code(entry.task.subject())))
+            );
             text.extend(self.world.postpone_reason(self.table, replica, first).map(|reason| format!(", but {reason}")));
         } else if self.world.is_paused(replica) {
             text += "; paused";

@@ -163,7 +163,7 @@ impl<'a> Inquiry<'a> {
             }
             change => {
                 let (name, state) = (&change.new_part()?.name, self.state());
-                let is_awaited = state.queue.iter().any(|entry| entry.task.subject() == name);
+                let is_awaited = state.entry_for(name).is_some();
                 let rows = change.fates()?.0.len();
                 (!is_awaited && (!self.schema().replicated || told.insert(name))).then_some((event, rows))
             }

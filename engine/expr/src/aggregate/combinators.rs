@@ -217,9 +217,7 @@ impl Call<'_> {
 
 /// Adds the rows where `mask` is not 0.
 pub fn add_where(inner: &mut dyn Accumulator, groups: Groups, arguments: &[Column], mask: &[u8]) -> Result<()> {
-    // Counting in bytes lets one instruction take sixteen rows.
-    let in_chunk = |chunk: &[u8]| usize::from(chunk.iter().map(|&keep| u8::from(keep != 0)).sum::<u8>());
-    match mask.chunks(224).map(in_chunk).sum() {
+    match data::mask::count(mask) {
         rows if rows == mask.len() => inner.add(groups, arguments),
         rows if arguments.is_empty() && matches!(groups, Groups::One { .. }) => inner.add(Groups::One { rows }, &[]),
         _ => {

@@ -1,6 +1,6 @@
 //! ClickHouse's hash tables, as far as they decide the order of an answer that has no ORDER BY.
 
-use data::{Column, DataType, Strings};
+use data::{Arrange, Column, DataType, Strings};
 use naive_cityhash::cityhash64;
 
 /// The order in which GROUP BY gives these distinct keys, which come in the order first seen. `None` where that is
@@ -19,7 +19,7 @@ pub fn group_by_order(keys: &[Column], types: &[DataType]) -> Option<Vec<u32>> {
     match (values, width) {
         (_, Some(..=2)) => {
             let packed = pack(values)?;
-            rows.sort_by_key(|&row| packed[row as usize]);
+            rows.arrange_by_key(|&row| packed[row as usize]);
             order.extend(rows);
         }
         _ if rows.len() > MOST_HASHED_GROUPS => return None,
@@ -42,7 +42,7 @@ pub fn group_by_order(keys: &[Column], types: &[DataType]) -> Option<Vec<u32>> {
 /// The numbers of each row side by side, the widest first.
 fn pack(keys: &[Column]) -> Option<Vec<u128>> {
     let mut keys = Vec::from_iter(keys);
-    keys.sort_by_key(|key| std::cmp::Reverse(key.number_width()));
+    keys.arrange_by_key(|key| std::cmp::Reverse(key.number_width()));
     let (mut packed, mut shift) = (vec![0; keys[0].len()], 0);
     for key in keys {
         packed.iter_mut().zip(bits(key)?).for_each(|(packed, bits)| *packed |= u128::from(bits) << shift);

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use data::cast::{Mode, cast};
-use data::sort::compare_rows;
+use data::sort::{common_prefix, compare_bytes, compare_rows};
 use data::supertype::least_supertype;
 use data::{Column, DataType, Native, Result, Strings, bail, error, match_numbers, not_modelled};
 
@@ -205,10 +205,9 @@ fn compare_strings(operator: Operator, padded: bool) -> Result<Kernel> {
                 zip_strings(left, right, |left, right| operator.holds(Some(unpadded(left).cmp(unpadded(right)))))
             }
             Operator::Equals | Operator::NotEquals => zip_strings(left, right, |left, right| {
-                // Most unequal strings differ in length or at an end, which spares the call of memcmp.
-                u8::from(left.len() == right.len() && left.last() == right.last() && left == right) ^ negation
+                u8::from(left.len() == right.len() && common_prefix(left, right) == left.len()) ^ negation
             }),
-            _ => zip_strings(left, right, |left, right| operator.holds(Some(left.cmp(right)))),
+            _ => zip_strings(left, right, |left, right| operator.holds(Some(compare_bytes(left, right)))),
         })
     })
 }

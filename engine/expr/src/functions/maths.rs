@@ -141,11 +141,27 @@ fn round(call: &Signature) -> Result<Kernel> {
         _ => largest - unit,
     };
     Kernel::new(ty.clone(), move |arguments| {
-        let values = arguments.numbers::<i128>(0)?;
-        if values.iter().any(|value| value.saturating_abs() > safe) {
-            return Err(data::not_modelled!("rounding at the very end of the range of {ty}"));
+        macro_rules! rounded {
+            ($native:ty) => {{
+                let (values, unit) = (arguments.numbers::<$native>(0)?, unit as $native);
+                if values.iter().any(|value| i128::from(value.saturating_abs()) > safe) {
+                    return Err(data::not_modelled!("rounding at the very end of the range of {ty}"));
+                }
+                map(&values, |value| {
+                    let (quotient, excess) = (value / unit, (value % unit).abs());
+                    let outwards = match rounding {
+                        Rounding::HalfAway => excess >= unit / 2,
+                        Rounding::HalfEven => excess > unit / 2 || (excess == unit / 2 && quotient % 2 != 0),
+                        Rounding::Down => excess > 0 && value < 0,
+                        Rounding::Up => excess > 0 && value > 0,
+                        Rounding::TowardsZero => false,
+                    };
+                    (quotient + if outwards { value.signum() } else { 0 }).wrapping_mul(unit)
+                })
+            }};
         }
-        in_layout_of(&map(&values, |value| round_integer(value, unit, rounding)), &ty)
+        // Division of 128 bits is slow, and seldom needed.
+        in_layout_of(&if largest > i64::MAX.into() { rounded!(i128) } else { rounded!(i64) }, &ty)
     })
 }
 
@@ -167,21 +183,4 @@ fn round_floats(column: &Column, places: i32, rounding: Rounding) -> Column {
         Column::F32(values) => rounded!(values, f32),
         other => rounded!(other.numbers::<f64>(), f64),
     }
-}
-
-fn round_integer(value: i128, unit: i128, rounding: Rounding) -> i128 {
-    // Division of 128 bits is slow, and seldom needed.
-    let quotient = match (i64::try_from(value), i64::try_from(unit)) {
-        (Ok(value), Ok(unit)) => (value / unit).into(),
-        _ => value / unit,
-    };
-    let excess = (value - quotient * unit).abs();
-    let outwards = match rounding {
-        Rounding::HalfAway => excess >= unit / 2,
-        Rounding::HalfEven => excess > unit / 2 || (excess == unit / 2 && quotient % 2 != 0),
-        Rounding::Down => excess > 0 && value < 0,
-        Rounding::Up => excess > 0 && value > 0,
-        Rounding::TowardsZero => false,
-    };
-    (quotient + if outwards { value.signum() } else { 0 }).wrapping_mul(unit)
 }

@@ -39,7 +39,7 @@ mod tuples_and_maps;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use data::{DataType, Result};
+use data::{CollectTree, DataType, Result};
 pub use hashes::sip_hash;
 pub(crate) use kernel::{Arguments, Kernel, at, map, numbers_as, zip};
 pub(crate) use resolve::{Function, MANY, Signature, function};
@@ -80,7 +80,7 @@ const FAMILIES: &[&[Function]] = &[
 
 static BY_NAME: LazyLock<BTreeMap<&str, &Function>> = LazyLock::new(|| {
     let functions = FAMILIES.iter().copied().flatten();
-    functions.flat_map(|function| function.names.split_whitespace().map(move |name| (name, function))).collect()
+    functions.flat_map(|function| function.names.split_whitespace().map(move |name| (name, function))).collect_tree()
 });
 
 /// The function and its canonical name, under any of its spellings.

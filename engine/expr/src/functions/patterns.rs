@@ -109,7 +109,7 @@ impl Matcher {
 /// `starts_with`, without the call to `memcmp` that would cost more than a short comparison.
 #[inline]
 pub fn begins(text: &[u8], prefix: &[u8]) -> bool {
-    text.len() >= prefix.len() && text.iter().zip(prefix).all(|(left, right)| left == right)
+    data::sort::common_prefix(text, prefix) == prefix.len()
 }
 
 /// An expression in RE2's syntax, after inline `flags`.

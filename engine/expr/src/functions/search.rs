@@ -1,6 +1,6 @@
 //! Searching in strings and replacing what is found.
 
-use data::{Code, Column, DataType, Error, Result, Value, bail, check_text_size};
+use data::{Column, DataType, Result, Value, bail, check_text_size, error};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
@@ -98,7 +98,7 @@ pub(super) fn search_regex(pattern: &[u8]) -> Result<Regex> {
 
 fn replacing_regex(pattern: &[u8]) -> Result<Regex> {
     compile_regex(pattern, "")
-        .map_err(|error| if error.is_not_modelled() { error } else { Error { code: Code::BAD_ARGUMENTS, ..error } })
+        .map_err(|error| if error.is_not_modelled() { error } else { error!(BAD_ARGUMENTS, "{}", error.message) })
 }
 
 /// A function whose second argument is compiled: once if it is constant, otherwise for each row.
@@ -269,9 +269,12 @@ fn parse_replacement(replacement: &[u8], groups: usize, pieces: &mut Vec<Piece>)
 
 fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Result<Column> {
     let (mut groups, mut pieces) = (regex.capture_locations(), Vec::new());
+    let replacement_varies = arguments.columns[2].len() > 1;
     arguments.build_strings(|row, out| {
         let (text, replacement) = (arguments.string(0, row), arguments.string(2, row));
-        parse_replacement(replacement, groups.len(), &mut pieces)?;
+        if row == 0 || replacement_varies {
+            parse_replacement(replacement, groups.len(), &mut pieces)?;
+        }
         let (mut copied, mut start) = (0, 0);
         while start <= text.len() && !regex.as_str().is_empty() {
             let Some(found) = regex.captures_read_at(&mut groups, text, start) else { break };

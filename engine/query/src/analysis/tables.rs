@@ -4,7 +4,7 @@ use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use data::{Block, Column, DataType, Field, Result, bail, error, not_modelled};
+use data::{Arrange, Block, Column, DataType, Field, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, Context, Scope};
 use sql::ast::{self, SourceKind};
 use storage::{Columns, MergeRule};
@@ -298,6 +298,6 @@ pub fn stored_table_columns(columns: &Columns, context: &Context) -> Vec<TableCo
         }
     };
     let mut all: Vec<_> = columns.all.iter().filter_map(column).collect();
-    all.sort_by_key(|column| column.kind == ColumnKind::Alias);
+    all.arrange_by_key(|column| column.kind == ColumnKind::Alias);
     all
 }

@@ -104,13 +104,21 @@ impl Joiner<'_> {
             ..=MAX_PAIRS => Ok(()),
             _ => Err(not_modelled!("a join of more than {MAX_PAIRS} pairs of rows")),
         };
-        if self.join.demand == Demand::All {
+        let has_unique_keys = self.index.groups.groups() == self.right.rows;
+        if self.join.demand == Demand::All && !has_unique_keys {
             let coming: u64 = groups.iter().map(|&group| self.index.rows_of(group).len().min(most) as u64).sum();
             check(self.pairs_tried + coming)?;
         }
         let mut row = 0;
         while row < left.rows {
             let (first, mut candidates) = (row, Pairs::default());
+            if has_unique_keys {
+                // Each right row is then the group of its own number.
+                let found =
+                    Column::selected_rows(&Vec::from_iter(groups.iter().map(|&group| u8::from(group != ABSENT))));
+                candidates = Pairs { right: found.iter().map(|&row| groups[row as usize]).collect(), left: found };
+                row = left.rows;
+            }
             while row < left.rows && candidates.left.len() < BLOCK_ROWS {
                 for &partner in self.index.rows_of(groups[row]).iter().take(most) {
                     candidates.push(row as u32, partner);

@@ -156,7 +156,7 @@ impl Held {
     fn push(&mut self, block: Block) -> Result<()> {
         self.rows += block.rows;
         // Sizing a LowCardinality column as such would build its dictionary.
-        self.bytes += block.iter().map(|(field, column)| column.byte_size(field.ty.plain())).sum::<u64>();
+        self.bytes += block.bytes_held();
         self.blocks.push(block);
         check_held(self.rows, self.bytes)
     }

@@ -99,7 +99,7 @@ fn partition_of(target: &Target, command: &AlterCommand) -> Result<Option<String
     id.map_err(|error| Problem {
         input: Input::Patch,
         name: error.code.name.into(),
-        message: error.message,
+        message: error.message.clone(),
         span: None,
     })
 }

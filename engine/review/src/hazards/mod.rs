@@ -4,7 +4,7 @@ mod expressions;
 mod results;
 mod statements;
 
-use data::Span;
+use data::{Arrange, Span};
 use report::{Finding, Report};
 
 use crate::case::Case;
@@ -55,6 +55,6 @@ pub fn find(evidence: &Evidence) -> Vec<Finding> {
     results::check(evidence, &mut findings);
     statements::check(evidence, &mut findings);
     expressions::check(evidence, &mut findings);
-    findings.0.sort_by_key(|finding| !finding.is_hazard);
+    findings.0.arrange_by_key(|finding| !finding.is_hazard);
     findings.0
 }

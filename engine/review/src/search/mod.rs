@@ -16,7 +16,7 @@ mod values;
 use std::collections::{BTreeMap, BTreeSet};
 
 use data::group::Grouper;
-use data::{Block, Value};
+use data::{Arrange, Block, Value};
 use explore::Explorer;
 use model::{Model, Row};
 use report::{Counterexample, Histories, Search};
@@ -69,7 +69,7 @@ pub fn search(case: &Case) -> (Search, Histories) {
             }
         }
     }
-    samples.sort_by_key(|(is_repeat, _)| *is_repeat);
+    samples.arrange_by_key(|(is_repeat, _)| *is_repeat);
     let samples: Vec<_> = samples.into_iter().map(|(_, row)| row).take(ENGINE_BATCH * trials.min(8)).collect();
     let confirm = |rows: Vec<Row>| {
         plainest(&model, rows, trials / 2).into_iter().find_map(|row| Some((bench.confirm(&row)?, row)))
@@ -104,7 +104,7 @@ fn row_weight(model: &Model, row: &Row) -> u32 {
 
 /// The plainest few, and an even spread of the rest in case those all share one mistake of the model's.
 fn plainest(model: &Model, mut rows: Vec<Row>, most: usize) -> Vec<Row> {
-    rows.sort_by_cached_key(|row| row_weight(model, row));
+    rows.arrange_by_cached_key(|row| row_weight(model, row));
     let rest = rows.split_off(rows.len().min(most.div_ceil(2)));
     let stride = rest.len().div_ceil(most.div_ceil(2)).max(1);
     rows.extend(rest.into_iter().step_by(stride));
@@ -138,7 +138,7 @@ fn shrink(
         let verdicts = model.run(model.all_steps(), &model.block(&variants));
         let mut verdicts = if model.is_complete { verdicts.changed } else { verdicts.runs }.into_iter();
         variants.retain(|_| verdicts.next() == Some(true));
-        variants.sort_by_cached_key(|variant| row_weight(model, variant));
+        variants.arrange_by_cached_key(|variant| row_weight(model, variant));
         for variant in variants.into_iter().take(trials.min(3)) {
             trials -= 1;
             if let Some(confirmed) = bench.confirm(&variant) {

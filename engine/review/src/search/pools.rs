@@ -1,7 +1,7 @@
 //! For each column, the values worth trying, and which of them satisfy each atom that reads only that column.
 
 use data::time::Zone;
-use data::{Block, Column, DataType, Field, Value};
+use data::{Arrange, Block, Column, DataType, Field, Value};
 use expr::{Bound, Node};
 use fastrand::Rng;
 
@@ -99,7 +99,7 @@ impl Pools {
 /// Each value once, in the order given.
 fn distinct(values: Vec<Value>) -> Vec<Value> {
     let mut numbered: Vec<_> = values.into_iter().enumerate().collect();
-    numbered.sort_by(|left, right| left.1.compare(&right.1));
+    numbered.arrange_by(|left, right| left.1.compare(&right.1));
     numbered.dedup_by(|right, left| left.1.compare(&right.1).is_eq());
     let mut slots = vec![None; numbered.iter().map(|(position, _)| position + 1).max().unwrap_or(0)];
     numbered.into_iter().for_each(|(position, value)| slots[position] = Some(value));
@@ -160,12 +160,12 @@ fn edges(model: &Model, atom: &Atom, field: &Field, constants: &[Value]) -> Vec<
     let known = constants.iter().take(MOST_WITH_NEIGHBOURS).filter_map(Value::as_i128);
     let mut points: Vec<i128> = powers.chain(known).chain([0, least, greatest]).collect();
     points.retain(|&point| whole(&field.ty, point).is_some());
-    points.sort_unstable();
+    points.arrange();
     let mut gaps: Vec<_> = classify(points).windows(2).map(|pair| (pair[0], pair[1])).collect();
     let centre = ordinary(&field.ty, 0).as_i128().unwrap_or(0);
     loop {
         gaps.retain(|(low, high)| low.1 != high.1);
-        gaps.sort_by_key(|(low, _)| low.0.abs_diff(centre));
+        gaps.arrange_by_key(|(low, _)| low.0.abs_diff(centre));
         gaps.truncate(MOST_EDGES);
         if gaps.iter().all(|(low, high)| low.0.abs_diff(high.0) <= 1) {
             return gaps.iter().flat_map(|(low, high)| [low.0, high.0]).filter_map(|it| whole(&field.ty, it)).collect();

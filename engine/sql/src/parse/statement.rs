@@ -1,6 +1,6 @@
 //! Whole statements, and those too small for a file of their own.
 
-use data::{Error, Result};
+use data::Result;
 
 use super::Parser;
 use super::literal::string;
@@ -137,7 +137,7 @@ impl Parser<'_, '_> {
         }
         let error = self.expected("a statement, such as SELECT, INSERT, CREATE or ALTER");
         let hint = names::hint(self.text(0), VERBS.split('|').chain(["SELECT", "WITH"]));
-        Err(Error { message: error.message + &hint, ..error })
+        Err(error.reworded(|message| format!("{message}{hint}")))
     }
 
     fn table_pair(&mut self, separator: &str) -> Result<(TableName, TableName)> {

@@ -1,5 +1,6 @@
 //! Bloom filters with ClickHouse's hashing, so that the false positives are the real ones.
 
+use data::group::Grouper;
 use data::hash::{city_combine, murmur_finalize};
 use data::{Column, DataType};
 use naive_cityhash::{cityhash64, cityhash64_with_seed};
@@ -58,8 +59,9 @@ impl Recipe {
             Recipe::Tokens { bytes, .. } => bytes,
             Recipe::Values { bits_per_value, .. } => {
                 for column in &mut items {
-                    column.sort_unstable();
-                    column.dedup();
+                    let mut distinct = Grouper::new(&[DataType::UInt64]);
+                    distinct.assign(&[column.iter().map(|item| item[0]).collect()], column.len());
+                    *column = distinct.keys()[0].numbers::<u64>().iter().map(|&hash| [hash, 0]).collect();
                 }
                 (items.iter().map(Vec::len).max().unwrap_or(0) * bits_per_value).div_ceil(8)
             }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use data::sort::{Direction, permutation};
 use data::supertype::least_supertype;
-use data::{Column, DataType, Value};
+use data::{Arrange, Column, DataType, Value};
 use expr::Bound;
 
 use super::chain::Chain;
@@ -153,7 +153,7 @@ impl KeyTests<'_> {
                 relaxed = true;
             }
         }
-        tested.sort_by_key(|(operand, _)| operand.column);
+        tested.arrange_by_key(|(operand, _)| operand.column);
         tested.dedup_by_key(|(operand, _)| operand.column);
         relaxed |= tested.len() < atom.members.len();
         let ascending: Vec<_> = tested.iter().map(|(_, members)| (members.clone(), Direction::default())).collect();

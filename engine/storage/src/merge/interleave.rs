@@ -2,10 +2,8 @@
 
 use std::cmp::Ordering;
 
-use data::sort::{compare_rows, key_changes};
+use data::sort::{Prefixes, compare_rows, key_changes};
 use data::{Column, Run};
-
-use super::prefix::{Prefix, Prefixes};
 
 /// The sorting key of one source.
 pub struct SortedKeys {
@@ -24,14 +22,17 @@ pub enum Stretch<'a> {
 
 #[derive(Clone, Copy)]
 struct Cursor {
-    prefix: Prefix,
+    prefix: [u64; 2],
     source: u32,
     row: u32,
 }
 
 struct Interleaver<'a> {
     sources: &'a [SortedKeys],
-    prefixes: Prefixes<'a>,
+    /// For each source. A word that the key does not need is empty.
+    words: Vec<[&'a [u64]; 2]>,
+    /// The key columns that equal words leave undecided.
+    rest: Vec<&'a [Column]>,
     /// A binary heap with the least key on top, and the oldest source among equals.
     heap: Vec<Cursor>,
 }
@@ -39,7 +40,9 @@ struct Interleaver<'a> {
 pub fn interleave(sources: &[SortedKeys], visit: &mut dyn FnMut(Stretch)) {
     let repeats: Vec<_> =
         sources.iter().map(|keys| keys.may_repeat.then(|| key_changes(&keys.columns, keys.rows))).collect();
-    let mut interleaver = Interleaver::new(sources);
+    let keys: Vec<_> = sources.iter().map(|keys| &keys.columns[..]).collect();
+    let prefixes = if sources.len() > 1 { Prefixes::new(&keys) } else { Prefixes::default() };
+    let mut interleaver = Interleaver::new(sources, &prefixes);
     let mut shared = Vec::new();
     while let Some(&top) = interleaver.heap.first() {
         let next = interleaver.least_child(0).map(|child| interleaver.heap[child]);
@@ -78,8 +81,11 @@ fn split_repeats(run: Run, key_changes: &[u8], visit: &mut dyn FnMut(Stretch)) {
 }
 
 impl<'a> Interleaver<'a> {
-    fn new(sources: &'a [SortedKeys]) -> Self {
-        let mut interleaver = Self { sources, prefixes: Prefixes::new(sources), heap: Vec::new() };
+    fn new(sources: &'a [SortedKeys], prefixes: &'a Prefixes) -> Self {
+        let word = |word: usize, source: usize| prefixes.words.get(word).map_or(&[][..], |words| &words[source]);
+        let words = (0..sources.len()).map(|source| [word(0, source), word(1, source)]).collect();
+        let rest = sources.iter().map(|keys| &keys.columns[prefixes.whole_columns..]).collect();
+        let mut interleaver = Self { sources, words, rest, heap: Vec::new() };
         let filled = (0..sources.len() as u32).filter(|&source| sources[source as usize].rows > 0);
         interleaver.heap = filled.map(|source| interleaver.cursor(source, 0)).collect();
         for position in (0..interleaver.heap.len() / 2).rev() {
@@ -88,12 +94,17 @@ impl<'a> Interleaver<'a> {
         interleaver
     }
 
-    #[inline]
-    fn cursor(&self, source: u32, row: u32) -> Cursor {
-        Cursor { prefix: [self.prefixes.word(0, source, row), self.prefixes.word(1, source, row)], source, row }
+    #[inline(always)]
+    fn word(&self, word: usize, source: u32, row: u32) -> u64 {
+        self.words[source as usize][word].get(row as usize).copied().unwrap_or(0)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn cursor(&self, source: u32, row: u32) -> Cursor {
+        Cursor { prefix: [self.word(0, source, row), self.word(1, source, row)], source, row }
+    }
+
+    #[inline(always)]
     fn compare(&self, left: &Cursor, right: &Cursor) -> Ordering {
         (left.prefix[0], left.prefix[1])
             .cmp(&(right.prefix[0], right.prefix[1]))
@@ -101,28 +112,28 @@ impl<'a> Interleaver<'a> {
     }
 
     /// Reads no more of the row's key than it takes to decide.
-    #[inline]
+    #[inline(always)]
     fn compare_row(&self, source: u32, row: u32, right: &Cursor) -> Ordering {
-        (self.prefixes.word(0, source, row).cmp(&right.prefix[0]))
-            .then_with(|| self.prefixes.word(1, source, row).cmp(&right.prefix[1]))
+        (self.word(0, source, row).cmp(&right.prefix[0]))
+            .then_with(|| self.word(1, source, row).cmp(&right.prefix[1]))
             .then_with(|| self.compare_rest(source, row, right))
     }
 
-    #[inline]
+    #[inline(always)]
     fn compare_rest(&self, source: u32, row: u32, right: &Cursor) -> Ordering {
-        let rest = |source: u32| &self.sources[source as usize].columns[self.prefixes.whole_columns..];
+        let rest = |source: u32| self.rest[source as usize];
         match rest(source) {
             [] => Ordering::Equal,
             left => compare_rows(left, row as usize, rest(right.source), right.row as usize),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn precedes(&self, left: &Cursor, right: &Cursor) -> bool {
         self.compare(left, right).then(left.source.cmp(&right.source)).is_lt()
     }
 
-    #[inline]
+    #[inline(always)]
     fn least_child(&self, parent: usize) -> Option<usize> {
         let left = 2 * parent + 1;
         match self.heap.get(left..)? {
@@ -145,7 +156,12 @@ impl<'a> Interleaver<'a> {
     fn take_until(&mut self, bound: Option<&Cursor>, stop: Ordering) -> Run {
         let Cursor { source, row: start, .. } = self.heap[0];
         let rows = self.sources[source as usize].rows as u32;
-        let end = bound.map_or(rows, |bound| gallop(start, rows, |row| self.compare_row(source, row, bound) < stop));
+        let end = bound.map_or(rows, |bound| {
+            // Most rows are decided by the first word alone.
+            let first_words = self.words[source as usize][0];
+            let known = gallop(start, first_words.len() as u32, |row| first_words[row as usize] < bound.prefix[0]);
+            gallop(known.max(start + 1) - 1, rows, |row| self.compare_row(source, row, bound) < stop)
+        });
         if end < rows {
             self.sift_down(0, self.cursor(source, end));
         } else {
@@ -162,7 +178,7 @@ impl<'a> Interleaver<'a> {
 #[inline]
 fn gallop(mut known: u32, mut end: u32, holds: impl Fn(u32) -> bool) -> u32 {
     let mut step = 1u32;
-    while end - known > 1 {
+    while end > known + 1 {
         let probe = known + step.min((end - known) / 2);
         if holds(probe) {
             (known, step) = (probe, step.saturating_mul(4));

@@ -2,7 +2,6 @@
 
 mod fold;
 mod interleave;
-mod prefix;
 pub(crate) mod rules;
 pub mod selector;
 

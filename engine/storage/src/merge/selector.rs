@@ -31,21 +31,24 @@ pub fn select(runs: &[Vec<Candidate>], now: u64, settings: &Settings) -> Option<
     Selector::new(settings).select(runs, now)
 }
 
-/// The first moment from `now` on at which [`select`] chooses anything, if it ever does.
-pub fn next_selection(runs: &[Vec<Candidate>], now: u64, settings: &Settings) -> Option<u64> {
+/// The first moment from `now` on at which [`select`] chooses anything, if it ever does, and its choice.
+pub fn next_selection(runs: &[Vec<Candidate>], now: u64, settings: &Settings) -> Option<(u64, (usize, Range<usize>))> {
     let selector = Selector::new(settings);
-    if selector.select(runs, now).is_some() {
-        return Some(now);
+    if let Some(choice) = selector.select(runs, now) {
+        return Some((now, choice));
     }
     let newest = runs.iter().flatten().map(|part| part.written_at).max()?;
     let (mut early, mut late) = (now, newest.max(now).saturating_add(OLDEST_AGE.max(selector.force_age)));
-    selector.select(runs, late)?;
+    let mut choice = selector.select(runs, late)?;
     // Age only ever lowers the bar.
     while late - early > 1 {
         let middle = early + (late - early) / 2;
-        if selector.select(runs, middle).is_some() { late = middle } else { early = middle }
+        match selector.select(runs, middle) {
+            Some(earlier) => (late, choice) = (middle, earlier),
+            None => early = middle,
+        }
     }
-    Some(late)
+    Some((late, choice))
 }
 
 pub fn assess(parts: &[Candidate], parts_in_run: usize, now: u64, settings: &Settings) -> Assessment {
@@ -195,7 +198,7 @@ mod tests {
     /// The times were recorded on ClickHouse 25.8.2.1 with back-dated parts.
     #[test]
     fn fewer_parts_wait_longer_and_two_never_merge() {
-        let wait = |count| next_selection(&tiny_parts(count), 0, &Settings::merge_tree());
+        let wait = |count| next_selection(&tiny_parts(count), 0, &Settings::merge_tree()).map(|(due, _)| due);
         assert_eq!(wait(6), Some(0));
         assert!(wait(5).is_some_and(|seconds| seconds <= 75));
         assert!(wait(4).is_some_and(|seconds| (5 * 60..25 * 60).contains(&seconds)));

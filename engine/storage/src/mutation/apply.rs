@@ -1,6 +1,6 @@
 //! Mutating one part: first its rows, command by command, then its files, as the plan says.
 
-use data::{Block, Buffer, Error, Field, Result, not_modelled};
+use data::{Arrange, Block, Buffer, Error, Field, Result, not_modelled};
 use expr::{Context, Subqueries};
 use sql::ast::{AlterCommand, Element};
 
@@ -49,7 +49,7 @@ pub fn apply(
     own.iter().try_for_each(|command| mutator.run(command)).map_err(Error::unplaced)?;
     let mut matched = std::mem::take(&mut mutator.matched);
     if own.len() > 1 {
-        matched.sort_unstable();
+        matched.arrange();
         matched.dedup();
     }
     let mut effect = Effect { plan: None, in_scope, matched: matched.into(), fates: Fates::default() };

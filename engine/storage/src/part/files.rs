@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use data::{Column, Field};
+use data::{Arrange, Column, Field};
 
 use super::streams::{Size, escape, estimate, streams};
 use super::{Format, Part};
@@ -81,7 +81,7 @@ impl Part {
         };
         let others = self.files.iter().filter(|file| &*file.name != METADATA_VERSION).cloned();
         let mut files: Vec<_> = others.chain(id.map(new)).collect();
-        files.sort_by(|left, right| left.name.cmp(&right.name));
+        files.arrange_by(|left, right| left.name.cmp(&right.name));
         self.files = files.into();
     }
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::slice;
 
 use data::sort::compare_rows;
-use data::{BLOCK_ROWS, Block, Column, DataType, Field, Result, Run, with_fields};
+use data::{Arrange, BLOCK_ROWS, Block, Column, DataType, Field, Result, Run, with_fields};
 use expr::Node;
 
 use super::scan::{Sink, blocks, keep_first_columns};
@@ -65,7 +65,7 @@ impl Read<'_> {
         let partition = |position: &usize| &self.parts[*position].name.partition;
         let is_settled = |group: &[usize]| apart && matches!(group, [only] if self.parts[*only].name.level > 0);
         let mut groups: Vec<_> = read.chunk_by(|left, right| !apart || partition(left) == partition(right)).collect();
-        groups.sort_by_key(|group| is_settled(group));
+        groups.arrange_by_key(|group| is_settled(group));
 
         let mut report = FinalReport::default();
         for group in groups {
@@ -157,7 +157,7 @@ impl Read<'_> {
             }
         }
         finished.retain(|(.., runs)| !runs.is_empty());
-        finished.sort_by(|left, right| {
+        finished.arrange_by(|left, right| {
             compare_rows(&keys[left.0], left.1, &keys[right.0], right.1).then(left.2.cmp(&right.2))
         });
         for position in 1..finished.len() {
@@ -194,8 +194,9 @@ fn rows_outside_overlaps(sources: &[Source], keys: &[Vec<Column>]) -> usize {
     let filled = (0..sources.len()).filter(|&source| sources[source].data.rows > 0);
     // Each source's first and last key; among equal keys, ranges open before any closes.
     let mut edges: Vec<_> = filled.flat_map(|at| [(false, at, 0), (true, at, sources[at].data.rows - 1)]).collect();
-    edges
-        .sort_by(|left, right| compare_rows(&keys[left.1], left.2, &keys[right.1], right.2).then(left.0.cmp(&right.0)));
+    edges.arrange_by(|left, right| {
+        compare_rows(&keys[left.1], left.2, &keys[right.1], right.2).then(left.0.cmp(&right.0))
+    });
     let (mut passed, mut open, mut open_sum) = (0, 0, 0);
     for pair in edges.windows(2) {
         let (closes, source, _) = pair[0];

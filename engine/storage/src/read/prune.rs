@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use data::sort::compare_rows;
-use data::{Block, Column, DataType, Field, Result, Value, bail, not_modelled};
+use data::{Arrange, Block, CollectTree, Column, DataType, Field, Result, Value, bail, not_modelled};
 use expr::{Bound, Node};
 
 use super::{Layer, LayerReport, PartPlan, Read, ReadPlan, Verdict};
@@ -112,7 +112,7 @@ impl Read<'_> {
             skip.extend(
                 indexes.filter_map(|(position, index)| Some((position, SkipCondition::new(index, &predicate)?))),
             );
-            skip.sort_by_key(|&(position, _)| {
+            skip.arrange_by_key(|&(position, _)| {
                 let index = &schema.skip_indexes[position];
                 (index.kind != Kind::MinMax, Reverse(index.granularity()))
             });
@@ -254,7 +254,7 @@ impl Read<'_> {
             let granules = (0..verdicts.len()).filter(|&granule| verdicts[granule].is_read());
             chosen.extend(granules.map(|granule| ((part, granule), (part, granule + 1))));
         }
-        chosen.sort_by(|left, right| compare(left.0, right.0));
+        chosen.arrange_by(|left, right| compare(left.0, right.0));
         for next in 1..chosen.len() {
             chosen[next].1 = std::cmp::max_by(chosen[next - 1].1, chosen[next].1, |left, right| compare(*left, *right));
         }
@@ -330,7 +330,7 @@ impl Read<'_> {
             if self.context.settings.is_changed(SETTING) { &self.context.settings } else { &self.schema.settings };
         let Ok(limit @ 1..) = settings.text(SETTING).parse::<u64>() else { return Ok(()) };
         let read = plan.parts.iter().filter(|part| !part.ranges_read().is_empty());
-        match read.map(|part| &part.part.partition).collect::<BTreeSet<_>>().len() as u64 {
+        match read.map(|part| &part.part.partition).collect_tree::<BTreeSet<_>>().len() as u64 {
             count if count > limit => {
                 bail!(TOO_MANY_PARTITIONS, "Too many partitions to read. Current {count}, max {limit}")
             }

@@ -60,10 +60,7 @@ fn tags(site: &Site, part: &Part) -> Vec<Tag> {
             format!("Waits for {}", words::listed(pending.iter().map(|mutation| words::commands(mutation)))),
         ));
     }
-    let merge = state
-        .queue
-        .iter()
-        .find(|entry| matches!(&entry.task, Task::Merge { sources, .. } if sources.contains(&part.name)));
+    let merge = state.queue.rewriting(&part.name).find(|entry| matches!(entry.task, Task::Merge { .. }));
     tags.extend(merge.map(|entry| Tag::new(Tone::Pending, format!("Merging into {}", code(entry.task.subject())))));
     tags.extend(
         state

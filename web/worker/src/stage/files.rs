@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cluster::Change;
+use data::{Arrange, CollectTree};
 use storage::part::Content;
 use storage::{File, FileId, Part};
 use wire::words::count;
@@ -32,11 +33,11 @@ pub fn fill(card: &mut Card, site: &Site, part: &Arc<Part>) {
 
     let is_selected = site.selected_in(&part.name).is_some();
     let mut files: Vec<_> = part.files.iter().collect();
-    files.sort_by_key(|file| weight(file));
+    files.arrange_by_key(|file| weight(file));
     let wanted = if is_selected { files.len() } else { files.partition_point(|file| weight(file) == 0) };
     let room = if is_selected { FILES_SELECTED } else { FILES };
     if wanted > room {
-        files[..wanted].sort_by_key(|file| tone(file) != Tone::Rewritten);
+        files[..wanted].arrange_by_key(|file| tone(file) != Tone::Rewritten);
     }
     let (listed, rest) = files.split_at(wanted.min(room));
     let largest = listed.iter().map(|file| file.bytes).fold(1, u64::max);
@@ -67,7 +68,7 @@ fn weight(file: &File) -> u8 {
 /// The files of the part that this replica mutated it from, where that is still known.
 fn inherited(site: &Site, part: &Part) -> Option<BTreeSet<FileId>> {
     let Change::Mutated { source, .. } = &site.births.get(&part.name)?.change else { return None };
-    Some(site.contents(source)?.files.iter().map(|file| file.id).collect())
+    Some(site.contents(source)?.files.iter().map(|file| file.id).collect_tree())
 }
 
 fn retirement(site: &Site, part: &Arc<Part>) -> Tag {

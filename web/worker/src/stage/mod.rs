@@ -10,8 +10,8 @@ mod tree;
 use std::collections::BTreeSet;
 
 use cluster::{ReplicaId, Table};
-use data::Field;
 use data::text::{self, Style};
+use data::{Arrange, CollectTree, Field};
 use storage::read::{Layer as Pruning, ReadPlan};
 use storage::{PartName, Schema};
 use wire::words::{count, grouped};
@@ -63,13 +63,13 @@ fn drawn_columns(site: &Site, table: &Table, room: usize) -> Vec<Field> {
         table.definition().engine.as_ref().map_or(String::new(), |engine| words::joined(&engine.arguments)),
     ];
     let words = mentions.iter().flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
-    let mentioned: BTreeSet<_> = words.collect();
+    let mentioned: BTreeSet<_> = words.collect_tree();
     let (key, stored) = (schema.sorting_key.columns(), &schema.columns.stored);
     let rank = |field: &Field| (key.first() != Some(field), !mentioned.contains(&*field.name), !key.contains(field));
     let mut positions: Vec<_> = (0..stored.len()).collect();
-    positions.sort_by_key(|&position| rank(&stored[position]));
+    positions.arrange_by_key(|&position| rank(&stored[position]));
     positions.truncate(room);
-    positions.sort_unstable();
+    positions.arrange();
     positions.into_iter().map(|position| stored[position].clone()).collect()
 }
 
@@ -157,7 +157,7 @@ fn funnel(schema: &Schema, plan: &ReadPlan) -> Vec<Layer> {
 fn merge_of_chosen(site: &Site) -> Option<Result<Action, String>> {
     let chosen = site.focus.chosen.iter().filter(|part| ReplicaId::new(part.replica) == Some(site.replica));
     let mut names: Vec<_> = chosen.filter_map(|part| PartName::parse(&part.name)).collect();
-    names.sort();
+    names.arrange();
     Some(match (&names[..], site.table.check_merge(site.replica, &names)) {
         ([], _) => return None,
         ([only], _) => Err(format!("Tick the parts to merge with {}.", words::code(only))),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cluster::Work;
-use data::Field;
+use data::{Arrange, Field};
 use storage::Part;
 use wire::words::count;
 use wire::{Bar, Lens, Partition, Scene, Tone};
@@ -24,7 +24,7 @@ pub fn scene(site: &Site, columns: &[Field], side_by_side: usize) -> Scene {
     let (state, shows_files) = (site.state(), site.focus.lens == Lens::Files);
     let mut parts: Vec<&Arc<Part>> =
         if shows_files { state.directories().collect() } else { state.active.iter().collect() };
-    parts.sort_by(|left, right| left.name.cmp(&right.name));
+    parts.arrange_by(|left, right| left.name.cmp(&right.name));
     let as_bars = parts.len() * side_by_side > if shows_files { FILE_CARDS } else { CARDS };
     let dropped = |part: &Part| if site.is_fresh(&part.name) { site.losses(&part.name).len() } else { 0 };
     let rows_wanted = || parts.iter().map(|part| part.rows() + dropped(part));

@@ -55,7 +55,7 @@ pub fn lists(site: &Site) -> Vec<List> {
                 .map(|(_, work)| site.action("Start it now", work))
                 .into_iter()
                 .collect(),
-            ..list("Queue", queue.iter().map(|queued| entry(site, queued)), &idle)
+            ..list("Queue", Vec::from_iter(queue.iter()).into_iter().map(|queued| entry(site, queued)), &idle)
         },
         list("Mutations", mutations, "None submitted."),
         List { actions: site.actions(|work| *work == Work::Trim), note: Some(log_note), ..log },

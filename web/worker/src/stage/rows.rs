@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use data::Field;
+use data::{CollectTree, Field};
 use explain::why::is_masked;
 use storage::{Origin, Part};
 use wire::{Cell, Granule, Item, Row, Tag, Tone};
@@ -17,7 +17,7 @@ const SEARCHED_ROWS: usize = 200_000;
 
 /// The rows in `range`. Those that the current step dropped stand before their winners, if all fit in `room`.
 pub fn granules(site: &Site, part: &Part, columns: &[Field], range: Range<usize>, room: usize) -> Vec<Granule> {
-    let places: BTreeMap<Origin, usize> = range.clone().map(|row| (part.origins[row], row)).collect();
+    let places: BTreeMap<Origin, usize> = range.clone().map(|row| (part.origins[row], row)).collect_tree();
     let sources = site.sources(&part.name).iter().filter(|record| record.rows <= SEARCHED_ROWS);
     let sources: Vec<&Part> = sources.filter_map(|record| site.contents(record)).map(|source| &**source).collect();
 
@@ -73,7 +73,7 @@ fn dropped(
     columns: &[Field],
     places: &BTreeMap<Origin, usize>,
 ) -> BTreeMap<usize, Vec<Row>> {
-    let fates: BTreeMap<_, _> = site.losses(&part.name).iter().map(|fate| (fate.row, fate)).collect();
+    let fates: BTreeMap<_, _> = site.losses(&part.name).iter().map(|fate| (fate.row, fate)).collect_tree();
     // A row's replacement may have been replaced in its turn.
     let winner = |origin| {
         let chain = std::iter::successors(Some(origin), |origin| fates.get(origin).map(|fate| fate.by));

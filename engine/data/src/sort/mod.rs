@@ -3,10 +3,14 @@
 //! A key is read as a series of 64-bit words that compare as the key does. Rows are sorted by the first word, then
 //! each range of ties by the next, and so on.
 
+mod prefix;
+
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use crate::{Column, Native, match_numbers};
+pub use self::prefix::Prefixes;
+use crate::column::prefix_word;
+use crate::{Arrange, Column, Native, match_numbers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Direction {
@@ -55,6 +59,31 @@ pub fn key_changes(keys: &[Column], rows: usize) -> Vec<u8> {
     changes
 }
 
+/// As `cmp`, but a word at a time, where wasm's `memcmp` goes byte by byte.
+#[inline]
+pub fn compare_bytes(left: &[u8], right: &[u8]) -> Ordering {
+    let shared = common_prefix(left, right);
+    left.get(shared).cmp(&right.get(shared))
+}
+
+/// How many bytes at the start are the same.
+#[inline]
+pub fn common_prefix(left: &[u8], right: &[u8]) -> usize {
+    let length = left.len().min(right.len());
+    let Some(last) = length.checked_sub(8) else {
+        return left.iter().zip(right).take_while(|(left, right)| left == right).count();
+    };
+    let word = |bytes: &[u8], start: usize| bytes[start..].first_chunk().map_or(0, |&chunk| u64::from_le_bytes(chunk));
+    let mut start = 0;
+    loop {
+        match word(left, start) ^ word(right, start) {
+            0 if start == last => return length,
+            0 => start = last.min(start + 8),
+            difference => return start + difference.trailing_zeros() as usize / 8,
+        }
+    }
+}
+
 /// Compares cells of two columns of one layout.
 pub fn compare_cells(
     left: &Column,
@@ -69,7 +98,7 @@ pub fn compare_cells(
             let (left, right) = (numbers[left_row], same_layout(numbers, right)[right_row]);
             left.partial_cmp(&right).map_or_else(|| absent(is_nan(left), is_nan(right)), directed)
         },
-        Column::Strings(strings) => directed(strings.get(left_row).cmp(right.strings().get(right_row))),
+        Column::Strings(strings) => directed(compare_bytes(strings.get(left_row), right.strings().get(right_row))),
         Column::Nullable { nulls, values } => {
             let (right, right_nulls) = right.split_nulls();
             match (nulls[left_row] != 0, right_nulls.is_some_and(|nulls| nulls[right_row] != 0)) {
@@ -138,10 +167,7 @@ fn compare_neighbours(column: &Column, direction: Direction, first: usize, steps
         _ if !steps.contains(&0) => {}
         Column::F32(_) | Column::F64(_) => one_by_one(first, steps, cells),
         Column::Strings(strings) if !direction.descending => {
-            one_by_one(first, steps, |row| match (strings.prefix_word(row, 0), strings.prefix_word(row + 1, 0)) {
-                (left, right) if left != right || left as u8 <= 7 => left.cmp(&right),
-                _ => strings.get(row).cmp(strings.get(row + 1)),
-            })
+            one_by_one(first, steps, |row| compare_bytes(strings.get(row), strings.get(row + 1)))
         }
         Column::Tuples { elements, .. } => {
             elements.iter().for_each(|element| compare_neighbours(element, direction, first, steps));
@@ -184,7 +210,7 @@ fn push_levels(column: &Column, direction: Direction, levels: &mut Vec<Level>) {
 }
 
 impl Level {
-    /// Ascending words for these rows; `skip` is how many bytes of a string are known to tie.
+    /// Appends ascending words for these rows; `skip` is how many bytes of a string are known to tie.
     fn words(&self, rows: &[u32], skip: usize, words: &mut Vec<u64>) {
         fn fill<T: Copy>(numbers: &[T], rows: &[u32], words: &mut Vec<u64>, word: impl Fn(T) -> u64) {
             words.extend(rows.iter().map(|&row| word(numbers[row as usize])));
@@ -195,7 +221,6 @@ impl Level {
             _ if number.is_nan() => u64::from(self.direction.nulls_first).wrapping_sub(1),
             bits => signed(if bits < 0 { bits ^ i64::MAX } else { bits }),
         };
-        words.clear();
         match &self.column {
             Column::U8(numbers) => fill(numbers, rows, words, |number| u64::from(number) ^ flip),
             Column::U16(numbers) => fill(numbers, rows, words, |number| u64::from(number) ^ flip),
@@ -208,14 +233,23 @@ impl Level {
             Column::F32(numbers) => fill(numbers, rows, words, |number| float(number.into())),
             Column::F64(numbers) => fill(numbers, rows, words, float),
             Column::Strings(strings) => {
-                words.extend(rows.iter().map(|&row| strings.prefix_word(row as usize, skip) ^ flip))
+                let (offsets, bytes) = (&*strings.offsets, &strings.bytes[..]);
+                // Finding every row before reading any lets the cache misses overlap.
+                let start = words.len();
+                words.extend(
+                    rows.iter()
+                        .map(|&row| u64::from(offsets[row as usize]) << 32 | u64::from(offsets[row as usize + 1])),
+                );
+                for word in &mut words[start..] {
+                    *word = prefix_word(bytes, (*word >> 32) as usize + skip..*word as u32 as usize) ^ flip;
+                }
             }
             other => {
                 let compare = |&left: &u32, &right: &u32| {
                     compare_cells(other, left as usize, other, right as usize, self.direction)
                 };
                 let mut sorted = rows.to_vec();
-                sorted.sort_unstable_by(compare);
+                sorted.arrange_by(compare);
                 words.extend(rows.iter().map(|row| sorted.partition_point(|other| compare(other, row).is_lt()) as u64));
             }
         }
@@ -241,20 +275,24 @@ struct Sorter {
 
 impl Sorter {
     /// Sorts by the 32 highest bits in which the words differ, each packed with its row, and queues what still ties.
-    fn refine(&mut self, ties: Ties) {
+    fn refine(&mut self, mut ties: Ties) {
         let Some(level) = self.levels.get(ties.level as usize) else { return };
         let start = ties.rows.start as usize;
         let mut rows = &mut self.order[start..ties.rows.end as usize];
         let words = &mut self.words;
+        if let Column::Strings(strings) = &level.column
+            && rows.len() > 64
+        {
+            ties.skip += strings.shared_bytes(rows.iter().map(|&row| row as usize), ties.skip as usize) as u32;
+        }
+        words.clear();
         level.words(rows, ties.skip as usize, words);
         if (self.limit - start) * 4 < rows.len() {
             let kept = keep_smallest(words, rows, self.limit - start);
             rows = &mut rows[..kept];
         }
 
-        let (least, greatest) =
-            words.iter().fold((u64::MAX, 0), |(least, greatest), &word| (least.min(word), greatest.max(word)));
-        let bits = u64::BITS - (greatest - least).leading_zeros();
+        let (least, bits) = range([&words[..]].into_iter());
         let shift = bits.saturating_sub(32);
         words.iter_mut().zip(&*rows).for_each(|(word, &row)| *word = (*word - least) >> shift << 32 | u64::from(row));
         match words.len() {
@@ -277,9 +315,8 @@ impl Sorter {
             let row = run[0] as u32 as usize;
             let (level, skip) = match &level.column {
                 _ if shift > 0 => (ties.level, ties.skip),
-                Column::Strings(strings) if strings.get(row).len() > ties.skip as usize + 7 => {
-                    (ties.level, ties.skip + 7)
-                }
+                // A string's word ends in its length, which descending order has inverted.
+                Column::Strings(_) if matches!((least + (run[0] >> 32)) as u8, 8 | 0xf7) => (ties.level, ties.skip + 7),
                 Column::U8(nulls) if nulls[row] != 0 => (ties.level + 1 + level.hidden_levels, 0),
                 _ => (ties.level + 1, 0),
             };
@@ -290,14 +327,22 @@ impl Sorter {
     }
 }
 
+/// The least of the words, and how many bits the others need once it is taken off.
+fn range<'a>(pieces: impl Iterator<Item = &'a [u64]>) -> (u64, u32) {
+    let widen = |(least, greatest): (u64, u64), &word: &u64| (least.min(word), greatest.max(word));
+    let (least, greatest) = pieces.flatten().fold((u64::MAX, 0), widen);
+    (least, u64::BITS - greatest.saturating_sub(least).leading_zeros())
+}
+
 /// Keeps, in order, the `wanted` smallest words with all that tie with them, and their rows. Returns how many.
 fn keep_smallest(words: &mut Vec<u64>, rows: &mut [u32], wanted: usize) -> usize {
     let mut candidates = Vec::new();
     let mut bound = u64::MAX;
     for chunk in words.chunks(1024.max(wanted)) {
         candidates.extend(chunk.iter().filter(|&&word| word < bound));
-        if candidates.len() > wanted {
-            bound = *candidates.select_nth_unstable(wanted - 1).1;
+        if candidates.len() >= 2 * wanted {
+            candidates.sort_unstable();
+            bound = candidates[wanted - 1];
             candidates.truncate(wanted);
         }
     }
