@@ -109,7 +109,30 @@ fn bind_call(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
         }
         (_, arguments) => bind_all(arguments, scope)?,
     };
-    Bound::call(name, arguments, scope.context())
+    // A UInt64 literal that Int64 can hold may stand beside signed integers.
+    let signed: Vec<_> =
+        call.arguments.iter().zip(&arguments).map(|(written, bound)| as_signed(written, bound)).collect();
+    if signed.iter().all(Option::is_none) {
+        return Bound::call(name, arguments, scope.context());
+    }
+    let retyped =
+        signed.into_iter().zip(&arguments).map(|(signed, bound)| signed.unwrap_or_else(|| bound.clone())).collect();
+    Bound::call(name, arguments, scope.context()).or_else(|error| match error.code {
+        Code::NO_COMMON_TYPE => Bound::call(name, retyped, scope.context()).map_err(|_| error),
+        _ => Err(error),
+    })
+}
+
+/// A literal, an array of them, or an alias of either.
+fn as_signed(written: &ast::Expr, bound: &Bound) -> Option<Bound> {
+    let is_computed = matches!(&written.kind, ExprKind::Call(call) if call.name != "array");
+    let signed = match &bound.ty {
+        DataType::UInt64 => DataType::Int64,
+        DataType::Array(item) if **item == DataType::UInt64 => DataType::array(DataType::Int64),
+        _ => return None,
+    };
+    let value = bound.as_constant().filter(|_| !is_computed)?;
+    bound.clone().cast(&signed).ok().filter(|cast| cast.as_constant().is_some_and(|cast| cast.compare(&value).is_eq()))
 }
 
 fn bind_membership(name: &str, left: &ast::Expr, right: &ast::Expr, scope: &mut dyn Scope) -> Result<Vec<Bound>> {
@@ -233,8 +256,39 @@ fn bind_aggregate(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
     if let Some(argument) = arguments.iter().find(|argument| argument.contains(&is_nested)) {
         bail!(ILLEGAL_AGGREGATION, "{argument} cannot be inside the aggregate function {}", call.name);
     }
-    let function = resolve_aggregate(call, &arguments, scope)?;
-    Ok(Bound { ty: function.result.clone(), node: Node::Aggregate(Arc::new(AggregateCall { function, arguments })) })
+    Ok(aggregated(resolve_aggregate(call, &arguments, scope)?, arguments, scope.context()))
+}
+
+fn aggregated(function: Aggregate, arguments: Vec<Bound>, context: &Context) -> Bound {
+    let ty = function.result.clone();
+    with_arithmetic_outside(function.name(), &arguments, context)
+        .and_then(|rewritten| if rewritten.ty == ty { Some(rewritten) } else { rewritten.cast(&ty).ok() })
+        .unwrap_or_else(|| Bound { ty, node: Node::Aggregate(Arc::new(AggregateCall { function, arguments })) })
+}
+
+/// ClickHouse turns `sum(x * 2)` into `sum(x) * 2`. It shows in rounding, in overflow and over no rows.
+fn with_arithmetic_outside(name: &str, arguments: &[Bound], context: &Context) -> Option<Bound> {
+    let [Bound { node: Node::Call(call), .. }] = arguments else { return None };
+    let (scales, shifts) = (matches!(call.name, "multiply" | "divide"), matches!(call.name, "plus" | "minus"));
+    let applies = if name == "sum" { scales } else { matches!(name, "min" | "max" | "avg") && (scales || shifts) };
+    if !applies || !context.settings.flag("optimize_arithmetic_operations_in_aggregate_functions") {
+        return None;
+    }
+    let (varying, constant) = match [0, 1].map(|side| call.arguments[side].as_constant()) {
+        [None, Some(constant)] => (0, constant),
+        [Some(constant), None] if call.name != "divide" => (1, constant),
+        _ => return None,
+    };
+    let reverses = if scales { constant.compare(&Value::Int(0)).is_lt() } else { call.name == "minus" && varying == 1 };
+    let name = match name {
+        "min" if reverses => "max",
+        "max" if reverses => "min",
+        name => name,
+    };
+    let mut operands = call.arguments.clone();
+    let function = Aggregate::resolve(name, &[], std::slice::from_ref(&operands[varying].ty)).ok()?;
+    operands[varying] = aggregated(function, vec![operands[varying].clone()], context);
+    Bound::call(call.name, operands, context).ok()
 }
 
 /// ClickHouse takes one-to-one functions off the argument of `uniq`, which changes its estimate.

@@ -5,7 +5,7 @@
 pub use data::mask::{both, either, negated};
 use data::{Block, Buffer, Column, DataType, Result, bail, check_text_size, error};
 
-use crate::functions::{Arguments, at};
+use crate::functions::{Arguments, at, is_comparison};
 use crate::{Bound, Call, Node};
 
 /// Which rows need each argument of a function that short-circuits.
@@ -54,14 +54,40 @@ impl Bound {
             Node::Constant(column) => Ok(column.clone()),
             Node::Call(call) => call.run(&self.ty, block, manner),
             Node::Set(_) => Ok(vec![0u8].into()),
-            Node::Lambda { .. } => Ok(vec![0u8; if self.is_closed() { 1 } else { block.rows }].into()),
+            Node::Lambda { .. } if self.is_closed() => Ok(vec![0u8].into()),
+            Node::Lambda { body, .. } => body.run_invariants(block).map(|()| vec![0u8; block.rows].into()),
             Node::Aggregate(_) | Node::Window(_) => bail!(ILLEGAL_AGGREGATION, "{self} is not allowed here"),
         }
     }
 
+    /// What does not depend on a lambda's parameters is computed, and may fail, even for an empty array.
+    fn run_invariants(&self, block: &Block) -> Result<()> {
+        match &self.node {
+            Node::Call(_) if !self.contains(&Bound::is_parameter) && !self.is_volatile() => {
+                self.evaluate_compact(block).map(drop)
+            }
+            Node::Call(call) => call.arguments.iter().try_for_each(|argument| argument.run_invariants(block)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether a short circuit spares it. ClickHouse takes some functions for too cheap, though they can fail.
+    fn is_lazy(&self) -> bool {
+        let Node::Call(call) = &self.node else { return false };
+        let is_cheap = match call.name {
+            "intDiv" | "modulo" => matches!(call.arguments[1].node, Node::Constant(_)),
+            "plus" | "minus" | "multiply" => matches!(self.ty.base(), DataType::Decimal { .. }),
+            name => {
+                is_comparison(name)
+                    && call.arguments.iter().any(|side| matches!(side.ty.base(), DataType::Decimal { .. }))
+            }
+        };
+        !is_cheap || call.arguments.iter().any(Bound::is_lazy)
+    }
+
     /// The values in the rows that are not `needed` are arbitrary.
     fn run_where(&self, block: &Block, needed: &[u8], manner: Manner) -> Result<Column> {
-        if !matches!(self.node, Node::Call(_)) {
+        if !self.is_lazy() {
             return self.run(block, manner);
         }
         let count = data::mask::count(needed);
@@ -125,6 +151,14 @@ impl Call {
 
     /// AND or OR, an operand at a time, so that a chain of thousands holds one column and can stop early.
     fn run_connective(&self, laziness: Laziness, block: &Block, manner: Manner) -> Result<Column> {
+        let decides = |argument: &&Bound| match &argument.node {
+            Node::Constant(value) if laziness == Laziness::And => maybe_true(value)[0] == 0,
+            Node::Constant(value) => value.truth()[0] == 1,
+            _ => false,
+        };
+        if let Some(decisive) = self.arguments.iter().find(decides) {
+            return self.invoke(&[decisive.run(block, manner)?], block);
+        }
         let mut so_far = self.arguments[0].run(block, manner)?;
         for argument in &self.arguments[1..] {
             let undecided = if laziness == Laziness::And { maybe_true(&so_far) } else { negated(&so_far.truth()) };

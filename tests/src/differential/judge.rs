@@ -109,6 +109,23 @@ impl<'a> Judge<'a> {
         Ok(disagreement)
     }
 
+    /// A query with two faults may report either. This finds a part of it on which both give the model's error.
+    pub fn has_two_faults(&mut self, found: &Disagreement) -> Result<bool> {
+        let query = sql::split(&found.script)
+            .pop()
+            .and_then(|last| last.text.strip_prefix("SELECT ")?.strip_suffix(" FROM edges"));
+        let (Some(columns), Err(_), Err(failure)) = (query, &found.clickhouse, &found.model) else { return Ok(false) };
+        let mut parts = Vec::new();
+        sql::parse_expr(&format!("({columns})"), &Default::default())?
+            .walk(&mut |part| parts.push(format!("SELECT {part} FROM edges")));
+        for played in parts.iter().map(|part| self.play(part)).collect::<Vec<_>>() {
+            if essence(&played[0].1) == Err(&failure.name) && self.compare(&played)?.is_none() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn shrink(&mut self, grammar: &Grammar, derivation: Derivation, mut smallest: Disagreement) -> Disagreement {
         let mut attempts = 0..self.options.shrink;
         grammar.shrink(derivation, |script| {

@@ -14,7 +14,7 @@ use judge::Judge;
 
 use crate::grammar::Grammar;
 use crate::script::{HISTORIES, TABLES};
-use crate::with_big_stack;
+use crate::{Reply, with_big_stack};
 
 /// A family of scripts.
 pub struct Subject {
@@ -53,16 +53,29 @@ pub struct Options {
 pub struct Tally {
     pub scripts: usize,
     pub statements: usize,
-    /// Statements that both refuse, with the same error.
+    /// Statements that the model refuses with one of ClickHouse's errors.
     pub errors: usize,
     /// How often each NOT_MODELLED message came. Those statements are not sent to ClickHouse.
     pub not_modelled: BTreeMap<String, usize>,
+    /// Queries with two faults, of which each side reports another.
+    pub two_faults: usize,
     /// Seeds on which ClickHouse differed from the model once, and agreed when asked again.
     pub unrepeatable: Vec<u64>,
     pub disagreements: Vec<Disagreement>,
 }
 
 impl Tally {
+    fn count(&mut self, played: &[(String, Reply)]) {
+        self.scripts += 1;
+        self.statements += played.len();
+        for failure in played.iter().filter_map(|(_, reply)| reply.as_ref().err()) {
+            match failure.is_not_modelled() {
+                true => *self.not_modelled.entry(failure.message.clone()).or_default() += 1,
+                false => self.errors += 1,
+            }
+        }
+    }
+
     pub fn refused(&self) -> usize {
         self.not_modelled.values().sum()
     }
@@ -70,10 +83,10 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Tally { scripts, statements, errors, unrepeatable, .. } = self;
+        let Tally { scripts, statements, errors, two_faults, unrepeatable, .. } = self;
         let share = 100.0 * self.refused() as f64 / (*statements).max(1) as f64;
         writeln!(f, "{scripts} scripts, {statements} statements, {} disagreements", self.disagreements.len())?;
-        writeln!(f, "  {errors} statements fail alike on both")?;
+        writeln!(f, "  {errors} statements fail on both, {two_faults} of them with the other of their two faults")?;
         writeln!(f, "  {} scripts on which ClickHouse disagrees with itself {unrepeatable:?}", unrepeatable.len())?;
         writeln!(f, "  {} statements are NOT_MODELLED ({share:.1}%)", self.refused())?;
         let mut commonest: Vec<_> = self.not_modelled.iter().collect();
@@ -100,23 +113,20 @@ pub fn run(
         for seed in seeds {
             let derivation = grammar.derive(subject.rule, seed);
             let played = judge.play(&derivation.script());
-            let (first, mut disagreement) = (judge.compare_with_kept(&played)?, None);
-            if first.is_some() {
-                disagreement = judge.compare(&played)?.map(|found| judge.shrink(&grammar, derivation, found));
-                disagreement.iter_mut().for_each(|disagreement| disagreement.seed = seed);
-                disagreement.iter().for_each(&found);
+            let lock = || tally.lock().expect("no job panics");
+            lock().count(&played);
+            if judge.compare_with_kept(&played)?.is_none() {
+                continue;
             }
-            let mut tally = tally.lock().expect("no job panics");
-            tally.scripts += 1;
-            tally.statements += played.len();
-            for failure in played.into_iter().filter_map(|(_, reply)| reply.err()) {
-                match failure.is_not_modelled() {
-                    true => *tally.not_modelled.entry(failure.message).or_default() += 1,
-                    false => tally.errors += 1,
+            match judge.compare(&played)? {
+                None => lock().unrepeatable.push(seed),
+                Some(first) if judge.has_two_faults(&first)? => lock().two_faults += 1,
+                Some(first) => {
+                    let disagreement = Disagreement { seed, ..judge.shrink(&grammar, derivation, first) };
+                    found(&disagreement);
+                    lock().disagreements.push(disagreement);
                 }
             }
-            tally.unrepeatable.extend((first.is_some() && disagreement.is_none()).then_some(seed));
-            tally.disagreements.extend(disagreement);
         }
         Ok(())
     };

@@ -126,7 +126,7 @@ impl World {
         }
     }
 
-    fn drop_empty_parts(&mut self, id: &TableId, replica: ReplicaId) -> Result<()> {
+    pub(crate) fn drop_empty_parts(&mut self, id: &TableId, replica: ReplicaId) -> Result<()> {
         let table = self.merge_tree(id);
         let (queue, wanted) = (&table.replica(replica).queue, table.schema.settings.flag("remove_empty_parts"));
         let empty = table

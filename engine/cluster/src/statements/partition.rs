@@ -120,7 +120,7 @@ impl Run<'_> {
             table.replica_mut(replica).outdate(Outdated { part: cover.into(), since: now, remove_at });
         }
         self.world.remove_outdated(id, replica, self.world.now);
-        Ok(())
+        self.world.drop_empty_parts(id, replica)
     }
 
     fn cancel_merges_of(&mut self, id: &TableId, part: &PartName) {
@@ -227,7 +227,9 @@ impl Run<'_> {
         if from.replicated {
             return self.drop_parts(source, scope, false);
         }
+        // It cleans up while it still holds the parts that it moves, so only earlier ones go.
         let replica = self.world.connection.replica;
+        self.world.remove_outdated(source, replica, self.world.now);
         self.active(source, scope).iter().try_for_each(|part| {
             self.cancel_merges_of(source, &part.name);
             self.world.replace_range(source, replica, Some(part.name.clone()), false, Vec::new())

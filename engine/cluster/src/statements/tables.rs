@@ -78,9 +78,21 @@ impl Run<'_> {
     }
 
     pub(super) fn detach_table(&mut self, name: &TableName, if_exists: bool) -> Result<()> {
-        if let Some(detached) = self.found(name, if_exists)?.and_then(|id| self.world.tables.remove_entry(&id)) {
-            self.world.detached_tables.extend([detached]);
+        let Some(id) = self.found(name, if_exists)? else { return Ok(()) };
+        if let Some(table) = self.world.tables[&id].merge_tree().filter(|table| !table.schema.replicated) {
+            let state = table.replica(self.world.connection.replica);
+            let is_covered = |name: &storage::PartName| {
+                state.parts().any(|(other, _)| other.name != *name && other.name.covers(name))
+            };
+            if let Some(old) = state.outdated.iter().find(|old| old.part.rows() > 0 && !is_covered(&old.part.name)) {
+                return Err(not_modelled!(
+                    "DETACH TABLE while the replaced or moved part {} is still on disk, so that ATTACH would bring it \
+                     back. SIM WAIT 1 SECOND removes it",
+                    old.part.name
+                ));
+            }
         }
+        self.world.detached_tables.extend(self.world.tables.remove_entry(&id));
         Ok(())
     }
 
@@ -95,7 +107,10 @@ impl Run<'_> {
         let is_volatile = table.engine() == "Memory";
         self.world.tables.insert(id.clone(), table);
         match &mut self.world.table_mut(&id).kind {
-            TableKind::MergeTree(table) => table.reload(),
+            TableKind::MergeTree(table) => {
+                table.reload();
+                self.world.drop_empty_parts(&id, self.world.connection.replica)?;
+            }
             TableKind::Memory { blocks, .. } if is_volatile => *blocks = Default::default(),
             _ => {}
         }

@@ -9,6 +9,8 @@ use crate::{AggregateType, Arrays, Column, ColumnBuilder, DataType, Result, Stri
 pub enum Mode {
     /// CAST and `toUInt8`: numbers wrap, bad text is an error.
     Plain,
+    /// To the common type of a function's arguments: as `Plain`, but a late Date saturates and a Bool may hold 2.
+    Common,
     /// `toUInt8OrZero`: bad text gives the default.
     OrZero,
     /// `toUInt8OrNull`: bad text gives NULL. The target is Nullable.
@@ -26,6 +28,11 @@ pub fn cast(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Resu
     match (from, to) {
         _ if from == to => Ok(column.clone()),
         (Nothing, _) => Ok(Column::defaults(to, column.len())),
+        (UInt8, Bool) if mode == Mode::Common => Ok(column.clone()),
+        (Date, DateTime(_)) if mode == Mode::Common => {
+            const LAST_WHOLE_DAY: u16 = 49_709;
+            cast(&column.numbers::<u16>().iter().map(|&day| day.min(LAST_WHOLE_DAY)).collect(), from, to, Mode::Plain)
+        }
         (_, Nullable(_)) => to_nullable(column, from.base(), to.base(), mode),
         (Nullable(inner), _) => match column.split_nulls() {
             _ if **inner == Nothing => {
@@ -139,12 +146,15 @@ fn parse(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Result<
     }
     let is_padded = *from != DataType::String && !to.is_string();
     let strings = if is_padded { without_padding(column.strings()) } else { column.strings().clone() };
+    // A number stops at the padding, even before its first digit.
+    let blank: &[u8] =
+        if is_padded && (to.is_integer() || to.is_float()) && *to != DataType::Bool { b"0" } else { b"" };
     let source = if mode == Mode::Plain { Source::Cast } else { Source::CheckedCast };
-    let must_succeed = matches!(mode, Mode::Plain | Mode::Accurate) || to.enum_type().is_some();
+    let must_succeed = matches!(mode, Mode::Plain | Mode::Common | Mode::Accurate) || to.enum_type().is_some();
     let mut builder = ColumnBuilder::new(to);
     let mut failed = vec![0; column.len()];
     for (text, failed) in strings.iter().zip(&mut failed) {
-        match Reader::whole(text, source, &mut builder) {
+        match Reader::whole(if text.is_empty() { blank } else { text }, source, &mut builder) {
             Ok(()) => continue,
             Err(code) if must_succeed || code == crate::Code::NOT_MODELLED => {
                 return Err(Reader::error(code, text, to));

@@ -43,10 +43,15 @@ pub fn convert(column: &Column, from: &DataType, to: &DataType) -> Result<Column
             return Err(refusal(from, to));
         }
         (Int128 | UInt128 | Enum8(_) | Enum16(_), _) if to.is_temporal() => return Err(refusal(from, to)),
-        (UInt64 | Float32 | Float64, Date | Date32) | (UInt64, DateTime64(..)) | (Float32 | Float64, DateTime(_))
+        (UInt64 | Float32 | Float64, Date | Date32)
+        | (UInt64, DateTime(_) | DateTime64(..))
+        | (Float32 | Float64, DateTime(_))
             if !relayout(column, &Float64).numbers::<f64>().iter().all(|number| number.abs() < i64::MAX as f64) =>
         {
             return Err(not_modelled!("converting a number beyond Int64 to {to}"));
+        }
+        (Int16, Date32) if column.numbers::<i16>().iter().any(|&day| i64::from(day) < CALENDAR_DAYS.start) => {
+            return Err(not_modelled!("converting an Int16 before 1900 to {to}"));
         }
         (Decimal { .. } | DateTime64(..), Float32 | Float64) => {
             let divisor = power_of_ten(scale(from)) as f64;
@@ -267,10 +272,10 @@ fn to_date_or_time(column: &Column, from: &DataType, to: &DataType) -> Column {
         (DateTime64(scale, zone), _) => {
             let (mut converter, ticks) = (zone.converter(), power_of_ten(*scale) as i64);
             let is_time = matches!(to, DateTime(_));
-            map(
-                column,
-                |time: i64| if is_time { time.div_euclid(ticks) } else { day(converter.local(time.div_euclid(ticks))) },
-            )
+            map(column, |time: i64| match time.div_euclid(ticks) {
+                seconds if is_time => seconds,
+                seconds => day(converter.local(seconds)).max(CALENDAR_DAYS.start),
+            })
         }
         (_, DateTime(_)) => saturate(column, 0..=u32::MAX.into()),
         // A number too large for a day counts seconds.

@@ -295,27 +295,14 @@ pub fn readable(mut number: f64, step: f64, units: &[&str]) -> String {
     // ClickHouse rounds an exact tie away from zero, and Rust to even.
     let is_tie = (number * 8.0).fract() == 0.0 && (number * 4.0).fract() != 0.0;
     let number = if is_tie { number + 0.001f64.copysign(number) } else { number };
-    let digits = if number.abs() < 1e21 { format!("{:.2}", number + 0.0) } else { float(number) };
+    let digits = if number.abs() < 1e60 { format!("{:.2}", number + 0.0) } else { float(number) };
     digits + units[unit]
 }
 
 /// `1.50 million`
 pub fn readable_quantity(number: f64) -> String {
-    let units = [
-        "",
-        " thousand",
-        " million",
-        " billion",
-        " trillion",
-        " quadrillion",
-        " quintillion",
-        " sextillion",
-        " septillion",
-        " octillion",
-        " nonillion",
-        " decillion",
-        " undecillion",
-        " duodecillion",
-    ];
-    readable(number, 1000.0, &units)
+    const NAMES: &str = ", thousand, million, billion, trillion, quadrillion, quintillion, sextillion, septillion, \
+        octillion, nonillion, decillion, undecillion, duodecillion, tredecillion, quattuordecillion, quindecillion, \
+        sexdecillion, septendecillion, octodecillion, novemdecillion, vigintillion";
+    readable(number, 1000.0, &NAMES.split(',').collect::<Vec<_>>())
 }

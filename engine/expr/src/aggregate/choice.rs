@@ -1,7 +1,5 @@
 //! Functions that choose one row of each group: min, max, argMin, argMax, any and anyLast.
 
-use std::cmp::Ordering;
-
 use data::sort::{Direction, compare_cells};
 use data::{Column, DataType, Native, Result, match_numbers};
 
@@ -33,13 +31,19 @@ pub fn choose(prefer: Prefer, arguments: &[DataType]) -> Recipe {
 
 /// The exception to the rule for ties. With no GROUP BY, condition or NULLs, and a key that is a number of up to 64
 /// bits, argMin and argMax take the first row of a block if it has the best key, and otherwise the last that has.
+/// With a key that is no number, an unstable sort decides.
 pub fn searching_blocks_backwards(recipe: Recipe, prefer: Prefer) -> Recipe {
     recipe.fed(move |inner, groups, arguments| {
         let keys = key_of(arguments);
-        if !matches!(groups, Groups::One { rows: 1.. }) || keys.number_width().is_none_or(|bytes| bytes > 8) {
+        if !matches!(groups, Groups::One { rows: 1.. }) || keys.number_width().is_some_and(|bytes| bytes > 8) {
             return inner.add(groups, arguments);
         }
-        let row = match judge(prefer, &keys.slice(0..0)).extreme_row(prefer, keys) {
+        let best = judge(prefer, &keys.slice(0..0)).extreme_row(prefer, keys);
+        let same = |column: &Column, row| compare_cells(column, row, column, best, Direction::default()).is_eq();
+        if keys.number_width().is_none() && (best..keys.len()).any(|row| same(keys, row) && !same(&arguments[0], row)) {
+            return Err(data::not_modelled!("which of several rows with the best key argMin or argMax takes"));
+        }
+        let row = match best {
             0 => 0,
             first => match_numbers!(keys, keys => keys.iter().rposition(|key| *key == keys[first]), _ => None)
                 .unwrap_or(first),
@@ -198,12 +202,12 @@ struct AnyLayout;
 
 impl AnyLayout {
     fn beats(prefer: Prefer, keys: &Column, row: usize, rivals: &Column, rival: usize) -> bool {
-        let order = || compare_cells(keys, row, rivals, rival, Direction::default());
+        // A NULL or NaN within an array or a tuple loses either way.
+        let direction = Direction { descending: prefer == Prefer::Greatest, nulls_first: false };
         match prefer {
             Prefer::First => false,
             Prefer::Last => true,
-            Prefer::Least => order() == Ordering::Less,
-            Prefer::Greatest => order() == Ordering::Greater,
+            Prefer::Least | Prefer::Greatest => compare_cells(keys, row, rivals, rival, direction).is_lt(),
         }
     }
 }

@@ -35,6 +35,13 @@ pub fn widened(bytes: usize) -> usize {
     if bytes < 8 { bytes * 2 } else { bytes }
 }
 
+/// C++ promotes two integers to int at least, then to the wider; of two equally wide, to the unsigned.
+pub fn promoted(left: (bool, usize), right: (bool, usize)) -> (bool, usize) {
+    let rank = |(signed, bytes): (bool, usize)| if bytes < 4 { (4, false) } else { (bytes, !signed) };
+    let (bytes, unsigned) = rank(left).max(rank(right));
+    (!unsigned, bytes)
+}
+
 pub fn integer(signed: bool, bytes: usize) -> DataType {
     DataType::integer_of(signed, bytes).expect("the width of some integer")
 }

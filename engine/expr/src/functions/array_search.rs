@@ -5,9 +5,11 @@ use data::group::Grouper;
 use data::supertype::least_supertype;
 use data::{Arrays, Column, DataType, Result};
 
+use super::arithmetic::{integer, promoted};
 use super::arrays::item_type;
 use super::{Arguments, Function, Kernel, Signature, at, function, map};
 use crate::array_kernels::take_or_default;
+use crate::evaluate::null_map;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("has indexOf countEqual mapContains mapContainsKey", 2..=2, search).sees_nulls().drops_low_cardinality(),
@@ -28,6 +30,7 @@ impl Matcher {
         let like_both = |ty: DataType| if types.iter().any(DataType::is_nullable) { ty.nullable() } else { ty };
         let common = match least_supertype(&types) {
             Ok(common) if common.base().is_float() => like_both(DataType::Float64),
+            Err(error) if !all(|ty| ty.integer().is_none_or(|(_, bytes)| bytes <= 8)) => return Err(error),
             Err(_) if all(DataType::is_integer) => like_both(DataType::Int128),
             Err(_) if all(|ty| ty.is_integer() || ty.is_float()) => like_both(DataType::Float64),
             common => common?,
@@ -44,7 +47,7 @@ impl Matcher {
 
     /// Floats are compared by their bits, so zeros lose their sign and each side gets a NaN of its own.
     fn comparable(&self, column: &Column, ty: &DataType, nan: f64) -> Result<Column> {
-        let column = cast(column, ty, &self.common, Mode::Plain)?;
+        let column = cast(column, ty, &self.common, Mode::Common)?;
         let (Column::F64(floats), nulls) = column.split_nulls() else { return Ok(column) };
         let values = map(floats, |float| if float.is_nan() { nan } else { float + 0.0 });
         Ok(match nulls {
@@ -72,7 +75,30 @@ fn search(call: &Signature) -> Result<Kernel> {
         DataType::Array(item) if !name.starts_with("map") => (DataType::clone(item), false),
         _ => return Err(call.illegal(0)),
     };
-    let matcher = Matcher::new(item, call.types[1].clone())?;
+    let has_dictionary = matches!(call.arguments[0].ty.item(), Some(DataType::LowCardinality(_)));
+    if has_dictionary
+        && call.constant(1).is_some_and(|needle| needle == Column::defaults(call.types[1].base(), 1).value(0))
+    {
+        return Err(data::not_modelled!("looking for the default value among LowCardinality items"));
+    }
+    let mut matcher = Matcher::new(item, call.types[1].clone())?;
+    let varies = [0, 1].map(|position| call.constant(position).is_none());
+    // In a column ClickHouse compares as C++ does, so -1 equals the greatest UInt32.
+    if let [Some(one @ (_, ..=8)), Some(other @ (_, ..=8))] =
+        [&matcher.item, &matcher.needle].map(|ty| ty.base().integer())
+        && let (false, bytes) = promoted(one, other)
+        && one.0 != other.0
+        && varies[0]
+    {
+        matcher.common =
+            if matcher.common.is_nullable() { integer(false, bytes).nullable() } else { integer(false, bytes) };
+    }
+    // Among strings that cannot be NULL, it looks for what lies under a NULL.
+    let ignores_nulls =
+        varies == [true; 2] && matcher.item == DataType::String && *matcher.needle.base() == matcher.item;
+    if ignores_nulls {
+        matcher = Matcher::new(DataType::String, DataType::String)?;
+    }
     // ClickHouse compares raw values here, so a day never equals its midnight, nor a constant enum its name.
     let sides = [matcher.item.base(), matcher.needle.base()];
     let is_coded = |ty: &&DataType| ty.enum_type().is_some() || matches!(ty, DataType::FixedString(_));
@@ -84,7 +110,10 @@ fn search(call: &Signature) -> Result<Kernel> {
     let is_count = matches!(name, "indexOf" | "countEqual");
     Kernel::new(if is_count { DataType::UInt64 } else { DataType::UInt8 }, move |arguments| {
         let arrays = haystack(arguments, is_map);
-        let (items, needles) = matcher.number(&arrays.items, &arguments.columns[1])?;
+        let (items, needles) = matcher.number(
+            &arrays.items,
+            if ignores_nulls { arguments.columns[1].split_nulls().0 } else { &arguments.columns[1] },
+        )?;
         let rows = (0..arguments.rows).map(|row| (of_row(&items, &arrays, row), at(&needles, row)));
         Ok(match name {
             "indexOf" => {
@@ -103,13 +132,19 @@ fn position(items: &[u32], needle: u32) -> Option<usize> {
 }
 
 fn subset(call: &Signature) -> Result<Kernel> {
-    let (matcher, needs_all) = (Matcher::new(item_type(call, 0)?, item_type(call, 1)?)?, call.name == "hasAll");
+    let matcher = Matcher::new(item_type(call, 0)?.base().clone(), item_type(call, 1)?.base().clone())?;
+    let needs_all = call.name == "hasAll";
     Kernel::new(DataType::UInt8, move |arguments| {
         let (arrays, wanted) = (haystack(arguments, false), arguments.columns[1].arrays().trimmed());
-        let (items, needles) = matcher.number(&arrays.items, &wanted.items)?;
-        let holds = |row| {
-            let mut found =
-                of_row(&needles, &wanted, row).iter().map(|needle| of_row(&items, &arrays, row).contains(needle));
+        // NULL equals NULL here, but also the value that lies under it.
+        let (items, needles) = matcher.number(arrays.items.split_nulls().0, wanted.items.split_nulls().0)?;
+        let nulls = [&arrays, &wanted].map(|side| null_map(&side.items));
+        let holds = |row: usize| {
+            let [own, sought] = [&arrays, &wanted].map(|side| side.range(row.min(side.offsets.len() - 2)));
+            let is_equal = |item: usize, needle: usize| {
+                items[item] == needles[needle] || at(&nulls[0], item) & at(&nulls[1], needle) == 1
+            };
+            let mut found = sought.map(|needle| own.clone().any(|item| is_equal(item, needle)));
             u8::from(if needs_all { found.all(|found| found) } else { found.any(|found| found) })
         };
         Ok((0..arguments.rows).map(holds).collect())

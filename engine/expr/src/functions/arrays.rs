@@ -136,7 +136,7 @@ fn array(call: &Signature) -> Result<Kernel> {
     }
     Kernel::new(DataType::array(item.clone()), move |arguments| {
         check_items(types.len() as u64 * arguments.rows as u64)?;
-        let columns = arguments.columns.iter().zip(&types).map(|(column, ty)| cast(column, ty, &item, Mode::Plain));
+        let columns = arguments.columns.iter().zip(&types).map(|(column, ty)| cast(column, ty, &item, Mode::Common));
         let columns = columns.collect::<Result<Vec<_>>>()?;
         let mut positions = vec![0; columns.len() * arguments.rows];
         let mut start = 0;
@@ -217,7 +217,7 @@ fn concat(call: &Signature) -> Result<Kernel> {
             let arrays = full_arrays(arguments, position)?;
             total += arrays.items.len() as u64;
             check_items(total)?;
-            sources.push(cast(&Column::Arrays(arrays), from, &ty, Mode::Plain)?);
+            sources.push(cast(&Column::Arrays(arrays), from, &ty, Mode::Common)?);
         }
         let (stacked, rows) = (Column::concat(&sources), arguments.rows as u32);
         let order = (0..rows).flat_map(|row| (0..sources.len() as u32).map(move |source| source * rows + row));

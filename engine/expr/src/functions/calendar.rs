@@ -174,8 +174,9 @@ pub fn weekday(day: i64) -> i64 {
     (day + 3).rem_euclid(7)
 }
 
+/// ClickHouse counts from the next day, which the calendar's last does not have.
 pub fn day_of_year(day: i64) -> i64 {
-    day - first_of_month(month_number(day) / 12 * 12) + 1
+    day - first_of_month(month_number(day) / 12 * 12) + i64::from(day != CALENDAR_DAYS.end - 1)
 }
 
 /// An ISO week belongs to the year of its Thursday.

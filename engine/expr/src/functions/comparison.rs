@@ -14,8 +14,12 @@ use super::resolve::is_only_null;
 use super::{Function, Kernel, Signature, function, numbers_as, zip};
 use crate::{Bound, Context, Node};
 
-pub(super) const FUNCTIONS: &[Function] =
-    &[function("equals notEquals less greater lessOrEquals greaterOrEquals", 2..=2, resolve).prepared(parse_strings)];
+const NAMES: &str = "equals notEquals less greater lessOrEquals greaterOrEquals";
+pub(super) const FUNCTIONS: &[Function] = &[function(NAMES, 2..=2, resolve).prepared(parse_strings)];
+
+pub fn is_comparison(name: &str) -> bool {
+    NAMES.split(' ').any(|comparison| comparison == name)
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operator {
@@ -108,12 +112,9 @@ fn resolve(call: &Signature) -> Result<Kernel> {
         }
         _ if left.is_temporal() && right.is_temporal() => match (left, right) {
             (DateTime64(..), DateTime64(..)) => compare_scaled(operator, left, right),
-            // A Date may lie beyond the last DateTime.
-            _ => match least_supertype(&call.types)? {
-                DateTime(zone) => compare_as(operator, call, DateTime64(0, zone)),
-                common => compare_as(operator, call, common),
-            },
+            _ => compare_as(operator, call, least_supertype(&call.types)?),
         },
+        (Ipv4, Ipv6) | (Ipv6, Ipv4) => compare_as(operator, call, Ipv6),
         _ if either_way(&|one, other| scale_of(one).is_some() && other.is_float()) => {
             compare_as(operator, call, Float64)
         }
@@ -146,10 +147,7 @@ fn resolve(call: &Signature) -> Result<Kernel> {
 fn compare_as(operator: Operator, call: &Signature, common: DataType) -> Result<Kernel> {
     let types = call.types.clone();
     Kernel::new(DataType::UInt8, move |arguments| {
-        let side = |side: usize| match (&types[side], &common) {
-            (DataType::DateTime(_), DataType::DateTime64(0, _)) => Ok(arguments.columns[side].clone()),
-            (from, _) => cast(&arguments.columns[side], from, &common, Mode::Plain),
-        };
+        let side = |side: usize| cast(&arguments.columns[side], &types[side], &common, Mode::Common);
         let (left, right) = ([side(0)?], [side(1)?]);
         if !matches!(left[0], Column::Strings(_) | Column::Arrays(_) | Column::Tuples { .. }) {
             return compare_numbers(operator, &left[0], &right[0]);

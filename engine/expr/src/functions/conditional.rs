@@ -2,14 +2,15 @@
 
 use data::cast::{Mode, cast};
 use data::group::Grouper;
-use data::sort::compare_rows;
+use data::sort::{Direction, compare_cells};
 use data::supertype::least_supertype;
-use data::{Buffer, Column, DataType, Native, Result, bail, match_numbers};
+use data::{Buffer, Column, DataType, Native, Result, Value, bail, match_numbers};
 
 use super::arithmetic::{as_floats, expect_plain_numbers, shape};
 use super::comparison::{Operator, compare_numbers};
 use super::constants::is_plain_number;
 use super::decimal::{most_digits, scale_of, width};
+use super::kernel::raw_type;
 use super::resolve::is_only_null;
 use super::{Arguments, Function, Kernel, MANY, Signature, at, function, zip};
 use crate::evaluate::{Laziness, check_repeatable, null_map, spread};
@@ -64,7 +65,7 @@ fn reader(call: &Signature, ty: &DataType) -> impl Fn(&Arguments, usize) -> Resu
             *from = if from.is_nullable() { DataType::String.nullable() } else { DataType::String };
         }
     }
-    move |arguments, position| cast(&arguments.columns[position], &types[position], &ty, Mode::Plain)
+    move |arguments, position| cast(&arguments.columns[position], &types[position], &ty, Mode::Common)
 }
 
 fn branches(call: &Signature) -> Result<Kernel> {
@@ -86,6 +87,17 @@ fn branches(call: &Signature) -> Result<Kernel> {
         bail!(NOT_IMPLEMENTED, "ClickHouse's if needs decimals of one scale, not {then} and {otherwise}");
     }
     let read = reader(call, &ty);
+    if let Some(Value::UInt(condition)) = call.constant(0).filter(|_| is_if) {
+        let taken = if condition == 0 { 2 } else { 1 };
+        // ClickHouse would print the branch by its own type, and name the other.
+        if call.types[taken] != ty
+            && [&call.types[taken], &ty].contains(&&DataType::Bool)
+            && ty.integer() == Some((false, 1))
+        {
+            return Err(call.not_modelled());
+        }
+        return Ok(Kernel::new(ty, move |arguments| read(arguments, taken))?.lazy(Laziness::Branches, call.context));
+    }
     // With these branches ClickHouse computes with the condition as if it were 0 or 1, and so errs when it is more.
     let needs_boolean =
         is_if && (ty.base().is_float() || (call.types[1].is_nullable() && is_only_null(&call.types[2])));
@@ -194,6 +206,13 @@ fn extreme(call: &Signature) -> Result<Kernel> {
             if other.is_float() {
                 return as_floats(call);
             }
+            // The integer is first cut to the decimal's width, unchecked.
+            if shape(other).1 > width(decimal) || (shape(other).1 == width(decimal) && !shape(other).0) {
+                let cut = |side: &Bound| {
+                    if side.ty == *decimal { Ok(side.clone()) } else { side.clone().cast(&raw_type(decimal)) }
+                };
+                return call.composed(|pair| call.call(call.name, &[&cut(&pair[0])?, &cut(&pair[1])?]));
+            }
             decimal.clone()
         }
         [DataType::Decimal { .. }, DataType::Decimal { .. }] => {
@@ -240,9 +259,9 @@ fn improves(next: &Column, best: &Column, least: bool) -> Result<Buffer<u8>> {
     let (next_values, best_values) = (next.split_nulls().0, best.split_nulls().0);
     let rows = next.len().max(best.len());
     let mut better: Vec<u8> = if matches!(next_values, Column::Strings(_) | Column::Arrays(_) | Column::Tuples { .. }) {
-        let (next, best) = ([spread(next_values.clone(), rows)?], [spread(best_values.clone(), rows)?]);
-        let wanted = if least { std::cmp::Ordering::Less } else { std::cmp::Ordering::Greater };
-        (0..rows).map(|row| u8::from(compare_rows(&next, row, &best, row) == wanted)).collect()
+        let (next, best) = (spread(next_values.clone(), rows)?, spread(best_values.clone(), rows)?);
+        let direction = Direction { descending: !least, nulls_first: false };
+        (0..rows).map(|row| u8::from(compare_cells(&next, row, &best, row, direction).is_lt())).collect()
     } else {
         let better = compare_numbers(if least { Operator::Less } else { Operator::Greater }, next_values, best_values)?;
         let best_is_nan = compare_numbers(Operator::NotEquals, best_values, best_values)?;

@@ -37,6 +37,7 @@ pub fn convert(value: &Value, from: &DataType, to: &DataType) -> Result<Option<V
             Ok(elements?.map(Value::Tuple))
         }
         (_, DateTime64(..), Date | Date32 | DateTime(_)) => bail!(TYPE_MISMATCH, "Expected {to}, but got {from}"),
+        (_, UInt8, Bool) => Ok(Some(value.clone())),
         (_, _, Bool) if from.integer().is_some_and(|(_, bytes)| bytes <= 8) => {
             Ok(Some(value.compare(&Value::UInt(0)).is_ne().into()))
         }
@@ -96,7 +97,7 @@ fn parse(text: &[u8], to: &DataType) -> Result<Option<Value>> {
     match (parsed, wide) {
         (Err(error), _) if error.code == Code::UNKNOWN_ELEMENT_OF_ENUM => Ok(None),
         (Err(error), _) if error.code == Code::CANNOT_PARSE_TEXT => Err(mismatch()),
-        (Err(_), Some(_)) if !text.is_empty() => Err(mismatch()),
+        (Err(_), _) if to.is_integer() && *to != DataType::Bool && !text.is_empty() => Err(mismatch()),
         (Err(error), _) => Err(error),
         (Ok(_), _) if has_excess => Err(mismatch()),
         (Ok(value), Some(wide)) => exactly(&value, &wide, to),

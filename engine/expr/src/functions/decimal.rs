@@ -3,7 +3,7 @@
 use data::{Column, DataType, Error, Result, bail, error, not_modelled};
 
 use super::kernel::{in_layout_of, layout_type, raw_type};
-use super::{Kernel, Signature, map, numbers_as, zip};
+use super::{Arguments, Kernel, Signature, map, numbers_as, zip};
 use crate::types::decimal;
 
 pub fn is_decimal(ty: &DataType) -> bool {
@@ -99,8 +99,12 @@ pub fn arithmetic(call: &Signature) -> Result<Kernel> {
     let raw = signed(bytes);
     Kernel::new(ty, move |arguments| {
         // An integer is first cut to the decimal's width, unchecked.
-        let side = |side: usize| rescale(&in_layout_of(&arguments.columns[side], &raw)?, places[side], bytes);
-        combine(name, &side(0)?, &side(1)?, bytes)
+        let run = |arguments: &Arguments| {
+            let side = |side: usize| rescale(&in_layout_of(&arguments.columns[side], &raw)?, places[side], bytes);
+            combine(name, &side(0)?, &side(1)?, bytes)
+        };
+        // The first row that fails decides between an overflow and a division by zero.
+        run(arguments).or_else(|_| arguments.row_by_row(&run))
     })
 }
 

@@ -2,7 +2,7 @@
 
 use data::{Column, DataType, Error, Result, error};
 
-use super::arithmetic::{as_floats, division_monotonicity, expect_plain_numbers, integer, shape, widened};
+use super::arithmetic::{as_floats, division_monotonicity, expect_plain_numbers, integer, promoted, shape, widened};
 use super::decimal::{is_decimal, width};
 use super::kernel::{in_layout_of, raw_type};
 use super::{Arguments, Function, Kernel, Signature, function, map, numbers_as, zip};
@@ -97,10 +97,7 @@ fn remainder(call: &Signature) -> Result<Kernel> {
     } else {
         integer(left.0, if left.0 { widened(right.1) } else { right.1 })
     };
-    // C++ promotes both to int at least, then to the wider; of two equally wide, to the unsigned.
-    let promoted = |(signed, bytes): (bool, usize)| if bytes < 4 { (4, false) } else { (bytes, !signed) };
-    let (bytes, unsigned) = promoted(left).max(promoted(right));
-    Division { remainder: true, operands, working: (!unsigned, bytes) }.kernel(call, ty)
+    Division { remainder: true, operands, working: promoted(left, right) }.kernel(call, ty)
 }
 
 struct Division {
@@ -124,6 +121,20 @@ impl Division {
             && !or_zero
             && matches!(call.types[0], DataType::Int32 | DataType::Int64)
             && shape(&call.types[1]).0;
+        // It also takes the remainder by a power of two with a mask, which loses the sign.
+        let divisor = call.constant(1).and_then(|divisor| divisor.as_i128()).filter(|_| wraps && call.name == "modulo");
+        if let Some(divisor) =
+            divisor.filter(|divisor| divisor.unsigned_abs().is_power_of_two() && shape(&call.types[1]).1 <= 8)
+        {
+            let bits = 8 * shape(&call.types[0]).1.min(shape(&call.types[1]).1);
+            if divisor.unsigned_abs() >> (bits - 1) != 0 {
+                return Err(call.not_modelled());
+            }
+            let mask = divisor.abs() as i64 - 1;
+            return Kernel::new(ty.clone(), move |arguments| {
+                in_layout_of(&map(&arguments.numbers::<i64>(0)?, |value| value & mask), &ty)
+            });
+        }
         Kernel::new(ty.clone(), move |arguments| {
             let (result, undefined) = self.divide(arguments, checks_least && !wraps)?;
             if undefined && !or_zero { Err(illegal_division()) } else { in_layout_of(&result, &ty) }

@@ -155,8 +155,9 @@ fn digits(call: &Signature) -> Result<Kernel> {
                     number.reverse();
                     number.rotate_left(if ty == Uuid { 8 } else { 0 });
                 }
-                let zeros =
-                    |number: &[u8]| number[..width - 1].iter().take_while(|&&byte| byte == 0 && is_integer).count();
+                let zeros = |number: &[u8]| {
+                    number[..width - 1].iter().take_while(|&&byte| byte == 0 && (is_integer || ty == Ipv4)).count()
+                };
                 bytes.chunks(width).map(|number| &number[zeros(number)..]).collect::<Strings>()
             }
         };

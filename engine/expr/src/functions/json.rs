@@ -1,5 +1,7 @@
 //! Extracting values from JSON held in strings.
 
+use std::ops::RangeInclusive;
+
 use data::cast::{Mode, cast};
 use data::text::json::Json;
 use data::text::{float, read_literal};
@@ -9,42 +11,42 @@ use super::strings::measure;
 use super::{Function, Kernel, MANY, Signature, function};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    function("isValidJSON", 1..=1, |call| measure(call, DataType::UInt8, |text| parse(text).is_some().into())),
-    function("JSONHas", 1..=MANY, |call| extract(call, DataType::UInt8, |_| Some(true.into()))),
-    function("JSONLength", 1..=MANY, |call| {
+    parsing("isValidJSON", 1..=1, |call| measure(call, DataType::UInt8, |text| parse(text).is_some().into())),
+    parsing("JSONHas", 1..=MANY, |call| extract(call, DataType::UInt8, |_| Some(true.into()))),
+    parsing("JSONLength", 1..=MANY, |call| {
         extract(call, DataType::UInt64, |json| match json {
             Json::Array(items) => Some(items.len().into()),
             Json::Object(members) => Some(members.len().into()),
             _ => None,
         })
     }),
-    function("JSONExtractString", 1..=MANY, |call| {
+    parsing("JSONExtractString", 1..=MANY, |call| {
         extract(call, DataType::String, |json| match json {
             Json::String(text) => Some(Value::String(text.to_vec())),
             Json::Null => None,
             _ => Some(raw(json)),
         })
     }),
-    function("JSONExtractRaw", 1..=MANY, |call| extract(call, DataType::String, |json| Some(raw(json)))),
-    function("JSONExtractArrayRaw", 1..=MANY, |call| {
+    parsing("JSONExtractRaw", 1..=MANY, |call| extract(call, DataType::String, |json| Some(raw(json)))),
+    parsing("JSONExtractArrayRaw", 1..=MANY, |call| {
         extract(call, DataType::array(DataType::String), |json| {
             if let Json::Array(items) = json { Some(items.iter().map(raw).collect()) } else { None }
         })
     }),
-    function("JSONExtractKeys", 1..=MANY, |call| {
+    parsing("JSONExtractKeys", 1..=MANY, |call| {
         extract(call, DataType::array(DataType::String), |json| {
             let Json::Object(members) = json else { return None };
             Some(members.iter().map(|(key, _)| Value::String(key.to_vec())).collect())
         })
     }),
-    function("JSONExtractInt", 1..=MANY, |call| {
+    parsing("JSONExtractInt", 1..=MANY, |call| {
         extract(call, DataType::Int64, |json| number_within(json, i64::MIN.into(), i64::MAX.into()))
     }),
-    function("JSONExtractUInt", 1..=MANY, |call| {
+    parsing("JSONExtractUInt", 1..=MANY, |call| {
         extract(call, DataType::UInt64, |json| number_within(json, 0, u64::MAX.into()))
     }),
-    function("JSONExtractFloat", 1..=MANY, |call| extract(call, DataType::Float64, number)),
-    function("JSONExtractBool", 1..=MANY, |call| {
+    parsing("JSONExtractFloat", 1..=MANY, |call| extract(call, DataType::Float64, number)),
+    parsing("JSONExtractBool", 1..=MANY, |call| {
         extract(call, DataType::UInt8, |json| match json {
             Json::Bool(truth) => Some((*truth).into()),
             Json::Number(_) => number(json)?.as_i128().map(|number| (number != 0).into()),
@@ -74,6 +76,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
         scan(call, DataType::String, |text| Some(Value::String(text[..raw_length(text)].into())))
     }),
 ];
+
+const fn parsing(
+    name: &'static str,
+    arity: RangeInclusive<usize>,
+    resolver: fn(&Signature) -> Result<Kernel>,
+) -> Function {
+    function(name, arity, resolver).drops_low_cardinality()
+}
 
 /// ClickHouse rejects a whole document for one number that is out of range.
 fn parse(text: &[u8]) -> Option<Json<'_>> {

@@ -101,6 +101,15 @@ impl Arguments<'_> {
         Ok(builder.finish())
     }
 
+    /// For the rare call that cannot be done a block at a time.
+    pub fn row_by_row(&self, run: &dyn Fn(&Arguments) -> Result<Column>) -> Result<Column> {
+        let results = (0..self.rows).map(|row| {
+            let cell = |column: &Column| if column.len() == 1 { column.clone() } else { column.slice(row..row + 1) };
+            run(&Arguments { columns: &self.columns.iter().map(cell).collect::<Vec<_>>(), rows: 1, ..*self })
+        });
+        Ok(Column::concat(&results.collect::<Result<Vec<_>>>()?))
+    }
+
     /// The lambda's value for each row of `parameters`. `owners` gives, for each of those, the row of the
     /// block whose columns it captures; it is called only if there are any.
     pub fn apply_lambda(&self, parameters: Vec<Column>, owners: &dyn Fn() -> Vec<u32>) -> Result<Column> {

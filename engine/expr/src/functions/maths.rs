@@ -15,6 +15,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("round roundBankers floor ceil trunc", 1..=2, round).monotonic(|_| Some(Monotonicity::ALWAYS)),
     function("sqrt cbrt exp exp2 exp10 log log2 log10 log1p sin cos tan asin acos atan", 1..=1, real),
     function("pow", 2..=2, |call| {
+        call.expect_all(|ty| ty.integer().is_none_or(|(_, bytes)| bytes <= 8))?;
         let read = float_reader(call)?;
         Kernel::new(DataType::Float64, move |arguments| Ok(zip(&read(arguments, 0)?, &read(arguments, 1)?, f64::powf)))
     }),

@@ -39,6 +39,7 @@ mod tuples_and_maps;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+pub(crate) use comparison::is_comparison;
 use data::{CollectTree, DataType, Result};
 pub use hashes::sip_hash;
 pub(crate) use kernel::{Arguments, Kernel, at, map, numbers_as, zip};

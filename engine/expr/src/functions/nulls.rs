@@ -12,6 +12,9 @@ use crate::evaluate::{is_condition, negated, null_map, with_nulls};
 pub(super) const FUNCTIONS: &[Function] = &[
     function("isNull isNotNull", 1..=1, |call| {
         let negation = u8::from(call.name == "isNotNull");
+        if !call.types[0].is_nullable() {
+            return Kernel::constant(DataType::UInt8, negation.into());
+        }
         Kernel::new(DataType::UInt8, move |arguments| Ok(map(&null_map(&arguments.columns[0]), |null| null ^ negation)))
     })
     .sees_nulls()
@@ -63,13 +66,21 @@ fn coalesce(call: &Signature) -> Result<Kernel> {
     if used.is_empty() {
         return Ok(Kernel::default_of(DataType::Nothing.nullable()));
     }
-    let types: Vec<DataType> = used.iter().map(|&position| call.types[position].base().clone()).collect();
+    let mut types: Vec<DataType> = used.iter().map(|&position| call.types[position].base().clone()).collect();
     let common = call.common_type(used.iter().copied())?.base().clone();
+    // Two arguments make an `if`, which keeps a FixedString's padding.
+    if types.len() == 2
+        && common == DataType::String
+        && types.iter().all(DataType::is_string)
+        && call.constant(used[0]).is_none()
+    {
+        types.fill(DataType::String);
+    }
     Kernel::new(if certain.is_some() { common.clone() } else { common.nullable() }, move |arguments| {
         let mut result: Option<Column> = None;
         for (&position, ty) in used.iter().zip(&types).rev() {
             let column = &arguments.columns[position];
-            let (nulls, values) = (null_map(column), cast(column.split_nulls().0, ty, &common, Mode::Plain)?);
+            let (nulls, values) = (null_map(column), cast(column.split_nulls().0, ty, &common, Mode::Common)?);
             let values = if certain.is_some() { values } else { with_nulls(&values, &nulls) };
             result = Some(match result {
                 Some(later) => blend(&nulls, &later, &values)?,

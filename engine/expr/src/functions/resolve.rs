@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use data::supertype::least_supertype;
-use data::{Block, Column, DataType, Error, Field, Result, TupleType, Value, bail, error};
+use data::{Block, Code, Column, DataType, Error, Field, Result, TupleType, Value, bail, error};
 
 use super::Kernel;
 use crate::{Bound, Call, Context, Monotonicity, Node};
@@ -235,6 +235,14 @@ impl Signature<'_> {
         (0..self.types.len()).try_for_each(|position| self.expect(position, allowed))
     }
 
+    /// For the functions that take a String but no FixedString. Each has its own code for that.
+    pub fn refuse_fixed_string(&self, position: usize, code: Code) -> Result<()> {
+        match self.types[position] {
+            DataType::FixedString(_) => Err(Error { code, ..self.illegal(position) }),
+            _ => Ok(()),
+        }
+    }
+
     /// The refusal for argument types that ClickHouse may accept.
     pub fn not_modelled(&self) -> Error {
         let types: Vec<String> = self.types.iter().map(DataType::to_string).collect();
@@ -269,18 +277,9 @@ impl Signature<'_> {
         self.required_constant(position)?.as_i128().ok_or_else(|| self.not_modelled())
     }
 
-    /// The least supertype of the arguments at these positions. As in ClickHouse, a UInt64 constant that Int64 can
-    /// hold may stand beside signed integers.
-    pub fn common_type(&self, positions: impl Iterator<Item = usize> + Clone) -> Result<DataType> {
-        let types = |adjust: &dyn Fn(usize) -> bool| {
-            let ty = |position| if adjust(position) { DataType::Int64 } else { self.types[position].clone() };
-            least_supertype(&positions.clone().map(ty).collect::<Vec<_>>())
-        };
-        let fits_signed = |position: usize| {
-            self.types[position] == DataType::UInt64
-                && matches!(self.constant(position), Some(Value::UInt(0x1_0000_0000..=0x7FFF_FFFF_FFFF_FFFF)))
-        };
-        types(&|_| false).or_else(|error| types(&fits_signed).map_err(|_| error))
+    /// The least supertype of the arguments at these positions.
+    pub fn common_type(&self, positions: impl Iterator<Item = usize>) -> Result<DataType> {
+        least_supertype(&positions.map(|position| self.types[position].clone()).collect::<Vec<_>>())
     }
 
     pub fn has_lambda(&self) -> bool {

@@ -36,6 +36,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("multiMatchAny", 2..=2, |call| matches_any(call, |pattern| search_regex(pattern).map(Matcher::Regex))),
     function("hasToken hasTokenOrNull hasTokenCaseInsensitive hasTokenCaseInsensitiveOrNull", 2..=2, has_token),
     function("extract", 2..=2, |call| {
+        call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
         call.required_constant(1)?;
         with_pattern(call, DataType::String, search_regex, |regex, arguments| {
             let mut groups = regex.capture_locations();
@@ -51,6 +52,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         })
     }),
     function("extractAll", 2..=2, |call| {
+        call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
         call.required_constant(1)?;
         with_pattern(call, DataType::array(DataType::String), search_regex, |regex, arguments| {
             Ok(string_arrays(arguments, 0, |text, push| {
@@ -85,6 +87,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("replaceRegexpOne replaceRegexpAll", 3..=3, |call| {
         let only_first = call.name == "replaceRegexpOne";
+        // A column is searched for a plain word as by `replaceAll`, which leaves the replacement's backslashes alone.
+        if let [None, Some(Value::String(word)), Some(Value::String(replacement))] =
+            [0, 1, 2].map(|at| call.constant(at))
+            && !word.iter().any(|byte| br"\.^$*+?()[]{}|".contains(byte))
+        {
+            parse_replacement(&replacement, 1, &mut Vec::new())?;
+            return call.composed(|all| call.call(&call.name.replace("Regexp", ""), &all.iter().collect::<Vec<_>>()));
+        }
         with_pattern(call, DataType::String, replacing_regex, move |regex, arguments| {
             replace_matches(regex, arguments, only_first)
         })
@@ -120,15 +130,7 @@ fn with_pattern<P: Send + Sync + 'static>(
         let pattern = compile(&pattern)?;
         return Kernel::new(ty, move |arguments| run(&pattern, arguments));
     }
-    Kernel::new(ty, move |arguments| row_by_row(arguments, &|row| run(&compile(row.string(1, 0))?, row)))
-}
-
-fn row_by_row(arguments: &Arguments, run: &dyn Fn(&Arguments) -> Result<Column>) -> Result<Column> {
-    let results = (0..arguments.rows).map(|row| {
-        let cell = |column: &Column| if column.len() == 1 { column.clone() } else { column.slice(row..row + 1) };
-        run(&Arguments { columns: &arguments.columns.iter().map(cell).collect::<Vec<_>>(), rows: 1, ..*arguments })
-    });
-    Ok(Column::concat(&results.collect::<Result<Vec<_>>>()?))
+    Kernel::new(ty, move |arguments| arguments.row_by_row(&|row| run(&compile(row.string(1, 0))?, row)))
 }
 
 fn matches(call: &Signature, compile: fn(&[u8]) -> Result<Matcher>) -> Result<Kernel> {
@@ -139,18 +141,20 @@ fn matches(call: &Signature, compile: fn(&[u8]) -> Result<Matcher>) -> Result<Ke
 }
 
 fn matches_any(call: &Signature, compile: impl Fn(&[u8]) -> Result<Matcher>) -> Result<Kernel> {
-    call.expect(0, DataType::is_string)?;
+    call.expect(0, |ty| *ty == DataType::String)?;
     call.expect(1, |ty| *ty == DataType::array(DataType::String))?;
     let Some(patterns) = call.constant(1) else { return Err(call.not_modelled()) };
     let patterns = Column::from_values(&call.types[1], &[patterns]);
     let matchers = patterns.arrays().items.strings().iter().map(compile).collect::<Result<Vec<_>>>()?;
-    let fold = case_folding(call);
+    let (fold, searches) = (case_folding(call), call.name.starts_with("multiSearch"));
     Kernel::new(DataType::UInt8, move |arguments| {
         let strings = map_bytes(arguments.columns[0].strings(), fold);
         let mut any = vec![0; arguments.columns[0].len()];
         for matcher in &matchers {
             any.iter_mut().zip(matcher.rows(&strings)).for_each(|(any, found)| *any |= found);
         }
+        // Not even the empty needle is found in an empty text.
+        any.iter_mut().zip(strings.iter()).for_each(|(any, text)| *any &= u8::from(!searches || !text.is_empty()));
         Ok(any.into())
     })
 }
@@ -198,7 +202,10 @@ fn position(call: &Signature) -> Result<Kernel> {
 /// A function of a text, a needle and where to start, which `count` gets counted from 0.
 fn locate(call: &Signature, count: fn(&[u8], &Finder, usize) -> usize) -> Result<Kernel> {
     call.expect(0, |ty| ty.is_string() || ty.enum_type().is_some())?;
-    call.expect(1, DataType::is_string)?;
+    call.expect(1, |ty| *ty == DataType::String)?;
+    if call.constant(0).is_none() {
+        call.refuse_fixed_string(0, Code::ILLEGAL_COLUMN)?;
+    }
     call.expect(2, |ty| matches!(ty.integer(), Some((false, _))))?;
     let (ty, fold) = (call.types[0].clone(), case_folding(call));
     let run = move |arguments: &Arguments| {
@@ -217,12 +224,13 @@ fn locate(call: &Signature, count: fn(&[u8], &Finder, usize) -> usize) -> Result
             .collect())
     };
     Kernel::new(DataType::UInt64, move |arguments| {
-        if arguments.columns[1].len() == 1 { run(arguments) } else { row_by_row(arguments, &run) }
+        if arguments.columns[1].len() == 1 { run(arguments) } else { arguments.row_by_row(&run) }
     })
 }
 
 fn has_token(call: &Signature) -> Result<Kernel> {
     call.expect(0, DataType::is_string)?;
+    call.refuse_fixed_string(0, Code::ILLEGAL_COLUMN)?;
     let fold = case_folding(call);
     let token = fold(&call.constant_bytes(1)?);
     let ty = if call.name.ends_with("OrNull") { DataType::UInt8.nullable() } else { DataType::UInt8 };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use data::cast::{Mode, cast};
-use data::{Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
+use data::{Code, Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
 
 use super::{Arguments, Function, Kernel, MANY, Signature, at, function};
 
@@ -24,6 +24,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         })
     }),
     function("lowerUTF8 upperUTF8", 1..=1, |call| {
+        call.refuse_fixed_string(0, Code::BAD_ARGUMENTS)?;
         let change = if call.name == "lowerUTF8" { str::to_lowercase } else { str::to_uppercase };
         transform(call, move |text, out| {
             text.utf8_chunks()
@@ -32,6 +33,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         })
     }),
     function("toValidUTF8", 1..=1, |call| {
+        call.refuse_fixed_string(0, Code::ILLEGAL_COLUMN)?;
         transform(call, |text, out| {
             for (position, chunk) in text.utf8_chunks().enumerate() {
                 out.extend(chunk.valid().bytes());
@@ -45,14 +47,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("reverse reverseUTF8", 1..=1, reverse),
     function("substring substringUTF8", 2..=3, |call| {
-        cut(call, |size, offset, length| {
+        let is_fixed = |position| position == call.types.len() || call.constant(position).is_some();
+        let kernel = cut(call, |size, offset, length| {
             let start = if offset < 0 { size + offset } else { offset - 1 };
             match length {
                 _ if offset == 0 => 0..0,
                 None => start..size,
                 Some(length) => start..length + if length < 0 { size } else { start },
             }
-        })
+        })?;
+        if !is_fixed(0) && is_fixed(2) && call.constant(1).and_then(|offset| offset.as_i128()) == Some(0) {
+            bail!(ZERO_ARRAY_OR_TUPLE_INDEX, "Positions in a string start at 1");
+        }
+        Ok(kernel)
     }),
     function("left leftUTF8", 2..=2, |call| {
         cut(call, |size, length, _| 0..if length < 0 { size + length } else { length })
@@ -157,6 +164,7 @@ fn reverse(call: &Signature) -> Result<Kernel> {
     match call.types[0] {
         DataType::Array(_) if by_bytes => return call.composed(|array| call.call("arrayReverse", &[&array[0]])),
         DataType::Tuple(_) => return Err(call.not_modelled()),
+        _ if !by_bytes => call.refuse_fixed_string(0, Code::ILLEGAL_COLUMN)?,
         _ => {}
     }
     let kernel = transform(call, move |text, out| {
@@ -187,8 +195,14 @@ fn cut(call: &Signature, choose: fn(i64, i64, Option<i64>) -> Range<i64>) -> Res
     }
     (1..3).try_for_each(|position| call.expect(position, DataType::is_integer))?;
     let (ty, by_characters) = (call.types[0].clone(), call.name.ends_with("UTF8"));
+    if by_characters {
+        call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
+    }
     Kernel::new(DataType::String, move |arguments| {
         let strings = as_strings(&arguments.full(0)?, &ty)?;
+        let by_characters = by_characters && !strings.bytes[strings.byte_range()].is_ascii();
+        // ClickHouse has other code for a block with any byte beyond ASCII, and it counts a length differently.
+        let is_erratic = by_characters && arguments.columns.len() > 2;
         let first = counts(arguments, 1)?;
         let second = (arguments.columns.len() > 2).then(|| counts(arguments, 2)).transpose()?;
         let mut builder = StringsBuilder::with_rows(arguments.rows);
@@ -196,6 +210,9 @@ fn cut(call: &Signature, choose: fn(i64, i64, Option<i64>) -> Range<i64>) -> Res
             let by_characters = by_characters && !text.is_ascii();
             let size = if by_characters { characters(text).count() } else { text.len() } as i64;
             let range = choose(size, at(&first, row), second.as_ref().map(|second| at(second, row)));
+            if is_erratic && range.start < 0 && size > 0 {
+                return Err(data::not_modelled!("substringUTF8 with a length, from before the start of the text"));
+            }
             let [start, end] = [range.start, range.end.max(range.start)].map(|position| {
                 let position = position.clamp(0, size) as usize;
                 strings.offsets[row] as usize

@@ -2,13 +2,13 @@
 
 use data::{Arrange, Block, Buffer, Error, Field, Result, not_modelled};
 use expr::{Context, Subqueries};
-use sql::ast::{AlterCommand, Element};
+use sql::ast::{AlterCommand, DefaultKind, Element};
 
 use super::command::{row_exists, scope_of};
 use super::rows::Mutator;
 use super::{Plan, plan};
 use crate::merge::Fates;
-use crate::part::write::{SortedRows, cut_granules, minmax};
+use crate::part::write::{SortedRows, choose_format, cut_granules, minmax};
 use crate::part::{Links, blocks, ttl};
 use crate::table::ROW_EXISTS;
 use crate::{FileIds, Origin, Part, PartName, Schema};
@@ -66,7 +66,17 @@ pub fn apply(
     if plan.drops_if_expired && ttl::is_wholly_due(schema, &mutator.read_known(plan.reads.iter())?, context)? {
         (plan.applies_ttl, plan.deletes_rows, plan.whole_part) = (true, true, true);
     }
-    let mut mutated = write(&mut mutator, &plan, &own, file_ids)?;
+    // MATERIALIZE COLUMN leaves alone a DEFAULT column that the part has.
+    if let [AlterCommand::Materialize { element: Element::Column, name, .. }] = &own[..]
+        && matches!(schema.columns.default_of(name), Some((DefaultKind::Default, _)))
+        && part.position_of(schema, name).is_some()
+    {
+        plan.columns.clear();
+    }
+    // A DELETE that hits every row writes a new, empty part without reading the old one.
+    let starts_afresh =
+        effect.matched.len() == part.rows() && own.iter().all(|command| matches!(command, AlterCommand::Delete { .. }));
+    let mut mutated = write(&mut mutator, &plan, &own, starts_afresh, file_ids)?;
     (mutated.name, effect.plan, effect.fates) = (name, Some(plan), mutator.fates);
     Ok((mutated, effect))
 }
@@ -100,7 +110,13 @@ fn has_work(schema: &Schema, part: &Part, command: &AlterCommand) -> bool {
 }
 
 /// Builds what the plan says is stale, and links the rest.
-fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids: &mut FileIds) -> Result<Part> {
+fn write(
+    mutator: &mut Mutator,
+    plan: &Plan,
+    commands: &[AlterCommand],
+    starts_afresh: bool,
+    file_ids: &mut FileIds,
+) -> Result<Part> {
     let Mutator { schema, source, context, .. } = *mutator;
 
     // A column that the part lacks is written only if the mutation computes it, or passes every row through.
@@ -125,10 +141,13 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
 
     let mut part = Part { written_at: context.now, ..mutator.current.clone() };
     if plan.deletes_rows {
-        let granules = cut_granules(schema, &data, &blocks::of_mutation(source, &rows.origins), source.format)?;
-        let minmax = minmax(schema, &data);
+        let (format, minmax) = match starts_afresh {
+            true => (choose_format(schema, 0, 0), source.minmax.clone()),
+            false => (source.format, minmax(schema, &data)),
+        };
+        let granules = cut_granules(schema, &data, &blocks::of_mutation(source, &rows.origins), format)?;
         let sorted = SortedRows { data, ..rows.clone() };
-        let fresh = Part::assemble(schema, sorted, minmax, part.name, source.format, granules, context)?;
+        let fresh = Part::assemble(schema, sorted, minmax, part.name, format, granules, context)?;
         part = Part { disk: source.disk, skip_indexes: part.skip_indexes, projections: part.projections, ..fresh };
     } else {
         part.set_data(schema, data);
@@ -147,7 +166,7 @@ fn write(mutator: &mut Mutator, plan: &Plan, commands: &[AlterCommand], file_ids
     let is_stale = |stale: &[String], name: &str| stale.iter().any(|it| it == name) && plan.changes_rows();
     let builds_index = |name: &str| match indexes.contains_key(name) {
         true => is_stale(&plan.skip_indexes, name),
-        false => asked_for(Element::Index, name) || rows.data.rows == 0,
+        false => asked_for(Element::Index, name) || starts_afresh,
     };
     let builds_projection = |name: &str| match projections.contains_key(name) {
         true => is_stale(&plan.projections, name),

@@ -179,7 +179,7 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
     if !schema.partition_key.bound.is_empty() {
         small("partition.dat", Content::Index, links.keys, 4 * part.partition.values.len() as u64);
     }
-    for field in schema.partition_key.columns() {
+    for field in schema.partition_key.columns().iter().take(part.minmax.len()) {
         let bytes = Column::defaults(&field.ty, 2).byte_size(&field.ty);
         small(&format!("minmax_{}.idx", escape(&field.name)), Content::Index, links.keys, bytes);
     }
@@ -190,7 +190,9 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
     small("count.txt", Content::Metadata, links.keys, part.rows().to_string().len() as u64);
     small("checksums.txt", Content::Metadata, false, 140 + 45 * columns);
     small("columns.txt", Content::Metadata, false, 36 + 15 * columns);
-    small("columns_substreams.txt", Content::Metadata, false, 40 + 35 * columns);
+    if part.rows() > 0 || part.format == Format::Compact {
+        small("columns_substreams.txt", Content::Metadata, false, 40 + 35 * columns);
+    }
     small("default_compression_codec.txt", Content::Metadata, false, 10);
     small(METADATA_VERSION, Content::Metadata, false, 1);
     directory.files.into_values().collect()

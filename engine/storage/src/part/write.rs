@@ -194,7 +194,7 @@ pub fn write_merged(
     Ok(part)
 }
 
-fn choose_format(schema: &Schema, bytes: u64, rows: usize) -> Format {
+pub(crate) fn choose_format(schema: &Schema, bytes: u64, rows: usize) -> Format {
     let setting = |name| schema.settings.number(name);
     let small = bytes < setting("min_bytes_for_wide_part") || (rows as u64) < setting("min_rows_for_wide_part");
     if small && setting("index_granularity_bytes") > 0 { Format::Compact } else { Format::Wide }
