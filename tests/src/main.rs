@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use partscope_tests::differential::{self, Options, Subject};
-use partscope_tests::{Oracle, python, with_big_stack};
+use partscope_tests::{Oracle, python, script, with_big_stack};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -28,6 +28,8 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Print generated scripts with their native output as JSON, for the browser tests
+    Replays,
     /// Check the Python driver with ruff and mypy
     Lint,
 }
@@ -38,6 +40,7 @@ fn main() -> Result<()> {
         Command::Differential { histories, expressions, seed, options } => {
             compare([(Subject::HISTORY, histories), (Subject::EXPRESSION, expressions)], seed, &options)
         }
+        Command::Replays => Ok(serde_json::to_writer(std::io::stdout(), &script::replays())?),
         Command::Lint => python::lint(),
     })
 }

@@ -2,10 +2,19 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use cluster::Profile;
+
+use crate::grammar::Grammar;
 use crate::{Failure, Model, Reply};
 
 pub const TABLES: &str = include_str!("../grammars/tables.txt");
 pub const HISTORIES: &str = include_str!("../grammars/histories.txt");
+pub const REPLICAS: &str = include_str!("../grammars/replicas.txt");
+pub const EXPRESSIONS: &str = include_str!("../grammars/expressions.txt");
+pub const EDGES: &str = include_str!("../grammars/edges.sql");
+
+/// The name of the failure that stands for a panic in the model.
+pub const PANIC: &str = "PANIC";
 
 const ACTIVE_PARTS: &str = "SELECT name, partition_id, partition FROM system.parts
     WHERE active AND table IN ('t', 'u') ORDER BY table, name FORMAT TSVRaw";
@@ -13,12 +22,23 @@ const ACTIVE_PARTS: &str = "SELECT name, partition_id, partition FROM system.par
 impl Model {
     /// Each statement as it was run, with its reply.
     pub fn play(&mut self, script: &str) -> Vec<(String, Reply)> {
-        let play = |piece: sql::Piece| {
-            let statement = self.name_parts(piece.text);
-            let reply = catch_unwind(AssertUnwindSafe(|| self.execute(&statement)));
-            (statement, reply.unwrap_or_else(|_| Err(Failure { name: "PANIC".into(), message: "a panic".into() })))
-        };
-        sql::split(script).into_iter().map(play).collect()
+        let (mut played, mut random) = (Vec::new(), fastrand::Rng::with_seed(script.len() as u64));
+        for piece in sql::split(script) {
+            let is_work = piece.text == "@work";
+            for _ in 0..if is_work { random.u8(1..8) } else { 1 } {
+                let statement = match is_work {
+                    true => random.choice(self.world.actions().collect::<Vec<_>>()).map(|action| action.to_string()),
+                    false => Some(self.name_parts(piece.text)),
+                };
+                let Some(statement) = statement else { break };
+                let reply = catch_unwind(AssertUnwindSafe(|| self.execute(&statement)));
+                played.push((
+                    statement,
+                    reply.unwrap_or_else(|_| Err(Failure { name: PANIC.into(), message: String::new() })),
+                ));
+            }
+        }
+        played
     }
 
     /// Fills in `@part3`, `@id3` and `@partition3`.
@@ -41,4 +61,33 @@ impl Model {
         };
         format!("{before}{text}{}", self.name_parts(&after[1..]))
     }
+}
+
+/// The statement as a line of a case, with a hint if it failed.
+pub fn hinted(statement: &str, reply: &Reply) -> String {
+    match reply {
+        Ok(_) => format!("{statement};\n"),
+        Err(failure) => format!("{statement}; -- {{ serverError {} }}\n", failure.name),
+    }
+}
+
+/// Scripts of every family, to be run in order in one session, each with what it prints natively.
+pub fn replays() -> Vec<[String; 2]> {
+    const AFRESH: &str = "SIM USE REPLICA 1; DROP TABLE IF EXISTS totals, t, u; SET mutations_sync = 1, alter_sync = 1";
+    const SURVEY: &str = "SELECT _part, * FROM t;
+        SELECT table, part, active, file, links FROM sim.files WHERE table IN ('t', 'u')";
+    let grammars = [&[TABLES, HISTORIES][..], &[TABLES, HISTORIES, REPLICAS], &[EXPRESSIONS]].map(Grammar::new);
+    let histories = (0..20).map(|seed| grammars[0].derive("history", seed).script());
+    let schedules = (0..10).map(|seed| format!("{}; {SURVEY}", grammars[1].derive("schedule", seed).script()));
+    let queries: String = (0..500).map(|seed| grammars[2].derive("query", seed).script() + ";").collect();
+    let mut model = Model::new(Profile::Server);
+    let replay = |script: String| {
+        let played = model.play(&format!("{AFRESH}; {script}"));
+        let printed: Vec<u8> = played.iter().flat_map(|(_, reply)| reply.iter().flatten().copied()).collect();
+        [
+            played.iter().map(|(statement, reply)| hinted(statement, reply)).collect(),
+            String::from_utf8_lossy(&printed).into(),
+        ]
+    };
+    histories.chain(schedules).chain([format!("{EDGES}{queries}")]).map(replay).collect()
 }

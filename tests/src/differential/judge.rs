@@ -1,6 +1,6 @@
 //! One script on both sides: the first statement on which they differ, and the smallest script that shows it.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -9,6 +9,7 @@ use cluster::Profile;
 
 use super::{Options, Subject};
 use crate::grammar::{Derivation, Grammar};
+use crate::script::hinted;
 use crate::{Failure, Model, Oracle, Reply};
 
 type Played = [(String, Reply)];
@@ -84,10 +85,7 @@ impl<'a> Judge<'a> {
                     Err(Failure { name: "NO_ANSWER".into(), message: error.to_string() })
                 }
             };
-            match &clickhouse {
-                Ok(_) => writeln!(script, "{statement};")?,
-                Err(failure) => writeln!(script, "{statement}; -- {{ serverError {} }}", failure.name)?,
-            }
+            script += &hinted(statement, &clickhouse);
             if essence(&clickhouse) != essence(model) {
                 return Ok(Some(Disagreement { seed: 0, script, clickhouse, model: model.clone() }));
             }

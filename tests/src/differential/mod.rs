@@ -13,7 +13,7 @@ pub use judge::Disagreement;
 use judge::Judge;
 
 use crate::grammar::Grammar;
-use crate::script::{HISTORIES, TABLES};
+use crate::script::{EDGES, EXPRESSIONS, HISTORIES, TABLES};
 use crate::{Reply, with_big_stack};
 
 /// A family of scripts.
@@ -28,12 +28,8 @@ pub struct Subject {
 impl Subject {
     pub const HISTORY: Subject =
         Subject { name: "history", grammars: &[TABLES, HISTORIES], rule: "history", setup: None };
-    pub const EXPRESSION: Subject = Subject {
-        name: "expression",
-        grammars: &[include_str!("../../grammars/expressions.txt")],
-        rule: "query",
-        setup: Some(include_str!("../../grammars/edges.sql")),
-    };
+    pub const EXPRESSION: Subject =
+        Subject { name: "expression", grammars: &[EXPRESSIONS], rule: "query", setup: Some(EDGES) };
 }
 
 #[derive(Clone, clap::Args)]

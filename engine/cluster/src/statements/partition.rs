@@ -229,8 +229,11 @@ impl Run<'_> {
         }
         // It cleans up while it still holds the parts that it moves, so only earlier ones go.
         let replica = self.world.connection.replica;
-        self.world.remove_outdated(source, replica, self.world.now);
-        self.active(source, scope).iter().try_for_each(|part| {
+        let moved = self.active(source, scope);
+        if !moved.is_empty() {
+            self.world.remove_outdated(source, replica, self.world.now);
+        }
+        moved.iter().try_for_each(|part| {
             self.cancel_merges_of(source, &part.name);
             self.world.replace_range(source, replica, Some(part.name.clone()), false, Vec::new())
         })

@@ -132,6 +132,7 @@ fn position(items: &[u32], needle: u32) -> Option<usize> {
 }
 
 fn subset(call: &Signature) -> Result<Kernel> {
+    least_supertype(&[item_type(call, 0)?, item_type(call, 1)?])?;
     let matcher = Matcher::new(item_type(call, 0)?.base().clone(), item_type(call, 1)?.base().clone())?;
     let needs_all = call.name == "hasAll";
     Kernel::new(DataType::UInt8, move |arguments| {

@@ -72,8 +72,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
             cast(&uuids, &DataType::Uuid, &DataType::String, Mode::Plain)
         })
     }),
-    function("isIPv4String", 1..=1, |call| measure(call, DataType::UInt8, |text| parse_ipv4(text).is_some().into())),
+    function("isIPv4String", 1..=1, |call| {
+        call.expect(0, |ty| *ty == DataType::String)?;
+        measure(call, DataType::UInt8, |text| parse_ipv4(text).is_some().into())
+    }),
     function("isIPv6String", 1..=1, |call| {
+        call.expect(0, |ty| *ty == DataType::String)?;
         measure(call, DataType::UInt8, |text| (text.contains(&b':') && parse_ipv6(text).is_some()).into())
     }),
     function("isIPAddressInRange", 2..=2, |call| {

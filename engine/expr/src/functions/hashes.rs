@@ -68,6 +68,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(Kernel { ty: DataType::FixedString(16), ..kernel })
     }),
     function("CRC32", 1..=1, |call| {
+        // ClickHouse 25.8 gives one wrong sum for all the rows of a FixedString column.
+        if matches!(call.types[0], DataType::FixedString(_)) && call.constant(0).is_none() {
+            return Err(call.not_modelled());
+        }
         measure(call, DataType::UInt32, |text| {
             let step = |crc: u32, _| (crc >> 1) ^ (0xedb8_8320 * (crc & 1));
             (!text.iter().fold(!0, |crc, &byte| (0..8).fold(crc ^ u32::from(byte), step))).into()

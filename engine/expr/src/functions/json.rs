@@ -11,7 +11,10 @@ use super::strings::measure;
 use super::{Function, Kernel, MANY, Signature, function};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    parsing("isValidJSON", 1..=1, |call| measure(call, DataType::UInt8, |text| parse(text).is_some().into())),
+    parsing("isValidJSON", 1..=1, |call| {
+        call.expect(0, |ty| *ty == DataType::String)?;
+        measure(call, DataType::UInt8, |text| parse(text).is_some().into())
+    }),
     parsing("JSONHas", 1..=MANY, |call| extract(call, DataType::UInt8, |_| Some(true.into()))),
     parsing("JSONLength", 1..=MANY, |call| {
         extract(call, DataType::UInt64, |json| match json {

@@ -181,6 +181,9 @@ pub fn write_merged(
     if only_combines || (schema.rule == MergeRule::Keep && part.rows() == visible_rows) {
         // The sources' bounds are combined, so they still cover the rows that were absorbed or lightweight-deleted.
         for source in &sources {
+            if part.minmax.is_empty() {
+                part.minmax.clone_from(&source.minmax);
+            }
             for ((least, greatest), (low, high)) in part.minmax.iter_mut().zip(&source.minmax) {
                 *least = min_by(&*least, low, |a, b| a.compare(b)).clone();
                 *greatest = max_by(&*greatest, high, |a, b| a.compare(b)).clone();

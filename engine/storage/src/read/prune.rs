@@ -107,6 +107,13 @@ impl Read<'_> {
         let mut skip = Vec::new();
         if settings.flag("use_skip_indexes") && (!self.is_final || settings.flag("use_skip_indexes_if_final")) {
             let ignored = self.index_names("ignore_data_skipping_indices")?;
+            let is_null = |filter: &Bound| filter.as_constant() == Some(Value::Null);
+            let has_set = schema.skip_indexes.iter().any(|index| matches!(index.kind, Kind::Set { .. }));
+            if has_set && self.filter.is_some_and(|filter| filter.conjuncts().into_iter().any(is_null)) {
+                return Err(not_modelled!(
+                    "a filter of NULL on a table with a set index, on which ClickHouse may fail"
+                ));
+            }
             let indexes =
                 schema.skip_indexes.iter().enumerate().filter(|(_, index)| !ignored.contains(&index.definition.name));
             skip.extend(

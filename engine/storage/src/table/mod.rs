@@ -129,6 +129,8 @@ impl Schema {
             if self.definition.indexes[..position].iter().any(|earlier| earlier.name == index.name) {
                 bail!(ILLEGAL_INDEX, "Duplicated index name {} is not allowed", index.name);
             }
+        }
+        for index in &self.definition.indexes {
             match SkipIndex::new(index, &self.columns, context) {
                 Ok(index) => self.skip_indexes.push(index),
                 Err(error) if error.is_not_modelled() => {
