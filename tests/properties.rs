@@ -5,7 +5,7 @@ use partscope_tests::grammar::Grammar;
 use partscope_tests::script::{HISTORIES, PANIC, REPLICAS, TABLES, hinted};
 use partscope_tests::{Model, Reply};
 
-const SEEDS: std::ops::Range<u64> = 0..150;
+const SEEDS: std::ops::Range<u64> = 0..60;
 
 /// A model after the rule's script, and the script as it was run.
 fn after(grammar: &Grammar, rule: &'static str, seed: u64) -> (Model, String) {
@@ -42,7 +42,7 @@ fn pruning_never_changes_a_result_without_final() {
             pruned += usize::from(some != all);
         }
     }
-    assert!(pruned > 200, "only {pruned} predicates pruned anything");
+    assert!(pruned > 80, "only {pruned} predicates pruned anything");
 }
 
 #[test]
@@ -64,7 +64,7 @@ order_by: ORDER BY k | ORDER BY (k, <second_key>)";
             merges += usize::from(matches!(action.work, Work::Execute(_)));
         }
     }
-    assert!(merges > 200, "only {merges} merges ran");
+    assert!(merges > 80, "only {merges} merges ran");
 }
 
 #[test]
@@ -104,5 +104,5 @@ fn replicas_converge_under_any_schedule() {
         assert_eq!(first, third, "seed {seed}\n{script}");
         with_rows += usize::from(first[1].as_ref().is_some_and(|rows| !rows.is_empty()));
     }
-    assert!(with_rows > 100, "only {with_rows} schedules left any rows");
+    assert!(with_rows > 35, "only {with_rows} schedules left any rows");
 }

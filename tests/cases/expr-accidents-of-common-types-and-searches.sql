@@ -5,8 +5,8 @@ INSERT INTO t VALUES
     (true, 4294967295, -3, 18446744073709551615, '2149-06-06', '2106-02-07 06:28:15', 1.5, 'ab', '', NULL, [-1], [NULL]),
     (false, 0, 0, 1, '2024-02-29', '2024-02-29 00:00:00', 0, '', '12', 'a', [], [1]);
 
--- Beside a DateTime a late Date saturates, though toDateTime wraps it. A Bool can hold any UInt8.
-SELECT if(b, d, ts), d < ts, toDateTime(d), CAST([b, 2], 'Array(UInt8)'), b IN (2), least(big, price) FROM t;
+-- Beside a DateTime a late Date saturates, though toDateTime wraps it.
+SELECT if(b, d, ts), d < ts, toDateTime(d), arrayPushFront(range(1), b), least(big, price) FROM t;
 SELECT greatest(gaps, ints), ifNull(toFixedString(ns, 2), s), toIPv6('::ffff:0.0.1.1') = toIPv4('0.0.1.1') FROM t;
 SELECT max(gaps), argMax(i, gaps) FROM t;
 
@@ -18,6 +18,7 @@ SELECT [i, toUInt64(5000000000)] FROM t; -- { serverError NO_COMMON_TYPE }
 SELECT i % -4, i % 4, has(ints, u), hasAny(gaps, [0]), has([s], ns), multiSearchAny(s, ['']) FROM t;
 SELECT hasAny(ints, [big]) FROM t; -- { serverError NO_COMMON_TYPE }
 SELECT replaceRegexpOne(s, 'a', '[\\0]'), replaceRegexpOne(s, '^a', '[\\0]'), toUInt8OrNull(fs) FROM t;
+SELECT tokens(fs), toDecimal32OrNull(fs, 2) FROM t;
 SELECT hex(toIPv4('0.0.1.1')), toDayOfYear(toDate32('2299-12-31')), formatReadableQuantity(1e62);
 SELECT toTypeName(JSONHas(toLowCardinality(s), 'a')) FROM t LIMIT 1;
 SELECT substring(s, 0) FROM t; -- { serverError ZERO_ARRAY_OR_TUPLE_INDEX }

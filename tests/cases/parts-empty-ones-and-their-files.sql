@@ -20,3 +20,12 @@ SELECT file, links > 1 FROM sim.files WHERE table = 't' AND active AND file = 'w
 
 -- A column that cannot be NULL is not read to find out.
 EXPLAIN ESTIMATE SELECT * FROM t WHERE w IS NULL;
+
+-- The empty part that covers a dropped one has a higher level, and no merge reaches across it while it is on disk.
+CREATE TABLE gap (k UInt32) ENGINE = MergeTree ORDER BY k;
+INSERT INTO gap VALUES (1);
+INSERT INTO gap VALUES (2);
+INSERT INTO gap VALUES (3);
+ALTER TABLE gap DROP PART 'all_2_2_0';
+OPTIMIZE TABLE gap FINAL;
+SELECT _part, k FROM gap ORDER BY k;

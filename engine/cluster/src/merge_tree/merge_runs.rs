@@ -20,6 +20,8 @@ pub enum MergeRefusal {
     OtherPartition(PartName, PartName),
     /// The part that lies between the chosen ones, here or on its way here.
     Between(PartName),
+    /// The outdated, empty part that covers a dropped one, whose level the merged part would not exceed.
+    OutdatedBetween(PartName),
     /// The first has mutations to go through that the second has not.
     PendingMutation(PartName, PartName),
     OtherProjections(PartName, PartName),
@@ -35,6 +37,7 @@ impl fmt::Display for MergeRefusal {
             Self::Busy(part) => write!(f, "{part} is already being merged, mutated or dropped"),
             Self::OtherPartition(left, right) => write!(f, "{left} and {right} are in different partitions"),
             Self::Between(part) => write!(f, "only neighbours merge, and {part} lies between them"),
+            Self::OutdatedBetween(part) => write!(f, "the dropped part {part} lies between them until it is removed from disk"),
             Self::PendingMutation(old, new) => write!(f, "{old} waits for a mutation that {new} does not need"),
             Self::OtherProjections(left, right) => write!(f, "{left} and {right} have different projections"),
         }
@@ -42,7 +45,13 @@ impl fmt::Display for MergeRefusal {
 }
 
 impl MergeTree {
-    fn check_neighbours(&self, replica: ReplicaId, left: &Part, right: &Part) -> Result<(), MergeRefusal> {
+    /// The outdated, empty parts with which a plain table marks where it dropped others.
+    fn covers(&self, replica: ReplicaId) -> Vec<&PartName> {
+        let outdated = self.replica(replica).outdated.iter().map(|old| &old.part);
+        outdated.filter(|part| part.rows() == 0 && !self.schema.replicated).map(|part| &part.name).collect()
+    }
+
+    fn check_neighbours(&self, replica: ReplicaId, covers: &[&PartName], left: &Part, right: &Part) -> Result<(), MergeRefusal> {
         let (queue, ledger) = (&self.replica(replica).queue, self.ledger(replica));
         let refuse = |refusal: fn(_, _) -> _| Err(refusal(left.name.clone(), right.name.clone()));
         if left.name.partition != right.name.partition {
@@ -56,6 +65,12 @@ impl MergeTree {
         {
             return Err(MergeRefusal::Between(missing.clone()));
         }
+        let is_in_gap = |cover: &PartName| {
+            cover.partition == left.name.partition && cover.min_block > left.name.max_block && cover.max_block < right.name.min_block
+        };
+        if let Some(&cover) = covers.iter().find(|cover| is_in_gap(cover) && cover.level > left.name.level.max(right.name.level)) {
+            return Err(MergeRefusal::OutdatedBetween(cover.clone()));
+        }
         match ledger.pending(&left.name).count().cmp(&ledger.pending(&right.name).count()) {
             std::cmp::Ordering::Greater => refuse(MergeRefusal::PendingMutation),
             std::cmp::Ordering::Less => refuse(|left, right| MergeRefusal::PendingMutation(right, left)),
@@ -66,8 +81,8 @@ impl MergeTree {
 
     /// The longest runs of two or more parts within which any neighbours may merge.
     pub fn merge_runs(&self, replica: ReplicaId) -> Vec<&[Arc<Part>]> {
-        let state = self.replica(replica);
-        let runs = state.active.chunk_by(|left, right| self.check_neighbours(replica, left, right).is_ok());
+        let (state, covers) = (self.replica(replica), self.covers(replica));
+        let runs = state.active.chunk_by(|left, right| self.check_neighbours(replica, &covers, left, right).is_ok());
         runs.filter(|run| run.len() > 1 && state.allows(sql::ast::Work::Merges)).collect()
     }
 
@@ -85,8 +100,9 @@ impl MergeTree {
         }
         let position = |name: &PartName| state.position(name).ok_or_else(|| MergeRefusal::NotActive(name.clone()));
         let positions = names.iter().map(position).collect::<Result<Vec<_>, _>>()?;
+        let covers = self.covers(replica);
         for pair in positions.windows(2) {
-            self.check_neighbours(replica, &state.active[pair[0]], &state.active[pair[1]])?;
+            self.check_neighbours(replica, &covers, &state.active[pair[0]], &state.active[pair[1]])?;
             if pair[1] != pair[0] + 1 {
                 return Err(MergeRefusal::Between(state.active[pair[0] + 1].name.clone()));
             }

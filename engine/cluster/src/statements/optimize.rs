@@ -1,6 +1,6 @@
 //! OPTIMIZE: merges that a statement asks for.
 
-use data::{Result, bail, error};
+use data::{Result, bail, error, not_modelled};
 use query::TableId;
 use sql::ast::{self, Optimize, Partition};
 use storage::merge::{MergeOptions, selector};
@@ -21,13 +21,19 @@ impl Run<'_> {
             bail!(ABORTED, "Cancelled merging parts: {}", MergeRefusal::Stopped);
         }
         self.world.catch_up(&id, &[replica], Work::is_queued)?;
-        for choice in self.choose_parts(&id, optimize)? {
+        let choices = self.choose_parts(&id, optimize)?;
+        let has_several = choices.len() > 1;
+        for choice in choices {
             let started = choice
                 .and_then(|parts| self.world.start_merge(&id, replica, &parts, options.clone(), Initiator::Statement));
             match started {
                 Ok(_) => {}
                 Err(refusal) if self.context.settings.flag("optimize_throw_if_noop") => {
                     bail!(CANNOT_ASSIGN_OPTIMIZE, "Cannot OPTIMIZE table: {refusal}")
+                }
+                // ClickHouse stops at this partition, and takes them in the order of a hash table.
+                Err(refusal @ MergeRefusal::OutdatedBetween(_)) if has_several => {
+                    return Err(not_modelled!("OPTIMIZE of several partitions when the parts of one cannot merge: {refusal}"));
                 }
                 Err(refusal) => self.world.record(&id, replica, Change::MergeRefused(refusal)),
             }

@@ -3,13 +3,15 @@
 mod numbers;
 
 use crate::text::{Reader, Source, to_strings};
-use crate::{AggregateType, Arrays, Column, ColumnBuilder, DataType, Result, Strings, TupleType, bail, error};
+use crate::{
+    AggregateType, Arrays, Column, ColumnBuilder, DataType, Result, Strings, TupleType, bail, error, not_modelled,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
     /// CAST and `toUInt8`: numbers wrap, bad text is an error.
     Plain,
-    /// To the common type of a function's arguments: as `Plain`, but a late Date saturates and a Bool may hold 2.
+    /// To the common type of a function's arguments: as `Plain`, but a late Date saturates.
     Common,
     /// `toUInt8OrZero`: bad text gives the default.
     OrZero,
@@ -28,7 +30,10 @@ pub fn cast(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Resu
     match (from, to) {
         _ if from == to => Ok(column.clone()),
         (Nothing, _) => Ok(Column::defaults(to, column.len())),
-        (UInt8, Bool) if mode == Mode::Common => Ok(column.clone()),
+        // ClickHouse keeps the number in some places, and makes it 1 in others.
+        (UInt8, Bool) if mode == Mode::Common && column.numbers::<u8>().iter().any(|&number| number > 1) => {
+            Err(not_modelled!("Bool as the common type of a Bool and a UInt8 above 1"))
+        }
         (Date, DateTime(_)) if mode == Mode::Common => {
             const LAST_WHOLE_DAY: u16 = 49_709;
             cast(&column.numbers::<u16>().iter().map(|&day| day.min(LAST_WHOLE_DAY)).collect(), from, to, Mode::Plain)
@@ -144,7 +149,8 @@ fn parse(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Result<
     if let DataType::FixedString(length) = to {
         crate::check_text_size(*length as u64 * column.len() as u64)?;
     }
-    let is_padded = *from != DataType::String && !to.is_string();
+    let minds_padding = to.is_string() || matches!((to, mode), (DataType::Decimal { .. }, Mode::OrNull | Mode::OrZero));
+    let is_padded = *from != DataType::String && !minds_padding;
     let strings = if is_padded { without_padding(column.strings()) } else { column.strings().clone() };
     // A number stops at the padding, even before its first digit.
     let blank: &[u8] =

@@ -28,7 +28,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("arrayPushBack arrayPushFront", 2..=2, |call| {
         item_type(call, 0)?;
         call.composed(|given| {
-            let (array, item) = (&given[0], &call.call("array", &[&given[1]])?);
+            let (array, item) = (&given[0], call.call("array", &[&given[1]])?);
+            // The array's own type comes first, which decides between UInt8 and Bool.
+            let item = &if array.ty == DataType::array(DataType::UInt8) && given[1].ty == DataType::Bool {
+                item.cast(&array.ty)?
+            } else {
+                item
+            };
             call.call("arrayConcat", &if call.name == "arrayPushBack" { [array, item] } else { [item, array] })
         })
     })

@@ -206,6 +206,9 @@ fn extreme(call: &Signature) -> Result<Kernel> {
             if other.is_float() {
                 return as_floats(call);
             }
+            if shape(other).1 == 16 && width(decimal) == 16 {
+                return Err(call.not_modelled());
+            }
             // The integer is first cut to the decimal's width, unchecked.
             if shape(other).1 > width(decimal) || (shape(other).1 == width(decimal) && !shape(other).0) {
                 let cut = |side: &Bound| {

@@ -37,7 +37,7 @@ pub fn convert(value: &Value, from: &DataType, to: &DataType) -> Result<Option<V
             Ok(elements?.map(Value::Tuple))
         }
         (_, DateTime64(..), Date | Date32 | DateTime(_)) => bail!(TYPE_MISMATCH, "Expected {to}, but got {from}"),
-        (_, UInt8, Bool) => Ok(Some(value.clone())),
+        (Value::UInt(2..), UInt8, Bool) => Err(not_modelled!("matching a UInt8 above 1 against Bool")),
         (_, _, Bool) if from.integer().is_some_and(|(_, bytes)| bytes <= 8) => {
             Ok(Some(value.compare(&Value::UInt(0)).is_ne().into()))
         }

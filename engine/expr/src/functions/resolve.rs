@@ -238,7 +238,7 @@ impl Signature<'_> {
     /// For the functions that take a String but no FixedString. Each has its own code for that.
     pub fn refuse_fixed_string(&self, position: usize, code: Code) -> Result<()> {
         match self.types[position] {
-            DataType::FixedString(_) => Err(Error { code, ..self.illegal(position) }),
+            DataType::FixedString(_) => Err(Error::new(code, format_args!("{}", self.illegal(position).message))),
             _ => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 //! Searching in strings and replacing what is found.
 
-use data::{Column, DataType, Result, Value, bail, check_text_size, error};
+use data::{Code, Column, DataType, Result, Value, bail, check_text_size, error};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
@@ -120,6 +120,9 @@ fn with_pattern<P: Send + Sync + 'static>(
 ) -> Result<Kernel> {
     call.expect(0, |ty| ty.is_string() || ty.enum_type().is_some())?;
     (1..3).try_for_each(|position| call.expect(position, DataType::is_string))?;
+    if call.name.starts_with("replace") && call.constant(0).is_some() {
+        call.refuse_fixed_string(0, Code::ILLEGAL_COLUMN)?;
+    }
     if call.types[0].enum_type().is_some() {
         return call.composed(|all| {
             let name = call.call("toString", &[&all[0]])?;

@@ -71,7 +71,7 @@ pub(super) fn string_arrays(
 
 /// Checks the text at `position`, and reads the limit on items that may follow it.
 fn most_items(call: &Signature, position: usize) -> Result<usize> {
-    call.expect(position, |ty| *ty == DataType::String)?;
+    call.expect(position, if call.name == "tokens" { DataType::is_string } else { |ty| *ty == DataType::String })?;
     let limit = if call.types.len() > position + 1 { call.constant_integer(position + 1)? } else { 0 };
     Ok(usize::try_from(limit).ok().filter(|&limit| limit > 0).unwrap_or(usize::MAX))
 }

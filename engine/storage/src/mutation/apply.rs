@@ -103,7 +103,7 @@ fn has_work(schema: &Schema, part: &Part, command: &AlterCommand) -> bool {
             // A column that only becomes Nullable is converted whenever it is read.
             let old = part.position_of(schema, &column.name).map(|position| &part.data.fields[position].ty);
             let new = schema.columns.stored_field(&column.name).map(|field| &field.ty);
-            old.zip(new).is_none_or(|(old, new)| old == new || old.nullable() != *new)
+            old.zip(new).is_none_or(|(old, new)| old == new || old.nullable() != *new || old != old.plain())
         }
         _ => true,
     }
@@ -149,6 +149,7 @@ fn write(
         let sorted = SortedRows { data, ..rows.clone() };
         let fresh = Part::assemble(schema, sorted, minmax, part.name, format, granules, context)?;
         part = Part { disk: source.disk, skip_indexes: part.skip_indexes, projections: part.projections, ..fresh };
+        part.knows_substreams = source.knows_substreams && !starts_afresh;
     } else {
         part.set_data(schema, data);
     }

@@ -42,7 +42,14 @@ pub fn validate(
             _ => {}
         }
         if let Some(filter) = filter_of(command) {
-            check_filter(command, &binder.bind(filter)?).map_err(|error| error.at(filter.span))?;
+            let bound = binder.bind(filter)?;
+            check_filter(command, &bound).map_err(|error| error.at(filter.span))?;
+            let is_negation = matches!(&filter.kind, sql::ast::ExprKind::Call(call) if call.name == "not");
+            let hides_rows = assignments_of(command).iter().any(|(name, _)| name == crate::table::ROW_EXISTS);
+            if hides_rows && is_negation && bound.as_constant() == Some(true.into()) {
+                return Err(not_modelled!("DELETE with a NOT that is always true, on which ClickHouse may fail")
+                    .at(filter.span));
+            }
         }
         assignments_of(command).iter().try_for_each(|assignment| binder.assignment(assignment).map(drop))?;
     }

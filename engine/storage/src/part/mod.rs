@@ -68,6 +68,8 @@ pub struct Part {
     pub granules: Granules,
     /// False only under `index_granularity_bytes = 0`.
     pub has_final_mark: bool,
+    /// False for a Wide part that a merge, or a DELETE of every row, left empty: it never has `columns_substreams.txt`.
+    pub(crate) knows_substreams: bool,
     /// The primary key at each mark: each granule's first row, then the part's last if it has a final mark.
     pub primary_index: Vec<Column>,
     /// The least and greatest value of each of `schema.partition_key.columns()`.

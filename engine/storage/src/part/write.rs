@@ -284,6 +284,7 @@ impl Part {
             origins,
             granules,
             has_final_mark,
+            knows_substreams: data.rows > 0,
             primary_index: schema.primary_key.evaluate(&data.take(&marked))?,
             minmax,
             skip_indexes: BTreeMap::new(),

@@ -69,6 +69,11 @@ impl Verdicts {
     }
 }
 
+fn has_null_operand(filter: &Bound) -> bool {
+    let mut operands = ["and", "or", "not"].into_iter().filter_map(|name| filter.arguments_of(name)).flatten();
+    filter.as_constant() == Some(Value::Null) || operands.any(has_null_operand)
+}
+
 pub(super) fn column_key(key: &Key) -> Vec<Bound> {
     key.columns().iter().map(Bound::column).collect()
 }
@@ -107,11 +112,10 @@ impl Read<'_> {
         let mut skip = Vec::new();
         if settings.flag("use_skip_indexes") && (!self.is_final || settings.flag("use_skip_indexes_if_final")) {
             let ignored = self.index_names("ignore_data_skipping_indices")?;
-            let is_null = |filter: &Bound| filter.as_constant() == Some(Value::Null);
             let has_set = schema.skip_indexes.iter().any(|index| matches!(index.kind, Kind::Set { .. }));
-            if has_set && self.filter.is_some_and(|filter| filter.conjuncts().into_iter().any(is_null)) {
+            if has_set && self.filter.is_some_and(has_null_operand) {
                 return Err(not_modelled!(
-                    "a filter of NULL on a table with a set index, on which ClickHouse may fail"
+                    "NULL as a condition on a table with a set index, on which ClickHouse may fail"
                 ));
             }
             let indexes =
