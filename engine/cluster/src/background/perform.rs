@@ -135,6 +135,7 @@ impl World {
             .iter()
             .filter(|part| wanted && part.rows() == 0 && queue.leaves_free(&part.name));
         for name in empty.map(|part| part.name.clone()).collect::<Vec<_>>() {
+            self.merge_tree_mut(id).ledger_mut(replica).forget_blocks_within(&name);
             self.replace_range(id, replica, Some(name), false, Vec::new())?;
         }
         Ok(())

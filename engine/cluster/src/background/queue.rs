@@ -262,7 +262,7 @@ impl World {
             return Ok(());
         }
         let (now, table) = (self.now, self.merge_tree_mut(id));
-        if let Some(range) = &range {
+        if let Some(range) = range.as_ref().filter(|_| table.schema.replicated) {
             table.ledger_mut(replica).forget_blocks_within(range);
         }
         let entry = table.log(replica, Task::Replace { range: range.clone(), detach, links: links.clone() }, now);

@@ -113,6 +113,8 @@ impl Run<'_> {
         // A plain table covers each part with an empty one, which is itself outdated from the start.
         for part in self.active(id, scope) {
             self.cancel_merges_of(id, &part.name);
+            // Unlike REPLACE and MOVE, this lets the same rows be inserted again.
+            self.world.merge_tree_mut(id).ledger_mut(replica).forget_blocks_within(&part.name);
             self.world.replace_range(id, replica, Some(part.name.clone()), detach, Vec::new())?;
             let cover = self.empty_cover(id, &part)?;
             let (now, table) = (self.world.now, self.world.merge_tree_mut(id));

@@ -13,8 +13,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("plus minus", 2..=2, resolve).monotonic(shift_monotonicity),
     function("multiply", 2..=2, resolve),
     function("divide", 2..=2, resolve).monotonic(division_monotonicity),
-    function("negate", 1..=1, negate)
-        .monotonic(|_| Some(Monotonicity { increasing: false, always: false, strict: true })),
+    function("negate", 1..=1, negate).monotonic(negate_monotonicity),
     function("abs", 1..=1, abs).monotonic(abs_monotonicity),
     function("sign", 1..=1, |call| {
         call.expect(0, DataType::is_number)?;
@@ -176,6 +175,13 @@ fn abs(call: &Signature) -> Result<Kernel> {
 
 fn sign_of(value: &Value) -> std::cmp::Ordering {
     value.compare(&Value::Int(0))
+}
+
+/// An unsigned number wraps once it is past the least Int64, so both ends must be known and on one side of that.
+fn negate_monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
+    let wraps = |end: Option<&Value>| Some(end?.compare(&Value::UInt(1 << 63)).is_gt());
+    let is_unsigned = matches!(stretch.argument.integer(), Some((false, _)));
+    (!is_unsigned || wraps(stretch.low)? == wraps(stretch.high)?).then_some(Monotonicity { increasing: false, always: false, strict: true })
 }
 
 fn abs_monotonicity(stretch: &Stretch) -> Option<Monotonicity> {

@@ -46,6 +46,7 @@ pub fn apply(
     own.retain(|command| has_work(schema, part, command));
 
     let mut mutator = Mutator::new(schema, part, subqueries, context);
+    mutator.check_lone_filter(&own).map_err(Error::unplaced)?;
     own.iter().try_for_each(|command| mutator.run(command)).map_err(Error::unplaced)?;
     let mut matched = std::mem::take(&mut mutator.matched);
     if own.len() > 1 {

@@ -50,12 +50,8 @@ impl<'a> Mutator<'a> {
         let columns = &self.schema.columns;
         match command {
             AlterCommand::Update { assignments, filter, .. } => return self.update(assignments, filter),
-            AlterCommand::Delete { filter, partition } => {
-                let filter = self.binder.bind(filter)?;
-                if partition.is_none() && !is_boolean(&filter) {
-                    bail!(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, "Illegal type {} for filter. Must be UInt8", filter.ty);
-                }
-                let hit = self.find(&filter)?;
+            AlterCommand::Delete { filter, .. } => {
+                let hit = self.find(&self.binder.bind(filter)?)?;
                 self.delete(&hit);
                 return Ok(());
             }
@@ -83,6 +79,15 @@ impl<'a> Mutator<'a> {
         }
         self.touched = true;
         Ok(())
+    }
+
+    /// ClickHouse counts the rows that a lone DELETE hits by its bare predicate, and those of several commands by an OR.
+    pub fn check_lone_filter(&self, commands: &[AlterCommand]) -> Result<()> {
+        let [AlterCommand::Delete { filter, partition: None }] = commands else { return Ok(()) };
+        match self.binder.bind(filter)? {
+            filter if is_boolean(&filter) => Ok(()),
+            filter => bail!(ILLEGAL_TYPE_OF_COLUMN_FOR_FILTER, "Illegal type {} for filter. Must be UInt8", filter.ty),
+        }
     }
 
     pub fn has(&self, column: &str) -> bool {

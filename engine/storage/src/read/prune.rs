@@ -13,7 +13,7 @@ use super::{Layer, LayerReport, PartPlan, Read, ReadPlan, Verdict};
 use crate::index::interval::Interval;
 use crate::index::primary::{Marks, binary_search, exclusion_search};
 use crate::index::{KeyCondition, Kind, Logic, Outcome, Predicate, SkipCondition, SkipIndexData, first_where};
-use crate::{Key, Part};
+use crate::{Key, Part, Schema};
 
 /// The virtual columns by which whole parts are passed over.
 const PART_COLUMNS: [&str; 6] =
@@ -69,6 +69,16 @@ impl Verdicts {
     }
 }
 
+impl Schema {
+    /// A set index in ClickHouse 25.8 fails on it with BAD_GET.
+    pub(crate) fn refuse_null_condition(&self, filter: &Bound) -> Result<()> {
+        match self.skip_indexes.iter().any(|index| matches!(index.kind, Kind::Set { .. })) && has_null_operand(filter) {
+            true => Err(not_modelled!("NULL as a condition on a table with a set index")),
+            false => Ok(()),
+        }
+    }
+}
+
 fn has_null_operand(filter: &Bound) -> bool {
     let mut operands = ["and", "or", "not"].into_iter().filter_map(|name| filter.arguments_of(name)).flatten();
     filter.as_constant() == Some(Value::Null) || operands.any(has_null_operand)
@@ -112,12 +122,7 @@ impl Read<'_> {
         let mut skip = Vec::new();
         if settings.flag("use_skip_indexes") && (!self.is_final || settings.flag("use_skip_indexes_if_final")) {
             let ignored = self.index_names("ignore_data_skipping_indices")?;
-            let has_set = schema.skip_indexes.iter().any(|index| matches!(index.kind, Kind::Set { .. }));
-            if has_set && self.filter.is_some_and(has_null_operand) {
-                return Err(not_modelled!(
-                    "NULL as a condition on a table with a set index, on which ClickHouse may fail"
-                ));
-            }
+            self.filter.map_or(Ok(()), |filter| schema.refuse_null_condition(filter))?;
             let indexes =
                 schema.skip_indexes.iter().enumerate().filter(|(_, index)| !ignored.contains(&index.definition.name));
             skip.extend(

@@ -163,7 +163,10 @@ impl Schema {
         if forbidden {
             bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Key column {name} cannot change from {} to {new}", old.ty);
         }
-        if let Some(index) = self.definition.indexes.iter().find(|index| mentions(&index.expr, name))
+        let reads_by_alias =
+            self.skip_indexes.iter().filter(|index| index.key.reads(name)).map(|index| &index.definition);
+        if let Some(index) =
+            self.definition.indexes.iter().filter(|index| mentions(&index.expr, name)).chain(reads_by_alias).next()
             && !is_metadata_only(&old.ty, new)
         {
             bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} cannot change its type: index {} uses it", index.name);

@@ -93,6 +93,11 @@ impl Schema {
 
     /// The checks that CREATE and ALTER share.
     fn build(mut definition: ast::Definition, columns: Columns, context: &Context) -> Result<Self> {
+        for (position, index) in definition.indexes.iter().enumerate() {
+            if definition.indexes[..position].iter().any(|earlier| earlier.name == index.name) {
+                bail!(ILLEGAL_INDEX, "Duplicated index name {} is not allowed", index.name);
+            }
+        }
         definition.columns = columns.definitions.clone();
         let (rule, replicated) = engine::read(&definition)?;
         let settings = table_settings(&definition.settings)?;
@@ -125,11 +130,6 @@ impl Schema {
     }
 
     fn bind_indexes(&mut self, context: &Context) -> Result<()> {
-        for (position, index) in self.definition.indexes.iter().enumerate() {
-            if self.definition.indexes[..position].iter().any(|earlier| earlier.name == index.name) {
-                bail!(ILLEGAL_INDEX, "Duplicated index name {} is not allowed", index.name);
-            }
-        }
         for index in &self.definition.indexes {
             match SkipIndex::new(index, &self.columns, context) {
                 Ok(index) => self.skip_indexes.push(index),
