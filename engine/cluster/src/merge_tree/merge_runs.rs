@@ -37,7 +37,9 @@ impl fmt::Display for MergeRefusal {
             Self::Busy(part) => write!(f, "{part} is already being merged, mutated or dropped"),
             Self::OtherPartition(left, right) => write!(f, "{left} and {right} are in different partitions"),
             Self::Between(part) => write!(f, "only neighbours merge, and {part} lies between them"),
-            Self::OutdatedBetween(part) => write!(f, "the dropped part {part} lies between them until it is removed from disk"),
+            Self::OutdatedBetween(part) => {
+                write!(f, "the dropped part {part} lies between them until it is removed from disk")
+            }
             Self::PendingMutation(old, new) => write!(f, "{old} waits for a mutation that {new} does not need"),
             Self::OtherProjections(left, right) => write!(f, "{left} and {right} have different projections"),
         }
@@ -51,7 +53,13 @@ impl MergeTree {
         outdated.filter(|part| part.rows() == 0 && !self.schema.replicated).map(|part| &part.name).collect()
     }
 
-    fn check_neighbours(&self, replica: ReplicaId, covers: &[&PartName], left: &Part, right: &Part) -> Result<(), MergeRefusal> {
+    fn check_neighbours(
+        &self,
+        replica: ReplicaId,
+        covers: &[&PartName],
+        left: &Part,
+        right: &Part,
+    ) -> Result<(), MergeRefusal> {
         let (queue, ledger) = (&self.replica(replica).queue, self.ledger(replica));
         let refuse = |refusal: fn(_, _) -> _| Err(refusal(left.name.clone(), right.name.clone()));
         if left.name.partition != right.name.partition {
@@ -66,9 +74,13 @@ impl MergeTree {
             return Err(MergeRefusal::Between(missing.clone()));
         }
         let is_in_gap = |cover: &PartName| {
-            cover.partition == left.name.partition && cover.min_block > left.name.max_block && cover.max_block < right.name.min_block
+            cover.partition == left.name.partition
+                && cover.min_block > left.name.max_block
+                && cover.max_block < right.name.min_block
         };
-        if let Some(&cover) = covers.iter().find(|cover| is_in_gap(cover) && cover.level > left.name.level.max(right.name.level)) {
+        if let Some(&cover) =
+            covers.iter().find(|cover| is_in_gap(cover) && cover.level > left.name.level.max(right.name.level))
+        {
             return Err(MergeRefusal::OutdatedBetween(cover.clone()));
         }
         match ledger.pending(&left.name).count().cmp(&ledger.pending(&right.name).count()) {

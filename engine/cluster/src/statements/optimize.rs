@@ -33,7 +33,9 @@ impl Run<'_> {
                 }
                 // ClickHouse stops at this partition, and takes them in the order of a hash table.
                 Err(refusal @ MergeRefusal::OutdatedBetween(_)) if has_several => {
-                    return Err(not_modelled!("OPTIMIZE of several partitions when the parts of one cannot merge: {refusal}"));
+                    return Err(not_modelled!(
+                        "OPTIMIZE of several partitions when the parts of one cannot merge: {refusal}"
+                    ));
                 }
                 Err(refusal) => self.world.record(&id, replica, Change::MergeRefused(refusal)),
             }

@@ -181,7 +181,11 @@ fn sign_of(value: &Value) -> std::cmp::Ordering {
 fn negate_monotonicity(stretch: &Stretch) -> Option<Monotonicity> {
     let wraps = |end: Option<&Value>| Some(end?.compare(&Value::UInt(1 << 63)).is_gt());
     let is_unsigned = matches!(stretch.argument.integer(), Some((false, _)));
-    (!is_unsigned || wraps(stretch.low)? == wraps(stretch.high)?).then_some(Monotonicity { increasing: false, always: false, strict: true })
+    (!is_unsigned || wraps(stretch.low)? == wraps(stretch.high)?).then_some(Monotonicity {
+        increasing: false,
+        always: false,
+        strict: true,
+    })
 }
 
 fn abs_monotonicity(stretch: &Stretch) -> Option<Monotonicity> {

@@ -190,7 +190,7 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
     small("count.txt", Content::Metadata, links.keys, part.rows().to_string().len() as u64);
     small("checksums.txt", Content::Metadata, false, 140 + 45 * columns);
     small("columns.txt", Content::Metadata, false, 36 + 15 * columns);
-    if part.rows() > 0 || part.format == Format::Compact || links.keys {
+    if part.rows() > 0 || part.format == Format::Compact || (links.keys && part.knows_substreams) {
         small("columns_substreams.txt", Content::Metadata, false, 40 + 35 * columns);
     }
     small("default_compression_codec.txt", Content::Metadata, false, 10);
