@@ -37,8 +37,7 @@ messages! {
     }
 
     pub struct Thorough {
-        pub verdict: String,
         pub report: Report,
-        pub markdown: String,
+        pub markdown: Rc<str>,
     }
 }

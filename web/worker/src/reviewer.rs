@@ -97,9 +97,9 @@ impl Prepared {
         if let Some(Ok(listing)) = &self.listing {
             report.estimate = estimate::estimate(&target, listing)?;
         }
-        let (verdict, markdown) = (review::verdict(&report), review::markdown(request, &report));
+        let markdown = review::markdown(request, &report).into();
         answer.hits = Some(std::mem::take(&mut report.hits).into());
-        answer.thorough = Some(Thorough { verdict, report, markdown }.into());
+        answer.thorough = Some(Thorough { report, markdown }.into());
         Ok(())
     }
 }

@@ -22,11 +22,10 @@ use crate::{Result, Target};
 /// The read-only queries on `system.parts` and `system.parts_columns` whose output [`Listing::read`] takes.
 pub fn queries(target: &Target) -> [String; 2] {
     let literal = |text: &str| quote(text.as_bytes());
-    let table = format!(
-        "active AND database = {} AND table = {}",
-        literal(&target.table.database),
-        literal(&target.table.name)
-    );
+    // A CREATE TABLE that names no database is taken for one in `default`.
+    let database =
+        if target.table.database == "default" { "currentDatabase()".into() } else { literal(&target.table.database) };
+    let table = format!("active\n  AND database = {database}\n  AND table = {}", literal(&target.table.name));
     let columns: Vec<_> = needed_columns(target).iter().map(|name| literal(name)).collect();
     let columns =
         if columns.is_empty() { String::new() } else { format!("\n  AND column IN ({})", columns.join(", ")) };

@@ -7,8 +7,9 @@ use yew::prelude::*;
 use super::desk::Desk;
 use super::example;
 use super::field::Field;
-use super::pieces::{notes, statements};
+use super::pieces::{jump, notes, statements};
 use super::texts::{TABLE, Texts, VALUE};
+use super::verdict;
 use crate::widgets::Icon;
 
 pub fn label(input: Input) -> &'static str {
@@ -86,6 +87,9 @@ pub fn form(desk: &Desk) -> Html {
                     { fold("Earlier reviews", "kept in this browser", state.notice.is_some(), drafts(desk)) }
                 }
             </div>
+            if let Some(hits) = &state.answer.hits {
+                <p class="report-peek">{ jump("report", format!("It {}. See the report", verdict::reach(hits)).into()) }</p>
+            }
         </section>
     }
 }

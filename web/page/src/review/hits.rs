@@ -18,7 +18,7 @@ fn look(class: Class, hits: &Hits) -> (Tone, &'static str) {
     match class {
         Class::Intended => (Tone::Hit, if hits.has_intent { "Hit as intended" } else { "Hit" }),
         Class::Mistaken => (Tone::Mistake, "Hit by mistake"),
-        Class::Missed => (Tone::Pending, "Missed"),
+        Class::Missed => (Tone::Skipped, "Missed"),
         Class::Untouched => (Tone::Plain, "Left alone"),
     }
 }
@@ -64,6 +64,7 @@ pub fn HitsView(Props { hits }: &Props) -> Html {
     let headings = ["Row"].into_iter().chain(hits.columns.iter().map(String::as_str)).map(heading);
     let all = only.map_or(hits.counts.total, |class| size(class, &hits.counts));
     section(
+        "hits",
         "Which rows",
         html! {
             <>

@@ -11,6 +11,7 @@ mod pieces;
 mod sections;
 mod share;
 mod texts;
+mod verdict;
 
 use std::rc::Rc;
 
@@ -20,10 +21,8 @@ use yew::prelude::*;
 
 use self::desk::Desk;
 use self::hits::HitsView;
-use self::pieces::CopyButton;
-use self::share::Share;
 use crate::controller::use_controller;
-use crate::widgets::{prose, symbol, tone_class};
+use crate::widgets::symbol;
 
 #[component]
 pub fn Review() -> Html {
@@ -40,9 +39,9 @@ pub fn Review() -> Html {
     html! {
         <div class="review">
             { form::form(&desk) }
-            <section class="report" aria-label="Report" tabindex="0" aria-busy={state.is_working.to_string()}>
+            <section id="report" class="report" aria-label="Report" tabindex="0" aria-busy={state.is_working.to_string()}>
                 if let Some(hits) = &state.answer.hits {
-                    { verdict(&desk, &is_sharing) }
+                    { verdict::head(&desk, hits, &is_sharing) }
                     <div class={stale(state.has_fresh_hits)}><HitsView hits={hits.clone()} /></div>
                     if let Some(thorough) = &state.answer.thorough {
                         <div class={stale(state.has_fresh_report)}><Sections thorough={thorough.clone()} /></div>
@@ -82,45 +81,6 @@ fn invitation(desk: &Desk) -> Html {
                 }
             </ul>
             <div class="actions">{ form::examples(desk, true) }</div>
-        </div>
-    }
-}
-
-fn verdict(desk: &Desk, is_sharing: &UseStateHandle<bool>) -> Html {
-    let state = desk.state();
-    let thorough = state.answer.thorough.as_ref();
-    let hazards =
-        thorough.map_or(0, |thorough| thorough.report.findings.iter().filter(|finding| finding.is_hazard).count());
-    let (tone, label) = match (state.answer.problems.first().filter(|_| !state.has_fresh_report), hazards) {
-        (Some(problem), _) => {
-            (Tone::Pending, format!("Out of date: see the error under {}", form::label(problem.input)))
-        }
-        _ if thorough.is_none() => (Tone::Plain, "Reviewing".into()),
-        (_, 0) => (Tone::Plain, "No hazard found".into()),
-        _ => (Tone::Mistake, wire::words::count(hazards, "hazard")),
-    };
-    let toggle = is_sharing.clone();
-    html! {
-        <div class={classes!("report-head", tone_class(tone))}>
-            <div class="report-bar">
-                <span class="tag">{ symbol(tone) }{ label }</span>
-                <div class="actions">
-                    <CopyButton
-                        label="Copy as Markdown"
-                        text={Rc::from(thorough.map_or("", |thorough| &thorough.markdown))}
-                        disabled={!state.has_fresh_report}
-                    />
-                    <button class="button" aria-expanded={is_sharing.to_string()} onclick={move |_| toggle.set(!*toggle)}>
-                        { "Share link" }
-                    </button>
-                </div>
-            </div>
-            if **is_sharing {
-                <Share texts={state.texts.clone()} />
-            }
-            <h2 class={(!state.has_fresh_report).then_some("stale")} aria-live="polite">
-                { prose(thorough.map_or("…", |thorough| &thorough.verdict)) }
-            </h2>
         </div>
     }
 }

@@ -22,7 +22,7 @@ pub fn findings(findings: &[Finding]) -> Html {
             </li>
         }
     };
-    html! { if !findings.is_empty() { { section("Hazards and advice", html! { <ul class="findings">{ for findings.iter().map(finding) }</ul> }) } } }
+    html! { if !findings.is_empty() { { section("findings", "Hazards and advice", html! { <ul class="findings">{ for findings.iter().map(finding) }</ul> }) } } }
 }
 
 pub fn outcome(outcome: &Outcome) -> Html {
@@ -38,6 +38,7 @@ pub fn outcome(outcome: &Outcome) -> Html {
     let patch = format!("The patch {changes}, and a second run {}.", again(outcome.is_idempotent));
     let Some(rollback) = &outcome.rollback else {
         return section(
+            "outcome",
             "What it changes",
             sentence(&format!("{patch} Add a Rollback to see whether it can be undone.")),
         );
@@ -48,6 +49,7 @@ pub fn outcome(outcome: &Outcome) -> Html {
         (&rollback.late_row, "A row that arrives between the two is changed by the rollback"),
     ];
     section(
+        "outcome",
         "Does the rollback restore the table?",
         html! {
             <>
@@ -67,6 +69,14 @@ pub fn outcome(outcome: &Outcome) -> Html {
 
 /// Each row at three moments. A value that differs from the row's first is marked.
 fn histories(label: &str, Histories { columns, rows }: &Histories) -> Html {
+    // The changed columns follow the first, so that they are in view in a wide table too.
+    let is_changed = |at: usize, History { before, between, after }: &History| {
+        let values: Vec<_> = [before, between, after].into_iter().flatten().map(|values| &values[at]).collect();
+        values.iter().any(|value| *value != values[0])
+    };
+    let (mut order, rest): (Vec<_>, Vec<_>) =
+        (0..columns.len()).partition(|&at| at == 0 || rows.iter().any(|row| is_changed(at, row)));
+    order.extend(rest);
     let history = |History { before, between, after }: &History| {
         let first = before.as_ref().or(between.as_ref());
         let moment = |(name, values, tone): (&'static str, &Option<Vec<String>>, Tone)| {
@@ -78,7 +88,7 @@ fn histories(label: &str, Histories { columns, rows }: &Histories) -> Html {
                 <tr class="moment">
                     <td>{ name }</td>
                     if let Some(values) = values {
-                        { for values.iter().enumerate().map(cell) }
+                        { for order.iter().map(|&at| cell((at, &values[at]))) }
                     } else {
                         <td class="quiet" colspan={columns.len().to_string()}>{ "no such row" }</td>
                     }
@@ -94,13 +104,14 @@ fn histories(label: &str, Histories { columns, rows }: &Histories) -> Html {
     };
     table(
         label,
-        ["When"].into_iter().chain(columns.iter().map(String::as_str)).map(heading),
+        ["When"].into_iter().chain(order.iter().map(|&at| &*columns[at])).map(heading),
         rows.iter().flat_map(history).collect(),
     )
 }
 
 pub fn search(search: &Search) -> Html {
     section(
+        "search",
         "A counterexample, without any data",
         html! {
             if let Some(found) = &search.counterexample {
@@ -135,6 +146,7 @@ pub fn cost(cost: &Cost, has_estimate: bool) -> Html {
         .map(|(title, names)| format!("{title}: `{}`.", names.join("`, `")));
     let hint = (!has_estimate).then(|| "For the cost on the real table, open Production size.".into());
     section(
+        "cost",
         "Cost on these rows",
         html! {
             <>
@@ -177,8 +189,9 @@ pub fn estimate(estimate: &Estimate) -> Html {
         }
     };
     section(
+        "estimate",
         "Cost at production size",
-        html! { <>{ for estimate.scenarios().map(scenario) }{ notes(&estimate.notes) }</> },
+        html! { <><p class="caption">{ symbol(Tone::Rewritten) }{ " Rewritten at most, and " }{ symbol(Tone::Linked) }{ " linked. Each bar is a disk, and all are to one scale." }</p>{ for estimate.scenarios().map(scenario) }{ notes(&estimate.notes) }</> },
     )
 }
 
@@ -186,5 +199,5 @@ pub fn better_plan(steps: &[Step]) -> Html {
     let step = |step: &Step| {
         html! { <li><h4>{ prose(&step.title) }</h4>{ sentence(&step.note) }{ statements(&step.title, &step.sql) }</li> }
     };
-    html! { if !steps.is_empty() { { section("A better plan", html! { <ol class="plan">{ for steps.iter().map(step) }</ol> }) } } }
+    html! { if !steps.is_empty() { { section("better-plan", "A better plan", html! { <ol class="plan">{ for steps.iter().map(step) }</ol> }) } } }
 }

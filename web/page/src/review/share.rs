@@ -22,17 +22,19 @@ pub struct Props {
 #[component]
 pub fn Share(Props { texts }: &Props) -> Html {
     let has_inserts = texts.get(Input::Setup.name()).to_ascii_uppercase().contains("INSERT");
-    let plan = format!(
-        "the table’s definition{} and the plan, with any values in them",
-        if has_inserts { ", its INSERTs" } else { "" }
-    );
+    let note = match has_inserts {
+        true => {
+            "It holds the plan and all that is under Table, the rows of its INSERTs too. To leave those out, move them to Rows."
+        }
+        false => "It holds the table’s definition and the plan, with any values in them.",
+    };
     html! {
         <div class="share" role="group" aria-label="Share">
             if texts.has_pasted() {
-                <Link title="Link without the pasted rows" note={format!("It holds {plan}.")} texts={texts.clone().without_pasted()} />
+                <Link title="Link without the pasted rows" {note} texts={texts.clone().without_pasted()} />
                 <Link title="Link with the pasted rows" note="It holds every row that you pasted. Anyone who has the link can read them." texts={texts.clone()} />
             } else {
-                <Link title="Link" note={format!("It holds {plan}.")} texts={texts.clone()} />
+                <Link title="Link" {note} texts={texts.clone()} />
             }
             <p class="caption">{ "All of it is inside the link. Nothing is sent to a server." }</p>
         </div>
@@ -42,7 +44,7 @@ pub fn Share(Props { texts }: &Props) -> Html {
 #[derive(PartialEq, Properties)]
 struct LinkProps {
     title: &'static str,
-    note: AttrValue,
+    note: &'static str,
     texts: Texts,
 }
 
@@ -68,7 +70,7 @@ fn Link(props: &LinkProps) -> Html {
     html! {
         <div role="group" aria-label={props.title}>
             <h3>{ props.title }</h3>
-            <p>{ &props.note }</p>
+            <p>{ props.note }</p>
             { match made.as_ref().filter(|(texts, _)| *texts == props.texts) {
                 Some((_, Ok(link))) => html! {
                     <>
