@@ -106,7 +106,8 @@ pub(crate) fn read(text: &str, fields: &[Field], has_default: &dyn Fn(&str) -> b
     if let Some(at) = text.find('\0') {
         return Err(Fault::new(at, "this is not UTF-8 text. Save it as CSV in UTF-8."));
     }
-    let mut sheet = Sheet::cut(text, fields)?;
+    let text = sheet::without_fence(text);
+    let mut sheet = Sheet::cut(&text, fields)?;
     let start = sheet.records.first().map_or(0, |record| record.start);
     let header = header::take(&mut sheet, fields)?;
     if sheet.records.is_empty() {

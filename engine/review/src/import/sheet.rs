@@ -127,6 +127,15 @@ pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
+/// Text that was copied from a chat, with spaces for its Markdown fence so that no place moves.
+pub fn without_fence(text: &str) -> Cow<'_, str> {
+    let fenced = text.trim_end().strip_suffix("\n```").and_then(|fenced| fenced.split_once('\n'));
+    match fenced.filter(|(opening, _)| without_bom(opening).starts_with("```")) {
+        Some((opening, inside)) => format!("{}\n{inside}", " ".repeat(opening.len())).into(),
+        None => text.into(),
+    }
+}
+
 /// Each line, and where it starts.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     without_bom(text).split_inclusive('\n').scan(text.len() - without_bom(text).len(), |next, line| {

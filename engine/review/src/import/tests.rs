@@ -43,6 +43,7 @@ const LAYOUTS: &[&str] = &[
 fn every_layout_gives_the_same_rows() {
     for text in LAYOUTS {
         assert_eq!(read(COLUMNS, text), CLEAN, "{text}");
+        assert_eq!(read(COLUMNS, &format!("```text\n{}\n```\n", text.replace('\u{feff}', ""))), CLEAN, "{text}");
     }
 }
 
