@@ -34,7 +34,7 @@ test('full storage is reported', async ({ review, page }) => {
       throw new DOMException('full', 'QuotaExceededError');
     };
   });
-  await review.fill({ Table: '-- to do' });
+  await review.fill({ Rollback: '-- to do' });
   await expect(review.form.getByRole('alert')).toContainText('storage is full or blocked');
 });
 
@@ -60,7 +60,7 @@ test('a link of the first format opens, and a draft of the first format is kept'
 
 test('a link that cannot be opened says why, and changes nothing', async ({ review }) => {
   const huge = deflateSync(JSON.stringify({ rows: 'x'.repeat(17 << 20) })).toString('base64url');
-  await review.fill({ Table: '-- mine' });
+  await review.fill({ Rollback: '-- mine' });
   for (const [fragment, message] of [
     [FIRST_LINK.slice(0, 60), 'cut short'],
     [`#review=1.${huge}.z`, 'limit of 16 MiB'],
@@ -69,6 +69,6 @@ test('a link that cannot be opened says why, and changes nothing', async ({ revi
   ] as const) {
     await review.open(fragment);
     await expect(review.form.getByRole('alert')).toContainText(message);
-    await expect(review.field('Table')).toHaveText('-- mine');
+    await expect(review.field('Rollback')).toHaveText('-- mine');
   }
 });
