@@ -53,7 +53,7 @@ impl Load {
             size(self.bytes),
             up_to(self.most_bytes_read),
             up_to(self.most_bytes_rewritten),
-            format!("at least {}", size(self.least_bytes_linked)),
+            if self.bytes == 0 { size(0) } else { format!("at least {}", size(self.least_bytes_linked)) },
             grouped(self.parts_renamed),
         ]
     }

@@ -7,6 +7,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use data::CollectTree;
 use data::text::quote;
 use report::{Estimate, Input, Load, Problem, Scenario};
 use sql::ast::AlterCommand;
@@ -46,7 +47,7 @@ fn wide_plans(target: &Target) -> impl Iterator<Item = Plan> {
 /// The table's own columns that the patch reads or writes.
 fn needed_columns(target: &Target) -> BTreeSet<String> {
     let columns = wide_plans(target).flat_map(|plan| [plan.predicate_columns, plan.columns].concat());
-    columns.filter(|name| target.schema.columns.stored_field(name).is_some()).collect()
+    columns.filter(|name| target.schema.columns.stored_field(name).is_some()).collect_tree()
 }
 
 /// `None` if the patch has no mutation.
@@ -67,7 +68,7 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
     let rebuilt: BTreeSet<_> = wide_plans(target)
         .filter(|plan| !plan.whole_part)
         .flat_map(|plan| [plan.skip_indexes, plan.projections].concat())
-        .collect();
+        .collect_tree();
     if !rebuilt.is_empty() {
         notes.push(format!("Also rebuilt, and not in the figures: {}.", list(rebuilt)));
     }

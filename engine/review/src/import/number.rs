@@ -47,7 +47,11 @@ pub fn read(text: &str, ty: &DataType, mark: Option<char>) -> Reading {
         let (whole, decimal) = (text.replace(['.', ','], ""), text.replace(',', "."));
         return Err(format!("the mark may be for thousands or for decimals. Write `{whole}` or `{decimal}0`."));
     }
-    let not_a_number = || format!("this is not a number, as {ty} needs. Write it plainly, as in `-1234.5`, and remove any line of totals or units.");
+    let not_a_number = || {
+        format!(
+            "this is not a number, as {ty} needs. Write it plainly, as in `-1234.5`, and remove any line of totals or units."
+        )
+    };
     let too_large = || format!("it does not fit in {ty}. Correct the value, or widen the column's type.");
     let (negative, magnitude) = unsigned(text);
     if ty.is_float() && ["inf", "nan", "infinity"].iter().any(|word| magnitude.eq_ignore_ascii_case(word)) {

@@ -65,7 +65,7 @@ pub fn at_production_size([parts, parts_columns]: &[String; 2]) -> Texts {
         (20260804..=20260821).map(|day| statement(&format!("\nIN PARTITION {day}"))).collect::<Vec<_>>().join("\n\n")
     };
     texts(&[
-        (Input::Setup, &format!("{SETUP};\n\n{rows}")),
+        (Input::Setup, &format!("-- The rows and the list of parts are made up.\n{SETUP};\n\n{rows}")),
         (Input::Patch, &daily(patch)),
         (Input::Rollback, &daily(rollback)),
         (Input::Parts, parts),
