@@ -8,6 +8,7 @@ mod builder;
 pub mod cast;
 mod code;
 mod column;
+mod copies;
 mod error;
 pub mod group;
 pub mod hash;

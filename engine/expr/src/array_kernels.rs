@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use data::group::Grouper;
 use data::sort::{Direction, permutation};
 use data::{Arrays, Buffer, Column, DataType, Result, not_modelled};
 
@@ -65,11 +66,6 @@ pub fn sort_items(arrays: &Arrays, keys: &Column, direction: Direction) -> Colum
 }
 
 /// The items at these positions, and the default of `ty` for `None`.
-pub fn take_or_default(items: &Column, ty: &DataType, positions: impl Iterator<Item = Option<u32>>) -> Column {
-    let missing = items.len() as u32;
-    let positions = Vec::from_iter(positions.map(|position| position.unwrap_or(missing)));
-    match positions.contains(&missing) {
-        true => Column::concat(&[items.clone(), Column::defaults(ty, 1)]).take(&positions),
-        false => items.take(&positions),
-    }
+pub fn take_or_default(items: &Column, ty: &DataType, positions: impl Iterator<Item = Option<u32>>) -> Result<Column> {
+    items.take_or_default(ty, &Vec::from_iter(positions.map(|position| position.unwrap_or(Grouper::ABSENT))))
 }

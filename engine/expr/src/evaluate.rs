@@ -3,7 +3,7 @@
 //! Inside this crate a column of one row stands for that value in every row, so constants are never repeated.
 
 pub use data::mask::{both, either, negated};
-use data::{Block, Buffer, Column, DataType, Result, bail, check_text_size, error};
+use data::{Block, Buffer, Column, DataType, Result, bail, error};
 
 use crate::functions::{Arguments, at, is_comparison};
 use crate::{Bound, Call, Node};
@@ -198,19 +198,7 @@ pub fn spread(column: Column, rows: usize) -> Result<Column> {
 
 /// Refuses a constant that is too large to copy into that many rows.
 pub fn check_repeatable(column: &Column, rows: usize) -> Result<()> {
-    fn varying_bytes(column: &Column) -> u64 {
-        match column {
-            Column::Strings(strings) => strings.iter().map(|string| string.len() as u64).sum(),
-            Column::Nullable { values, .. } => varying_bytes(values),
-            Column::Tuples { elements, .. } => elements.iter().map(varying_bytes).sum(),
-            Column::Arrays(arrays) => {
-                let items = arrays.trimmed().items;
-                8 * items.len() as u64 + varying_bytes(&items)
-            }
-            _ => 0,
-        }
-    }
-    if column.len() == 1 { check_text_size(varying_bytes(column).saturating_mul(rows as u64)) } else { Ok(()) }
+    if column.len() == 1 { column.check_copies(rows) } else { Ok(()) }
 }
 
 pub fn take(column: &Column, rows: &[u32]) -> Column {

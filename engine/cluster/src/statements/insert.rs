@@ -55,12 +55,17 @@ impl World {
 impl Run<'_> {
     pub(super) fn insert(&mut self, insert: &Insert) -> Result<()> {
         let loses_ack = std::mem::take(&mut self.world.connection.loses_ack);
-        match &insert.source {
+        let inserted = match &insert.source {
             InsertSource::Query(query) => {
-                self.insert_select(&insert.table, &insert.columns, query, &self.world.clone())?
+                self.insert_select(&insert.table, &insert.columns, query, &self.world.clone())
             }
-            InsertSource::Data { format, offset } => self.insert_data(insert, format, *offset)?,
+            InsertSource::Data { format, offset } => self.insert_data(insert, format, *offset),
+        };
+        // What ClickHouse would have kept of an insert that the model refuses is unknown, so nothing is.
+        if inserted.as_ref().is_err_and(Error::is_not_modelled) {
+            self.committed = None;
         }
+        inserted?;
         if loses_ack {
             let error = error!(
                 UNKNOWN_STATUS_OF_INSERT,
@@ -230,11 +235,7 @@ impl Run<'_> {
         }
         let token = self.context.settings.text("insert_deduplication_token");
         let token = (!token.is_empty()).then(|| hash((token, stream.blocks_written)));
-        self.write(stream.table, input, &Provenance { token, views: Vec::new() }).inspect_err(|error| {
-            if error.is_not_modelled() {
-                self.committed = None;
-            }
-        })?;
+        self.write(stream.table, input, &Provenance { token, views: Vec::new() })?;
         stream.blocks_written += 1;
         self.committed = stream.last_written.replace(self.world.clone());
         Ok(())
@@ -320,10 +321,9 @@ impl Run<'_> {
     /// The view sees the block as it was inserted: before any collapse, and even if it was deduplicated.
     fn fire_view(&mut self, view: &TableId, feed: (&TableId, &Block), mut provenance: Provenance) -> Result<()> {
         if provenance.views.contains(view) || provenance.views.len() == MOST_CHAINED_VIEWS {
-            bail!(
-                TOO_DEEP_RECURSION,
-                "The materialized views feed each other in a circle, or more than {MOST_CHAINED_VIEWS} deep"
-            );
+            return Err(not_modelled!(
+                "materialized views that feed each other in a circle, or more than {MOST_CHAINED_VIEWS} deep"
+            ));
         }
         let TableKind::MaterializedView { query, target, .. } = self.world.tables[view].kind.clone() else {
             unreachable!("views_on gives only these")

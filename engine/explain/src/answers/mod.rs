@@ -239,7 +239,8 @@ impl Answers {
     /// The result of `SIM ANSWERS`.
     pub fn to_block(&self) -> Block {
         let search = format!("{}, {} states", if self.is_exhaustive { "exhaustive" } else { "cut off" }, self.states);
-        let columns: [(&str, &dyn Fn(&Possible) -> String); 4] = [
+        type Cell<'a> = &'a dyn Fn(&Possible) -> String;
+        let columns: [(&str, Cell); 4] = [
             ("answer", &|possible| possible.text.clone()),
             ("unaided", &|possible| match possible.unaided {
                 Unaided::Now => "now".into(),

@@ -250,7 +250,7 @@ fn default_when_empty(recipe: Recipe) -> Recipe {
     let result = recipe.result.clone();
     Recipe::together(vec![recipe, count()]).then(result.clone(), move |pairs| {
         let counts = (0..).zip(pairs.elements()[1].numbers::<u64>().iter());
-        Ok(take_or_default(&pairs.elements()[0], &result, counts.map(|(group, &rows)| (rows > 0).then_some(group))))
+        take_or_default(&pairs.elements()[0], &result, counts.map(|(group, &rows)| (rows > 0).then_some(group)))
     })
 }
 

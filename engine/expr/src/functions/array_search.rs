@@ -167,6 +167,6 @@ pub(super) fn map_element(call: &Signature) -> Result<Kernel> {
             let index = position(of_row(&keys, &maps, row), at(&needles, row))?;
             Some(at(&maps.offsets[..maps.offsets.len() - 1], row) + index as u32)
         };
-        Ok(take_or_default(&maps.items.elements()[1], &value, (0..arguments.rows).map(entry)))
+        take_or_default(&maps.items.elements()[1], &value, (0..arguments.rows).map(entry))
     })
 }

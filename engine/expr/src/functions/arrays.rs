@@ -271,7 +271,9 @@ fn resize(call: &Signature) -> Result<Kernel> {
 /// Cuts or pads each array at its end, or at its start for a negative length.
 fn resize_items(arrays: &Arrays, lengths: &[i64], fillers: &Column) -> Result<Column> {
     let rows = 0..arrays.offsets.len() - 1;
-    check_items(rows.map(|row| at(lengths, row).unsigned_abs()).fold(0, u64::saturating_add))?;
+    let items = rows.map(|row| at(lengths, row).unsigned_abs()).fold(0, u64::saturating_add);
+    check_items(items)?;
+    fillers.check_copies(items as usize / fillers.len().max(1))?;
     let items = Column::concat(&[Column::clone(&arrays.items), fillers.clone()]).into();
     Ok(rearrange(&Arrays { offsets: arrays.offsets.clone(), items }, |row, items, kept| {
         let (length, filler) = (at(lengths, row), (arrays.items.len() + row.min(fillers.len() - 1)) as u32);
@@ -375,6 +377,6 @@ fn element(call: &Signature) -> Result<Kernel> {
             };
             (0..items.len() as i64).contains(&index).then(|| items.start as u32 + index as u32)
         };
-        Ok(take_or_default(&arrays.items, &filler, (0..arguments.rows).map(position)))
+        take_or_default(&arrays.items, &filler, (0..arguments.rows).map(position))
     })
 }

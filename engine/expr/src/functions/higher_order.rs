@@ -18,20 +18,24 @@ pub(super) const FUNCTIONS: &[Function] = &[
             Ok(arrays_of(arrays.offsets.clone(), values))
         })
     }),
-    with_lambda("arrayFilter", 2, |call| testing(call, DataType::array(subject_type(call)?), filter_items)),
+    with_lambda("arrayFilter", 2, |call| {
+        testing(call, DataType::array(subject_type(call)?), |arrays, passes| Ok(filter_items(arrays, passes)))
+    }),
     with_lambda("arrayExists", 1, |call| {
-        testing(call, DataType::UInt8, |arrays, passes| per_array(arrays, passes, |row| u8::from(row.contains(&1))))
+        testing(call, DataType::UInt8, |arrays, passes| Ok(per_array(arrays, passes, |row| u8::from(row.contains(&1)))))
     }),
     with_lambda("arrayAll", 1, |call| {
-        testing(call, DataType::UInt8, |arrays, passes| per_array(arrays, passes, |row| u8::from(!row.contains(&0))))
+        testing(call, DataType::UInt8, |arrays, passes| {
+            Ok(per_array(arrays, passes, |row| u8::from(!row.contains(&0))))
+        })
     }),
     with_lambda("arrayCount", 1, |call| {
         let count = |row: &[u8]| row.iter().map(|&passes| u32::from(passes)).sum::<u32>();
-        testing(call, DataType::UInt32, move |arrays, passes| per_array(arrays, passes, count))
+        testing(call, DataType::UInt32, move |arrays, passes| Ok(per_array(arrays, passes, count)))
     }),
     with_lambda("arrayFirstIndex arrayLastIndex", 2, |call| {
         let index = index_finder(call);
-        testing(call, DataType::UInt32, move |arrays, passes| per_array(arrays, passes, index))
+        testing(call, DataType::UInt32, move |arrays, passes| Ok(per_array(arrays, passes, index)))
     }),
     with_lambda("arrayFirst arrayLast arrayFirstOrNull arrayLastOrNull", 2, first_or_last),
     with_lambda("arraySort arrayReverseSort", 1, |call| {
@@ -107,14 +111,14 @@ fn mapping(
 fn testing(
     call: &Signature,
     ty: DataType,
-    finish: impl Fn(&Arrays, &[u8]) -> Column + Send + Sync + 'static,
+    finish: impl Fn(&Arrays, &[u8]) -> Result<Column> + Send + Sync + 'static,
 ) -> Result<Kernel> {
     let test = value_type(call)?;
     let is_test = matches!(test.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing);
     if !is_test || test.is_nullable() && !call.has_lambda() {
         bail!(ILLEGAL_TYPE_OF_ARGUMENT, "The condition of {} must be UInt8, not {test}", call.name);
     }
-    mapping(call, ty, move |arrays, values| Ok(finish(arrays, &values.truth())))
+    mapping(call, ty, move |arrays, values| finish(arrays, &values.truth()))
 }
 
 fn per_array<T: Native>(arrays: &Arrays, passes: &[u8], summarise: impl Fn(&[u8]) -> T) -> Column {
@@ -140,8 +144,8 @@ fn first_or_last(call: &Signature) -> Result<Kernel> {
         let indexes = indexes.numbers::<u32>();
         let positions =
             indexes.iter().zip(arrays.offsets.iter()).map(|(index, start)| Some(start + index.checked_sub(1)?));
-        let found = take_or_default(&arrays.items, &item, positions);
-        if or_null { with_nulls(&found, map(indexes, |index| u8::from(index == 0)).numbers()) } else { found }
+        let found = take_or_default(&arrays.items, &item, positions)?;
+        Ok(if or_null { with_nulls(&found, map(indexes, |index| u8::from(index == 0)).numbers()) } else { found })
     })
 }
 

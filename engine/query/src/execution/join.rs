@@ -7,7 +7,7 @@ use data::{BLOCK_ROWS, Block, Column, Field, Result, not_modelled, with_fields};
 use expr::Bound;
 use sql::ast::{JoinKind, Strictness};
 
-use super::{ABSENT, MORE, Runner, Sink, column_of, evaluate_all, pass_on, take_or_default};
+use super::{ABSENT, MORE, Runner, Sink, column_of, evaluate_all, pass_on};
 use crate::plan::{Demand, Join, Side, all_of, as_field, has};
 
 const MAX_PAIRS: u64 = 500_000_000;
@@ -151,7 +151,7 @@ impl Joiner<'_> {
 
     fn apply_residual(&self, left: &Block, pairs: Pairs) -> Result<Pairs> {
         let Some(residual) = &self.residual else { return Ok(pairs) };
-        let kept = Column::selected_rows(&residual.matches(&self.gather(left, &pairs, &residual.columns()))?);
+        let kept = Column::selected_rows(&residual.matches(&self.gather(left, &pairs, &residual.columns())?)?);
         let keep = |rows: &[u32]| kept.iter().map(|&pair| rows[pair as usize]).collect();
         Ok(Pairs { left: keep(&pairs.left), right: keep(&pairs.right) })
     }
@@ -188,17 +188,21 @@ impl Joiner<'_> {
         chosen
     }
 
-    fn gather(&self, left: &Block, pairs: &Pairs, fields: &[Field]) -> Block {
+    fn gather(&self, left: &Block, pairs: &Pairs, fields: &[Field]) -> Result<Block> {
         let column = |field: &Field| match self.right.column(&field.name) {
-            Some(column) => take_or_default(column, &field.ty, &pairs.right),
-            None => take_or_default(&column_of(left, field), &field.ty, &pairs.left),
+            Some(column) => column.take_or_default(&field.ty, &pairs.right),
+            None => column_of(left, field).take_or_default(&field.ty, &pairs.left),
         };
-        Block { fields: fields.to_vec(), columns: fields.iter().map(column).collect(), rows: pairs.left.len() }
+        Ok(Block {
+            fields: fields.to_vec(),
+            columns: fields.iter().map(column).collect::<Result<_>>()?,
+            rows: pairs.left.len(),
+        })
     }
 
     /// In a LEFT ANTI join, the right side's key repeats the left's instead of being a default.
     fn output(&self, left: &Block, pairs: &Pairs) -> Result<Block> {
-        let mut block = self.gather(left, pairs, self.wanted);
+        let mut block = self.gather(left, pairs, self.wanted)?;
         if (self.join.kind, self.join.strictness) == (JoinKind::Left, Strictness::Anti) {
             for key in &self.join.keys {
                 if let Some(field) = as_field(&key.right).filter(|field| has(self.wanted, field)) {
@@ -214,7 +218,7 @@ impl Joiner<'_> {
     fn unmatched_right(&self, left_fields: Vec<Field>) -> Result<Block> {
         let right: Vec<u32> = (0..self.right.rows as u32).filter(|&row| !self.right_matched[row as usize]).collect();
         let pairs = Pairs { left: vec![ABSENT; right.len()], right };
-        let mut block = self.gather(&Block::empty(left_fields), &pairs, self.wanted);
+        let mut block = self.gather(&Block::empty(left_fields), &pairs, self.wanted)?;
         for key in self.join.keys.iter().filter(|key| key.is_using) {
             if let Some(field) = as_field(&key.left)
                 && !key.right.columns().iter().any(|column| has(self.wanted, column))

@@ -128,11 +128,11 @@ impl<'a> Runner<'a> {
     fn emit(
         &self,
         rows: usize,
-        block: &dyn Fn(std::ops::Range<usize>) -> Block,
+        block: &dyn Fn(std::ops::Range<usize>) -> Result<Block>,
         sink: Sink,
     ) -> Result<ControlFlow<()>> {
         for start in (0..rows).step_by(self.block_rows) {
-            if sink(block(start..rows.min(start.saturating_add(self.block_rows))))?.is_break() {
+            if sink(block(start..rows.min(start.saturating_add(self.block_rows)))?)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }
@@ -140,7 +140,7 @@ impl<'a> Runner<'a> {
     }
 
     fn emit_block(&self, block: &Block, sink: Sink) -> Result<ControlFlow<()>> {
-        self.emit(block.rows, &|rows| block.slice(rows), sink)
+        self.emit(block.rows, &|rows| Ok(block.slice(rows)), sink)
     }
 }
 
@@ -213,19 +213,6 @@ fn evaluate_all<'a>(expressions: impl IntoIterator<Item = &'a Bound>, block: &Bl
 
 fn grouper_for(keys: &[Field]) -> data::group::Grouper {
     data::group::Grouper::new(&keys.iter().map(|key| key.ty.clone()).collect::<Vec<_>>())
-}
-
-/// The chosen rows, with the type's default for each that is [`ABSENT`].
-fn take_or_default(column: &Column, ty: &data::DataType, rows: &[u32]) -> Column {
-    if !rows.contains(&ABSENT) {
-        return column.take(rows);
-    }
-    let present: Vec<u32> = rows.iter().copied().filter(|&row| row != ABSENT).collect();
-    let taken = column.take(&present);
-    let mut positions = 1..;
-    let spread: Vec<u32> =
-        rows.iter().map(|&row| if row == ABSENT { 0 } else { positions.next().unwrap_or(0) }).collect();
-    Column::concat(&[Column::defaults(ty, 1), taken]).take(&spread)
 }
 
 const ABSENT: u32 = data::group::Grouper::ABSENT;

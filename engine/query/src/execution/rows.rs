@@ -3,11 +3,9 @@
 use std::ops::ControlFlow;
 
 use data::sort::compare_rows;
-use data::{Column, Field, Result, bail, with_fields};
+use data::{Block, Column, Field, Result, bail, with_fields};
 
-use super::{
-    ABSENT, Runner, Sink, Totals, check_held, column_of, columns_of, grouper_for, narrow, pass_on, take_or_default,
-};
+use super::{ABSENT, Runner, Sink, Totals, check_held, column_of, columns_of, grouper_for, narrow, pass_on};
 use crate::plan::{Flow, Slice, Sort, Step, has};
 
 impl Runner<'_> {
@@ -101,11 +99,13 @@ impl Runner<'_> {
             }
             let others = narrow(&block, &repeated);
             let piece = |range: std::ops::Range<usize>| {
-                let mut piece = others.take(&rows[range.clone()]);
+                let copies = others.columns.iter().map(|column| column.take_copies(&rows[range.clone()]));
+                let mut piece =
+                    Block { fields: others.fields.clone(), columns: copies.collect::<Result<_>>()?, rows: range.len() };
                 for (column, (_, item)) in columns.iter().zip(arrays).filter(|(_, (_, item))| has(wanted, item)) {
-                    piece.push(item.clone(), take_or_default(&column.items, &item.ty, &items[range.clone()]));
+                    piece.push(item.clone(), column.items.take_or_default(&item.ty, &items[range.clone()])?);
                 }
-                piece
+                Ok(piece)
             };
             self.emit(rows.len(), &piece, sink)
         })?;

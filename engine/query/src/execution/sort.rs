@@ -48,7 +48,7 @@ impl Runner<'_> {
             Some(order) => output.take(&order[rows]),
             None => output.slice(rows),
         };
-        self.emit(all.rows.min(limit), &block, sink).map(|_| totals)
+        self.emit(all.rows.min(limit), &|rows| Ok(block(rows)), sink).map(|_| totals)
     }
 
     /// A condition that every row passes if it does not sort after `last`, where comparing can tell.

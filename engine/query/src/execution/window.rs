@@ -8,7 +8,7 @@ use data::{BLOCK_ROWS, Block, Column, DataType, Field, Result, bail, not_modelle
 use expr::aggregate::{Aggregate, Groups};
 use expr::{Bound, WindowCall};
 
-use super::{ABSENT, Runner, Sink, Totals, evaluate_all, take_or_default};
+use super::{ABSENT, Runner, Sink, Totals, evaluate_all};
 use crate::plan::{Flow, has};
 
 /// The most rows that all the frames of one window function may have between them.
@@ -145,7 +145,7 @@ fn other_row(
     };
     let rows: Vec<u32> = places.map(source).collect();
     let choices: Vec<Column> = [values].into_iter().chain(defaults).collect();
-    Ok(take_or_default(&Column::concat(&choices), ty, &rows))
+    Column::concat(&choices).take_or_default(ty, &rows)
 }
 
 /// Each distinct frame is a group.

@@ -135,8 +135,15 @@ pub enum Work {
 }
 
 /// The units of SIM WAIT and their seconds, longest first.
-pub(crate) const WAIT_UNITS: [(&str, u64); 5] =
-    [("WEEK", 604_800), ("DAY", 86_400), ("HOUR", 3600), ("MINUTE", 60), ("SECOND", 1)];
+pub(crate) const WAIT_UNITS: [(&str, u64); 7] = [
+    ("YEAR", 365 * 86_400),
+    ("MONTH", 30 * 86_400),
+    ("WEEK", 604_800),
+    ("DAY", 86_400),
+    ("HOUR", 3600),
+    ("MINUTE", 60),
+    ("SECOND", 1),
+];
 
 /// Replicas are numbered 1 to 3; the parser refuses others.
 #[derive(Clone, Debug, PartialEq)]

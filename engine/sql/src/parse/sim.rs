@@ -49,7 +49,7 @@ impl Parser<'_, '_> {
         let (count, unit) = (self.unsigned()?, self.time_unit()?);
         let seconds = WAIT_UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit));
         seconds.map(|(_, seconds)| count.saturating_mul(*seconds)).ok_or_else(|| {
-            error!(SYNTAX_ERROR, "Syntax error: SIM WAIT counts in SECOND, MINUTE, HOUR, DAY or WEEK")
+            error!(SYNTAX_ERROR, "Syntax error: SIM WAIT counts in SECOND, MINUTE, HOUR, DAY, WEEK, MONTH or YEAR")
                 .at(self.since(start))
         })
     }

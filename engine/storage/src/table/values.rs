@@ -94,7 +94,10 @@ impl Columns {
             let gaps = given.and_then(|given| omitted.get(given)?.as_deref()).map(Column::selected_rows);
             let computed = match (default, given, gaps) {
                 (Some((DefaultKind::Alias, _)), ..) => continue,
-                (None, None, _) => Ok(blank(field, &block)),
+                (None, None, _) => {
+                    Column::defaults(&field.ty, 1).check_copies(block.rows)?;
+                    Ok(blank(field, &block))
+                }
                 (Some(_), None, _) => self.compute_default(field, &block, context),
                 (Some(_), Some(given), Some(gaps)) if !gaps.is_empty() => self
                     .compute_default(field, &block.take(&gaps), context)

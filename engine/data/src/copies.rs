@@ -1,0 +1,47 @@
+//! Taking rows that may repeat, as joins and array functions do: a small column can ask for a huge one.
+
+use std::ops::Range;
+
+use crate::group::Grouper;
+use crate::{Column, DataType, Result, check_text_size};
+
+impl Column {
+    /// The chosen rows, with the type's default for each that is [`Grouper::ABSENT`].
+    pub fn take_or_default(&self, ty: &DataType, rows: &[u32]) -> Result<Column> {
+        if !rows.contains(&Grouper::ABSENT) {
+            return self.take_copies(rows);
+        }
+        let present: Vec<u32> = rows.iter().copied().filter(|&row| row != Grouper::ABSENT).collect();
+        let mut positions = 1..;
+        let spread = rows.iter().map(|&row| if row == Grouper::ABSENT { 0 } else { positions.next().unwrap_or(0) });
+        Column::concat(&[Column::defaults(ty, 1), self.take_copies(&present)?]).take_copies(&Vec::from_iter(spread))
+    }
+
+    /// [`take`](Self::take), unless the result would be too large.
+    pub fn take_copies(&self, rows: &[u32]) -> Result<Column> {
+        if self.check_copies(rows.len()).is_err() {
+            let sizes = rows.iter().map(|&row| self.varying_bytes(row as usize..row as usize + 1));
+            check_text_size(sizes.fold(0, u64::saturating_add))?;
+        }
+        Ok(self.take(rows))
+    }
+
+    /// Refuses if that many copies of the whole column would be too large.
+    pub fn check_copies(&self, copies: usize) -> Result<()> {
+        check_text_size(self.varying_bytes(0..self.len()).saturating_mul(copies as u64))
+    }
+
+    /// Of strings and array items, which alone can make one row large.
+    fn varying_bytes(&self, rows: Range<usize>) -> u64 {
+        match self {
+            Column::Strings(strings) => (strings.offsets[rows.end] - strings.offsets[rows.start]).into(),
+            Column::Nullable { values, .. } => values.varying_bytes(rows),
+            Column::Tuples { elements, .. } => elements.iter().map(|element| element.varying_bytes(rows.clone())).sum(),
+            Column::Arrays(arrays) => {
+                let items = arrays.offsets[rows.start] as usize..arrays.offsets[rows.end] as usize;
+                8 * items.len() as u64 + arrays.items.varying_bytes(items)
+            }
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Past a limit a statement is refused, the refusal names the limit, and the session is as it was.
+
+use cluster::{Profile, World};
+use partscope_tests::with_big_stack;
+use session::run_script;
+
+const SETUP: &str = "CREATE TABLE t (id UInt64) ENGINE = MergeTree ORDER BY id; INSERT INTO t VALUES (1), (2), (3);";
+const STATE: &str = "SELECT count(), groupUniqArray(_part), now() FROM t";
+
+fn printed(world: &mut World, script: &str) -> String {
+    let (out, result) = run_script(world, script);
+    result.unwrap_or_else(|error| panic!("{error}"));
+    String::from_utf8(out).unwrap()
+}
+
+fn assert_refused(preparation: &str, statement: &str, limit: &str) {
+    with_big_stack(|| {
+        let mut world = World::new(Profile::Local);
+        printed(&mut world, &format!("{SETUP} {preparation}"));
+        let before = printed(&mut world, STATE);
+        let error = run_script(&mut world, statement).1.expect_err("past a limit");
+        assert!(error.to_string().contains(limit), "{error}");
+        assert_eq!(printed(&mut world, STATE), before);
+    });
+}
+
+fn assert_answers(statement: &str, expected: &str) {
+    with_big_stack(|| assert_eq!(printed(&mut World::new(Profile::Local), &format!("{SETUP} {statement}")), expected));
+}
+
+fn joined(count: usize, separator: &str, term: impl Fn(usize) -> String) -> String {
+    (0..count).map(term).collect::<Vec<_>>().join(separator)
+}
+
+#[test]
+fn deep_nesting() {
+    assert_refused("", &format!("SELECT {}1{}", "(".repeat(50_000), ")".repeat(50_000)), "TOO_DEEP_RECURSION");
+    assert_refused("", &format!("SELECT {}", joined(50_000, "+", |_| "1".into())), "TOO_DEEP");
+}
+
+#[test]
+fn a_statement_over_max_query_size() {
+    assert_refused("", &format!("SELECT 1 IN ({})", joined(60_000, ", ", |id| id.to_string())), "max_query_size");
+}
+
+#[test]
+fn a_trillion_rows() {
+    assert_refused("", "INSERT INTO t SELECT number FROM numbers(1000000000000)", "1000000000");
+}
+
+#[test]
+fn huge_strings_and_arrays() {
+    assert_refused("", "SELECT repeat('a', 1000000) FROM numbers(100000)", "MiB");
+    assert_refused("", "SELECT range(1000000000000)", "ARGUMENT_OUT_OF_BOUND");
+    assert_refused("", "SELECT arrayWithConstant(1000000, range(1000000))", "MiB");
+    let long = "(SELECT materialize(repeat('x', 1000000)) AS s)";
+    assert_refused("", &format!("SELECT s, arrayJoin(range(60000)) FROM {long}"), "MiB");
+    assert_refused("", &format!("SELECT s FROM {long} AS a, numbers(60000) AS b"), "MiB");
+    let wide = "SET allow_suspicious_fixed_string_types = 1; CREATE TABLE f (a FixedString(16000000), b UInt8) ENGINE = Memory";
+    assert_refused(wide, "INSERT INTO f (b) SELECT 1 FROM numbers(60000)", "MiB");
+}
+
+#[test]
+fn a_runaway_join() {
+    assert_refused("", "SELECT sum(a.number) FROM numbers(1000000) AS a, numbers(1000000) AS b", "join");
+}
+
+#[test]
+fn cycles() {
+    assert_refused("", "SELECT a + 1 AS b, b + 1 AS a", "UNKNOWN_IDENTIFIER");
+    let views = "CREATE VIEW a AS SELECT * FROM t; CREATE VIEW b AS SELECT * FROM a; CREATE OR REPLACE VIEW a AS SELECT * FROM b";
+    assert_refused(views, "SELECT * FROM a", "deep");
+    assert_refused("CREATE MATERIALIZED VIEW echo TO t AS SELECT * FROM t", "INSERT INTO t VALUES (4)", "circle");
+}
+
+#[test]
+fn a_wait_of_a_thousand_years() {
+    assert_refused("", "SIM WAIT 1000 YEAR", "2106");
+}
+
+#[test]
+fn long_lists_and_chains_simply_work() {
+    assert_answers(
+        &format!("SELECT count() FROM t WHERE id IN ({})", joined(4_000, ", ", |id| (id + 2).to_string())),
+        "2\n",
+    );
+    assert_answers(
+        &format!("SELECT count() FROM t WHERE {}", joined(3_000, " OR ", |id| format!("id = {}", id + 3))),
+        "1\n",
+    );
+}
