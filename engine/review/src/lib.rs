@@ -9,6 +9,7 @@ mod better_plan;
 mod case;
 mod cost;
 pub mod estimate;
+mod frame;
 mod hazards;
 mod hits;
 mod import;

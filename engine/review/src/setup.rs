@@ -36,7 +36,7 @@ impl Setup {
             let plain = data::text::unescape(script.as_bytes(), None);
             return Setup::run(&String::from_utf8_lossy(&plain)).map_err(|problem| Problem { span: None, ..problem });
         }
-        Setup::run(script)
+        Setup::run(&crate::frame::without_frame(script))
     }
 
     fn run(script: &str) -> Result<Setup> {
