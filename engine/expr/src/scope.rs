@@ -86,12 +86,15 @@ impl Bound {
                 context,
             )
         };
+        let of_items = |name: &str| {
+            Bound::defined(&format!("arrayMap(item -> item.`{name}`, a)"), std::slice::from_ref(self), context).ok()
+        };
         match (self.ty.plain(), name) {
             (DataType::Nullable(_), "null") => call("isNull"),
             (DataType::Array(_) | DataType::Map(..), "size0") => call("length"),
-            (DataType::Array(item), "null") if item.is_nullable() => {
-                Bound::defined("arrayMap(item -> isNull(item), a)", std::slice::from_ref(self), context).ok()
-            }
+            (DataType::Array(item), "null") if item.is_nullable() => of_items("null"),
+            (DataType::Array(_), "size1") => of_items("size0"),
+            (DataType::Array(_), "size2") => of_items("size1"),
             (DataType::Map(..), "keys") => call("mapKeys"),
             (DataType::Map(..), "values") => call("mapValues"),
             (DataType::Tuple(_) | DataType::Array(_), _) => element().ok(),

@@ -21,7 +21,6 @@ CREATE DATABASE d ENGINE = Replicated('/d', 's', 'r');
 CREATE TABLE t (a Int8) ENGINE = MergeTree ORDER BY a DESC;
 CREATE TABLE t (a Int8, b Int8) ENGINE = MergeTree ORDER BY (a, b DESC);
 CREATE TABLE t (a Int8 STATISTICS(tdigest)) ENGINE = MergeTree ORDER BY a;
-CREATE TABLE t (j JSON(max_dynamic_paths = 1, SKIP a.b)) ENGINE = Memory;
 CREATE TABLE t (a String, INDEX i a TYPE text(tokenizer = 'default')) ENGINE = MergeTree ORDER BY a;
 CREATE TABLE t (a Int8) ENGINE = MergeTree ORDER BY a SETTINGS disk = disk(type = 'local');
 CREATE TABLE t AS numbers(1);

@@ -202,7 +202,7 @@ impl Run<'_> {
         self.mutate(&id, vec![command], "lightweight_deletes_sync")
     }
 
-    /// The lightweight UPDATE needs two table settings that are not modelled, so it can only fail as without them.
+    /// The lightweight UPDATE needs two table settings. Without them it fails, and with them it is not modelled.
     pub(super) fn update(&self, name: &TableName) -> Result<()> {
         let id = self.world.existing(name)?;
         let settings = self.world.tables[&id].merge_tree().map(|table| &table.schema.settings);

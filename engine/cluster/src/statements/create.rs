@@ -37,6 +37,7 @@ impl Run<'_> {
         let mut create =
             Create { if_exists: IfExists::Fail, like: None, clone: false, populate: false, ..written.clone() };
         self.complete_definition(&mut create, written.like.as_ref())?;
+        expand_macros(&mut create.definition, &id);
         self.world.remove_table(&id);
 
         let query = create.query.clone();
@@ -231,6 +232,18 @@ impl Run<'_> {
             Some(SourceKind::Subquery(query)) => self.leftmost_table(query),
             None => Ok(None),
             Some(_) => Err(not_modelled!("a materialized view whose first table is a CTE or a table function")),
+        }
+    }
+}
+
+/// ClickHouse stores a Keeper path with these two filled in, so that RENAME cannot move it.
+fn expand_macros(definition: &mut Definition, id: &TableId) {
+    for argument in
+        definition.engine.iter_mut().filter(|engine| Schema::handles(&engine.name)).flat_map(|it| &mut it.arguments)
+    {
+        if let ast::ExprKind::Literal(ast::Literal::String(path)) = &mut argument.kind {
+            *path =
+                String::from_utf8_lossy(path).replace("{database}", &id.database).replace("{table}", &id.name).into();
         }
     }
 }

@@ -50,6 +50,16 @@ pub(crate) fn is_built_in(database: &str) -> bool {
 impl<'a> Snapshot<'a> {
     pub(crate) fn system_table(&self, id: &TableId) -> Result<Relation> {
         let full_name = format!("{}.{}", id.database, id.name);
+        let persists_blocks = |table: &MergeTree| {
+            ["enable_block_number_column", "enable_block_offset_column"]
+                .iter()
+                .any(|name| table.schema.settings.flag(name))
+        };
+        if matches!(&*full_name, "sim.files" | "system.parts_columns")
+            && self.merge_trees().any(|(_, table)| persists_blocks(table))
+        {
+            return Err(not_modelled!("{id} beside a table that stores _block_number or _block_offset"));
+        }
         match SYSTEM_TABLES.iter().find(|(name, _)| *name == full_name) {
             Some((_, build)) => {
                 let Built { block, unmodelled } = build(self);

@@ -3,6 +3,8 @@
 use data::{Arrange, DataType, Field, Value};
 use query::TableId;
 use storage::part::Content;
+use storage::part::ttl::TtlRange;
+use storage::table::TtlEffect;
 use storage::{File, Format, Part};
 
 use super::{Built, Listing, default_expression, default_kind, strings};
@@ -23,6 +25,10 @@ impl Listed<'_> {
 
     fn bytes(&self, counts: impl Fn(&Content) -> bool) -> u64 {
         self.sum(counts, |file| file.bytes)
+    }
+
+    fn delete_ttl(&self) -> Option<&TtlRange> {
+        self.part.ttl_ranges.iter().find(|range| matches!(range.ttl.effect, TtlEffect::Delete { filter: None }))
     }
 
     /// The least or greatest value in the part of the partition key's one column of such a type, or else 0.
@@ -111,13 +117,15 @@ impl<'a> Snapshot<'a> {
             .count("secondary_indices_compressed_bytes", |row| row.bytes(|content| matches!(content, Content::SkipIndex(_))))
             .flag("is_frozen", is_frozen)
             .texts("projections", |row| strings(row.part.projections.keys()))
+            .time("delete_ttl_info_min", |row| row.delete_ttl().map_or(0, |range| range.first))
+            .time("delete_ttl_info_max", |row| row.delete_ttl().map_or(0, |range| range.last))
             .flag("visible", |row| row.outdated.is_none())
             .flag("has_lightweight_delete", |row| row.part.has_lightweight_delete())
             .lacking(
                 "uuid refcount primary_key_bytes_in_memory primary_key_bytes_in_memory_allocated path marks_size
                 primary_key_size secondary_indices_uncompressed_bytes secondary_indices_marks_bytes
                 index_granularity_bytes_in_memory index_granularity_bytes_in_memory_allocated hash_of_all_files
-                hash_of_uncompressed_files uncompressed_hash_of_compressed_files delete_ttl_info_min delete_ttl_info_max
+                hash_of_uncompressed_files uncompressed_hash_of_compressed_files
                 move_ttl_info recompression_ttl_info group_by_ttl_info rows_where_ttl_info default_compression_codec
                 creation_tid removal_tid_lock removal_tid creation_csn removal_csn last_removal_attempt_time removal_state",
             )

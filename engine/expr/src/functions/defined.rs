@@ -19,6 +19,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
     defined!("mapContainsKeyLike", "ms", "arrayExists(key -> key LIKE b, a.keys)"),
     defined!("mapContainsValue", "m*", "has(a.values, b)"),
     defined!("mapContainsValueLike", "ms", "arrayExists(value -> value LIKE b, a.values)"),
+    defined!(
+        "mapUpdate",
+        "mm",
+        "mapFromArrays(arrayConcat(arrayFilter(key -> NOT has(b.keys, key), a.keys), b.keys),
+            arrayConcat(arrayFilter((value, key) -> NOT has(b.keys, key), a.values, a.keys), b.values))"
+    ),
     defined!("max2", "ii", "greatest(toFloat64(a), toFloat64(b))"),
     defined!("min2", "ii", "least(toFloat64(a), toFloat64(b))"),
     defined!("monthName", "t", "formatDateTime(a, '%M')"),

@@ -85,9 +85,12 @@ impl<'a> SelectScope<'a> {
             }
             _ => true,
         };
+        let only_counts =
+            select.group_by.is_none() && select.columns.iter().all(|it| it.arguments_of("count").is_some());
+        let shows_order = select.order_by.is_empty() && !only_counts;
         let algorithm_matters = match algorithm {
             Some("hash" | "parallel_hash" | "default" | "auto") => false,
-            Some(_) => !is_all || select.order_by.is_empty() || !select.joins.iter().all(is_plain_equality),
+            Some(_) => !is_all || shows_order || !select.joins.iter().all(is_plain_equality),
             None => true,
         };
         let changes = [

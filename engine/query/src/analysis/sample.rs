@@ -22,7 +22,11 @@ impl Opened {
         let (size, offset) = (sample.size, sample.offset.unwrap_or(Ratio { numerator: 0, denominator: 1 }));
         let [size_over, size_under, offset_over, offset_under] =
             [size.numerator, size.denominator, offset.numerator, offset.denominator].map(u128::from);
-        if size_over == 0 || size_over == size_under {
+        // Asked for more rows than the table's granules could hold, ClickHouse reads them all.
+        let granules: u128 = scan.parts.iter().map(|part| part.marks() as u128).sum();
+        let is_everything =
+            size_over > size_under * granules.max(1) * u128::from(scan.schema.settings.number("index_granularity"));
+        if size_over == 0 || size_over == size_under || is_everything {
             if offset_over != 0 {
                 bail!(ARGUMENT_OUT_OF_BOUND, "OFFSET needs a SAMPLE that is only part of the table");
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use data::{Arrange, Block, Column, DataType, Field, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, Context, Scope};
-use sql::ast::{self, SourceKind};
+use sql::ast::{self, DefaultKind, SourceKind};
 use storage::{Columns, MergeRule};
 
 use super::scope::{Outer, SelectScope, find_column};
@@ -279,25 +279,22 @@ impl Planner<'_> {
 pub fn stored_table_columns(columns: &Columns, context: &Context) -> Vec<TableColumn> {
     let mut scope = ColumnScope { aliases: &columns.aliases, ..ColumnScope::new(context, &columns.stored) };
     let column = |field: &Field| {
-        if has(&columns.ordinary, field) {
-            Some(TableColumn::of(field, ColumnKind::Ordinary))
-        } else if has(&columns.stored, field) {
-            Some(TableColumn::of(field, ColumnKind::Materialized))
-        } else if let Err(refusal) = columns.check_modelled(&field.name) {
-            let kind = if columns.default_of(&field.name).is_none_or(|(kind, _)| *kind == ast::DefaultKind::Default) {
-                ColumnKind::Ordinary
-            } else {
-                ColumnKind::Materialized
-            };
-            Some(TableColumn::new(field.name.clone(), Err(refusal), kind))
-        } else if columns.aliases.iter().any(|(alias, _)| alias.name == field.name) {
-            let value = scope.name(&[field.name.to_string()]).map_err(data::Error::unplaced);
-            Some(TableColumn::new(field.name.clone(), value, ColumnKind::Alias))
-        } else {
-            None
-        }
+        let (value, kind) = match (columns.check_modelled(&field.name), columns.default_of(&field.name)) {
+            (_, Some((DefaultKind::Ephemeral, _))) => {
+                let error = error!(NO_SUCH_COLUMN_IN_TABLE, "Column {} is EPHEMERAL, so it cannot be read", field.name);
+                (Err(error), ColumnKind::Virtual)
+            }
+            (_, Some((DefaultKind::Alias, _))) => {
+                (scope.name(&[field.name.to_string()]).map_err(data::Error::unplaced), ColumnKind::Alias)
+            }
+            (typed, Some((DefaultKind::Materialized, _))) => {
+                (typed.map(|()| Bound::column(field)), ColumnKind::Materialized)
+            }
+            (typed, _) => (typed.map(|()| Bound::column(field)), ColumnKind::Ordinary),
+        };
+        TableColumn::new(field.name.clone(), value, kind)
     };
-    let mut all: Vec<_> = columns.all.iter().filter_map(column).collect();
+    let mut all: Vec<_> = columns.all.iter().map(column).collect();
     all.arrange_by_key(|column| column.kind == ColumnKind::Alias);
     all
 }

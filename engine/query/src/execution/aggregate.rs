@@ -1,7 +1,7 @@
 //! GROUP BY, and the rows that WITH TOTALS, ROLLUP and CUBE add.
 
 use data::sort::{Direction, permutation};
-use data::{Block, Column, Field, Result, with_fields};
+use data::{Block, Column, Field, Result, bail, not_modelled, with_fields};
 use expr::aggregate::{Accumulator, Groups};
 use expr::{AggregateCall, Bound};
 use sql::ast::Subtotals;
@@ -48,6 +48,13 @@ impl Runner<'_> {
         })?;
         if self.dry_run.is_some() {
             return Ok(None);
+        }
+        let most_groups = self.context.settings.number("max_rows_to_group_by");
+        if most_groups > 0 && grouper.groups() as u64 > most_groups {
+            if self.context.settings.text("group_by_overflow_mode") != "throw" {
+                return Err(not_modelled!("which groups group_by_overflow_mode keeps"));
+            }
+            bail!(TOO_MANY_ROWS, "GROUP BY has {} groups, and max_rows_to_group_by is {most_groups}", grouper.groups());
         }
         has_rows |= runner.counted.get() > 0;
 

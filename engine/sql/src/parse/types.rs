@@ -17,7 +17,11 @@ impl Parser<'_, '_> {
             None => self.name()?,
         };
         if self.is("(") && ["JSON", "Dynamic"].iter().any(|family| name.eq_ignore_ascii_case(family)) {
-            return Err(self.unsupported(&format!("the data type {name}")));
+            let text = self.bracketed(Self::unparsed)?;
+            return Ok(TypeName {
+                name,
+                arguments: vec![TypeArgument::Type(TypeName { name: text, arguments: Vec::new() })],
+            });
         }
         let mut arguments = Vec::new();
         if self.eat("(") {
@@ -38,6 +42,16 @@ impl Parser<'_, '_> {
             }
         }
         Ok(TypeName { name, arguments })
+    }
+
+    /// The text up to the bracket that closes the arguments of a type that is not modelled.
+    fn unparsed(&mut self) -> Result<String> {
+        let (start, mut depth) = (self.start(), 0);
+        while !self.at_end() && (depth > 0 || !self.is(")")) {
+            depth += i32::from(self.is("(")) - i32::from(self.is(")"));
+            self.skip(1);
+        }
+        Ok(self.state.text[start..self.start()].trim_end().into())
     }
 
     /// A name of several words: `DOUBLE PRECISION`, `NATIONAL CHARACTER LARGE OBJECT`.

@@ -108,7 +108,7 @@ fn token_filter(arguments: &[u64]) -> Result<Kind> {
     let [ref ngram @ .., bytes, hashes, seed] = *arguments else {
         bail!(BAD_ARGUMENTS, "All parameters of a token or n-gram index must be unsigned integers");
     };
-    if bytes == 0 || hashes == 0 {
+    if bytes == 0 || hashes == 0 || ngram == [0] {
         bail!(BAD_ARGUMENTS, "The size of a bloom filter, and its number of hash functions, cannot be zero");
     }
     if bytes > 1 << 30 {
@@ -118,9 +118,7 @@ fn token_filter(arguments: &[u64]) -> Result<Kind> {
         || hashes > MOST_HASHES
         || ngram.iter().any(|length| !(1..=LARGEST_FILTER).contains(length))
     {
-        return Err(not_modelled!(
-            "a bloom filter of over {LARGEST_FILTER} bytes, {MOST_HASHES} hash functions, or empty n-grams"
-        ));
+        return Err(not_modelled!("a bloom filter of over {LARGEST_FILTER} bytes or {MOST_HASHES} hash functions"));
     }
     let ngram = ngram.first().map(|&length| length as usize);
     Ok(Kind::Bloom(Recipe::Tokens { ngram, bytes: bytes as usize, hashes: hashes as usize, seed }))

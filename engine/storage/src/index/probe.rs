@@ -161,6 +161,7 @@ impl Probes<'_> {
             match self.column(side) {
                 Some(_) if matches!(side.ty.base(), DataType::Array(_)) => None,
                 Some(column) => any_member(column),
+                None if matches!(self.recipe, Recipe::Tokens { .. }) => None,
                 None => self.map_element(side, members, &any_member),
             }
         });

@@ -70,6 +70,7 @@ impl Schema {
             }
         }
         engine::check_columns(&schema)?;
+        super::key::check_new_indexes(&schema, &self.definition.indexes, context)?;
         for command in &applied {
             if let AlterCommand::RenameColumn { from, .. } = command
                 && let Some(projection) =

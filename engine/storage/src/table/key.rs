@@ -3,7 +3,7 @@
 use data::{Block, Column, DataType, Field, Result, bail, error, not_modelled};
 use expr::functions::find_nondeterministic;
 use expr::{Bound, ColumnScope, Context};
-use sql::ast::Expr;
+use sql::ast::{Expr, IndexDefinition};
 
 use super::columns::{bind_row_expression, contains_type};
 use super::names::{find_array_join, find_subquery};
@@ -41,6 +41,10 @@ impl Key {
         self.columns().iter().any(|field| &*field.name == column)
     }
 
+    fn repeats(&self) -> bool {
+        (1..self.bound.len()).any(|position| self.bound[..position].contains(&self.bound[position]))
+    }
+
     pub fn types(&self) -> Vec<DataType> {
         self.bound.iter().map(|expression| expression.ty.clone()).collect()
     }
@@ -70,11 +74,10 @@ pub fn bind_keys(schema: &mut Schema, context: &Context) -> Result<()> {
     if !sorting_key.bound.starts_with(&primary_key.bound) {
         bail!(BAD_ARGUMENTS, "Primary key must be a prefix of the sorting key");
     }
-    if (1..primary_key.bound.len()).any(|position| primary_key.bound[..position].contains(&primary_key.bound[position]))
-    {
+    if primary_key.repeats() {
         bail!(BAD_ARGUMENTS, "Primary key contains duplicate columns");
     }
-    if (1..sorting_key.bound.len()).any(|position| sorting_key.bound[..position].contains(&sorting_key.bound[position]))
+    if sorting_key.repeats()
         && !schema.settings.flag("allow_suspicious_indices")
         && !context.settings.flag("allow_suspicious_indices")
     {
@@ -141,6 +144,19 @@ fn bind_key(role: &str, written: Vec<Expr>, schema: &Schema, context: &Context) 
     };
     let bound = written.iter().map(|expr| bind(expr).map_err(|error| error.at(expr.span))).collect::<Result<_>>()?;
     Ok(Key { written, bound })
+}
+
+/// The refusal that `allow_suspicious_indices` lifts, for the indexes that `before` lacks.
+pub fn check_new_indexes(schema: &Schema, before: &[IndexDefinition], context: &Context) -> Result<()> {
+    let is_allowed =
+        schema.settings.flag("allow_suspicious_indices") || context.settings.flag("allow_suspicious_indices");
+    let mut new = schema.skip_indexes.iter().filter(|index| before.iter().all(|old| old.name != index.definition.name));
+    match new.find(|index| index.key.repeats()).filter(|_| !is_allowed) {
+        Some(index) => {
+            bail!(BAD_ARGUMENTS, "Index {} repeats an expression. See allow_suspicious_indices", index.definition.name)
+        }
+        None => Ok(()),
+    }
 }
 
 /// The refusal that `allow_suspicious_primary_key` lifts.

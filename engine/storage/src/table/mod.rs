@@ -86,6 +86,7 @@ impl Schema {
         engine::check_columns(&schema)?;
         projection::check_engine(&schema)?;
         key::check_suspicious(&schema, context)?;
+        key::check_new_indexes(&schema, &[], context)?;
         schema.ttls.iter().try_for_each(|ttl| ttl.check_suspicious(&schema.columns, context))?;
         schema.identify_columns(BTreeMap::new(), 0);
         Ok(schema)

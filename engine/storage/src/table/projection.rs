@@ -45,6 +45,10 @@ impl Projection {
                 _ => read.push(bind(expr)?),
             }
         }
+        let keys = definition.order_by.iter().map(|item| &item.expr).chain(&definition.group_by);
+        if let Some(call) = keys.filter_map(expr::functions::find_nondeterministic).next() {
+            bail!(BAD_ARGUMENTS, "A projection's key must be deterministic, but has {call}");
+        }
         let selected = |key| by_position(key, &definition.columns).unwrap_or(key);
         let bound = definition.group_by.iter().map(selected).map(bind).collect::<Result<Vec<_>>>()?;
         let mut calls = Vec::new();
