@@ -19,6 +19,7 @@ SELECT i % -4, i % 4, has(ints, u), hasAny(gaps, [0]), has([s], ns), multiSearch
 SELECT hasAny(ints, [big]) FROM t; -- { serverError NO_COMMON_TYPE }
 SELECT replaceRegexpOne(s, 'a', '[\\0]'), replaceRegexpOne(s, '^a', '[\\0]'), toUInt8OrNull(fs) FROM t;
 SELECT tokens(fs), toDecimal32OrNull(fs, 2) FROM t;
+SELECT toDecimal32('1.2.3', 2), toLowCardinality(-0.0);
 SELECT hex(toIPv4('0.0.1.1')), toDayOfYear(toDate32('2299-12-31')), formatReadableQuantity(1e62);
 SELECT toTypeName(JSONHas(toLowCardinality(s), 'a')) FROM t LIMIT 1;
 SELECT substring(s, 0) FROM t; -- { serverError ZERO_ARRAY_OR_TUPLE_INDEX }

@@ -4,3 +4,9 @@ INSERT INTO t VALUES (0, 0), (5, 0);
 INSERT INTO t VALUES (0, 0), (18446744073709551615, 0);
 EXPLAIN ESTIMATE SELECT * FROM t WHERE -k = 2;
 ALTER TABLE t MODIFY COLUMN v Int64; -- { serverError ALTER_OF_COLUMN_IS_FORBIDDEN }
+
+-- NOT match prunes by the pattern's prefix alone, and so loses rows.
+CREATE TABLE words (s String) ENGINE = MergeTree ORDER BY s;
+INSERT INTO words VALUES ('ab'), ('ad');
+SELECT groupArray(s) FROM words WHERE NOT match(s, '^a.*c');
+SELECT groupArray(s) FROM words WHERE NOT match(materialize(s) || '', '^a.*c');

@@ -142,7 +142,11 @@ impl<'a> Reader<'a> {
         let precision = if self.source == Source::Format { precision } else { layout_digits };
         let negative = self.is_negative();
         let whole = self.digits();
-        let fraction = if self.eat(b'.') { self.digits() } else { &[] };
+        // ClickHouse passes over any further points.
+        let (fraction, rest) =
+            self.rest.split_at(self.rest.iter().take_while(|byte| matches!(byte, b'.' | b'0'..=b'9')).count());
+        let fraction = fraction.iter().filter(|&&byte| byte != b'.');
+        self.rest = rest;
         let mut exponent = 0;
         if self.eat_word("e") {
             let (negative, digits) = (self.is_negative(), self.digits());

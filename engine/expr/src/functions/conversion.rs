@@ -47,8 +47,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
         or_default(call, ty, used)
     })
     .sees_nulls(),
-    function("toLowCardinality", 1..=1, |call| Kernel::relabel(types::low_cardinality(call.types[0].plain().clone())?))
-        .sees_types(),
+    function("toLowCardinality", 1..=1, |call| {
+        let ty = types::low_cardinality(call.types[0].plain().clone())?;
+        if !ty.base().is_float() {
+            return Kernel::relabel(ty);
+        }
+        // The dictionary takes -0 for its default, 0.
+        let sum = call.composed(|value| {
+            call.call("plus", &[&value[0], &Bound::constant(DataType::UInt8, 0u8.into())])?.cast(ty.plain())
+        })?;
+        Ok(Kernel { ty, ..sum })
+    })
+    .sees_types(),
     function("toTypeName", 1..=1, |call| {
         let ty = &call.types[0];
         let name =

@@ -170,8 +170,10 @@ fn reverse(call: &Signature) -> Result<Kernel> {
     let kernel = transform(call, move |text, out| {
         if by_bytes {
             out.extend(text.iter().rev())
-        } else {
+        } else if str::from_utf8(text).is_ok() {
             out.extend(characters(text).rev().flatten())
+        } else {
+            return Err(data::not_modelled!("reverseUTF8 of text that is not UTF-8"));
         }
         Ok(())
     })?;

@@ -124,8 +124,9 @@ impl KeyTests<'_> {
         let interval = if is_pattern {
             let Value::String(text) = value else { return None };
             let (prefix, is_whole) = pattern::fixed_prefix(atom.function, &text);
+            // Under NOT, ClickHouse 25.8 takes a regular expression for its prefix alone, and so can lose rows.
             relaxed = !is_whole;
-            prefix_interval(prefix).filter(|_| inside || is_whole)?
+            prefix_interval(prefix).filter(|_| inside || is_whole || atom.function == "match")?
         } else {
             // Of a converted constant, `x > c` tells only that `f(x) >= f(c)`.
             let end = Point::At(value).end(relaxed || atom.function.to_lowercase().ends_with("equals"));
@@ -135,7 +136,7 @@ impl KeyTests<'_> {
                 _ => Interval::point(&end.point),
             }
         };
-        let relaxed = relaxed && (inside || is_pattern);
+        let relaxed = relaxed && inside;
         let shape = Shape::Range(interval, ty);
         Some(Logic::Atom(KeyTest { operands: vec![operand], shape, inside, relaxed, negated: atom.negated }))
     }

@@ -62,7 +62,13 @@ impl Schema {
         }
         let columns = Columns::resolve(&definition.columns, context)?;
         columns.check_suspicious(&self.columns, context)?;
-        let mut schema = Schema::build(definition, columns.clone(), context).map_err(|error| columns.excuse(error))?;
+        let built = Schema::build(definition, columns.clone(), context);
+        // A change of type that is forbidden is reported before whatever it would break.
+        for new in columns.stored.iter().filter(|_| built.is_err()) {
+            let old = self.columns.stored_field(&new.name).filter(|old| !is_same_type(&old.ty, &new.ty));
+            old.map_or(Ok(()), |old| self.check_conversion(old, &new.ty))?;
+        }
+        let mut schema = built.map_err(|error| columns.excuse(error))?;
         schema.identify_columns(ids, self.next_column_id);
         for new in schema.columns.stored.iter().filter(|new| schema.column_id(&new.name) == self.column_id(&new.name)) {
             if let Some(old) = self.columns.stored_field(&new.name).filter(|old| !is_same_type(&old.ty, &new.ty)) {
