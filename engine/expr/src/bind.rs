@@ -108,7 +108,7 @@ fn bind_call(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
             }
         }
         // ClickHouse finds these faults only in running a function, and may know the answer without doing so.
-        ("isNull" | "isNotNull", arguments) => bind_all(arguments, scope).map_err(|error| match error.code {
+        (_, arguments) if may_ignore(name, arguments) => bind_all(arguments, scope).map_err(|error| match error.code {
             Code::ZERO_ARRAY_OR_TUPLE_INDEX | Code::ILLEGAL_COLUMN => {
                 not_modelled!("{name} of what fails: {}", error.message)
             }
@@ -128,6 +128,12 @@ fn bind_call(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
         Code::NO_COMMON_TYPE => Bound::call(name, retyped, scope.context()).map_err(|_| error),
         _ => Err(error),
     })
+}
+
+/// Whether the function's value can be plain without that of some argument.
+fn may_ignore(name: &str, arguments: &[ast::Expr]) -> bool {
+    let has_literal = || arguments.iter().any(|argument| matches!(argument.kind, ExprKind::Literal(_)));
+    matches!(name, "isNull" | "isNotNull") || (matches!(name, "and" | "or") && has_literal())
 }
 
 /// A literal, an array of them, or an alias of either.

@@ -103,6 +103,9 @@ pub fn merge_parts(
     }
     // A merge never brings data back to a warmer volume.
     let disk = sources.iter().map(|part| part.disk).max().unwrap_or(Disk::Default);
+    // DEDUPLICATE takes the min-max index from the rows, not from the sources.
+    let unbounded = |source: &Arc<Part>| Arc::new(Part { minmax: Vec::new(), ..Part::clone(source) });
+    let sources = if options.deduplicate.is_some() { &sources.iter().map(unbounded).collect::<Vec<_>>() } else { sources };
     Ok((write_merged(schema, rows, name, sources, disk, file_ids, context)?, fates))
 }
 

@@ -1,10 +1,10 @@
 //! Mutating one part: first its rows, command by command, then its files, as the plan says.
 
-use data::{Arrange, Block, Buffer, Error, Field, Result, not_modelled};
+use data::{Arrange, Block, Buffer, DataType, Error, Field, Result, not_modelled};
 use expr::{Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Element};
 
-use super::command::{row_exists, scope_of};
+use super::command::{assignments_of, row_exists, scope_of};
 use super::rows::Mutator;
 use super::{Plan, plan};
 use crate::merge::Fates;
@@ -104,7 +104,7 @@ fn has_work(schema: &Schema, part: &Part, command: &AlterCommand) -> bool {
             // A column that only becomes Nullable is converted whenever it is read.
             let old = part.position_of(schema, &column.name).map(|position| &part.data.fields[position].ty);
             let new = schema.columns.stored_field(&column.name).map(|field| &field.ty);
-            old.zip(new).is_none_or(|(old, new)| old == new || old.nullable() != *new || old != old.plain())
+            old.zip(new).is_none_or(|(old, new)| old == new || old.nullable() != *new || matches!(old, DataType::LowCardinality(_)))
         }
         _ => true,
     }
@@ -121,10 +121,13 @@ fn write(
     let Mutator { schema, source, context, .. } = *mutator;
 
     // A column that the part lacks is written only if the mutation computes it, or passes every row through.
+    // Beside an UPDATE that rebuilds an index, even a DELETE does not.
+    let is_indexed = |(name, _): &(String, _)| schema.skip_indexes.iter().any(|index| index.key.reads(name));
+    let fills_in = plan.deletes_rows && (starts_afresh || !commands.iter().flat_map(assignments_of).any(is_indexed));
     let mask = row_exists();
     let fields = || schema.columns.stored.iter().chain(mutator.has(ROW_EXISTS).then_some(&mask));
     let is_written =
-        |field: &&Field| plan.deletes_rows || mutator.has(&field.name) && plan.whole_part || plan.writes(&field.name);
+        |field: &&Field| fills_in || mutator.has(&field.name) && plan.whole_part || plan.writes(&field.name);
     let needed = fields().filter(|field| is_written(field) || plan.applies_ttl || plan.reads.contains(field));
     let mut rows = mutator.rows_with(mutator.read_known(needed)?);
     let mut fates = Fates::default();
@@ -153,6 +156,9 @@ fn write(
         part.knows_substreams = source.knows_substreams && !starts_afresh;
     } else {
         part.set_data(schema, data);
+        if plan.whole_part && part.rows() == 0 {
+            part.minmax.clear();
+        }
     }
     if plan.writes(ROW_EXISTS) && schema.settings.text("lightweight_mutation_projection_mode") != "rebuild" {
         part.projections.clear();

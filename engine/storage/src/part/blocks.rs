@@ -7,6 +7,7 @@ use data::sort::compare_rows;
 use data::{Column, Result};
 use expr::Context;
 
+use crate::table::ROW_EXISTS;
 use crate::{Format, MergeRule, Origin, Part, Schema};
 
 /// How many of a granule's rows are at the start of `origins`, in order.
@@ -76,18 +77,24 @@ fn passed_granules<'a>(schema: &Schema, sources: &'a [Arc<Part>], context: &Cont
         let by_key = compare_rows(&keys[left.0], left.1, &keys[right.0], right.1);
         if keeps { by_key.then(left.0.cmp(&right.0)) } else { by_key }
     };
+    // The merge never sees the rows that a lightweight DELETE hid.
+    let masks: Vec<_> = sources.iter().map(|source| source.data.column(ROW_EXISTS).map(Column::numbers::<u8>)).collect();
+    let is_visible = |source: usize, row: usize| masks[source].is_none_or(|mask| mask[row] != 0);
     for (own, source) in sources.iter().enumerate().filter(|(_, source)| keeps || source.name.level > 0) {
         let mut cursors: Vec<_> = (0..sources.len()).filter(|&other| other != own).map(|other| (other, 0)).collect();
         for rows in (0..source.granules.count()).map(|granule| source.granules.rows(granule..granule + 1)) {
+            let visible = || rows.clone().filter(|&row| is_visible(own, row));
+            let (Some(first), Some(last)) = (visible().next(), visible().next_back()) else { continue };
             cursors.retain_mut(|cursor| {
-                while cursor.1 < sources[cursor.0].rows() && order(*cursor, (own, rows.start)).is_lt() {
+                while cursor.1 < sources[cursor.0].rows() && (!is_visible(cursor.0, cursor.1) || order(*cursor, (own, first)).is_lt()) {
                     cursor.1 += 1;
                 }
                 cursor.1 < sources[cursor.0].rows()
             });
             let precedes = |&(other, row): &(usize, usize)| {
                 let granules = &sources[other].granules;
-                order((own, rows.end - 1), (other, granules.0[granules.of_row(row)] as usize)).is_lt()
+                let start = (granules.0[granules.of_row(row)] as usize..row).find(|&row| is_visible(other, row));
+                order((own, last), (other, start.unwrap_or(row))).is_lt()
             };
             if cursors.iter().min_by(|&&left, &&right| order(left, right)).is_none_or(precedes) {
                 passed.push(&source.origins[rows]);

@@ -303,7 +303,7 @@ fn extends_enum(from: &DataType, to: &DataType) -> bool {
 }
 
 /// ClickHouse does not count a change of time zone, or between UInt8 and Bool, as a change of type.
-fn is_same_type(from: &DataType, to: &DataType) -> bool {
+pub(super) fn is_same_type(from: &DataType, to: &DataType) -> bool {
     use DataType::*;
     match (from, to) {
         (DateTime64(from, _), DateTime64(to, _)) => from == to,

@@ -17,7 +17,7 @@ pub use alter::Altered;
 pub(crate) use alter::{empties, is_metadata_only};
 pub(crate) use columns::bind_row_expression;
 pub use columns::{Columns, ROW_EXISTS};
-use data::{Error, Result, bail, error};
+use data::{DataType, Error, Field, Result, bail, error};
 pub use edit::edit_definition;
 pub(crate) use edit::has;
 pub use engine::MergeRule;
@@ -192,7 +192,12 @@ impl Schema {
     /// Whether ATTACH, REPLACE and MOVE PARTITION may bring parts of `source` here.
     pub fn accepts_parts_of(&self, source: &Schema) -> Result<()> {
         let (ours, theirs) = (&self.columns.stored, &source.columns.stored);
-        if ours.len() != theirs.len() || !ours.iter().all(|field| theirs.contains(field)) {
+        let stored_as = |ty: &DataType| if let DataType::SimpleAggregate(simple) = ty { simple.state.clone() } else { ty.clone() };
+        let is_matched = |field: &Field| {
+            let other = source.columns.stored_field(&field.name);
+            other.is_some_and(|other| alter::is_same_type(&stored_as(&field.ty), &stored_as(&other.ty)))
+        };
+        if ours.len() != theirs.len() || !ours.iter().all(is_matched) {
             bail!(INCOMPATIBLE_COLUMNS, "Tables have different structure");
         }
         let exact = self.settings.flag("enforce_index_structure_match_on_partition_manipulation");
