@@ -41,3 +41,25 @@ fn a_limit_ends_a_join_that_would_otherwise_run_away() {
     let query = "SELECT count() FROM (SELECT * FROM system.numbers AS a, numbers(1e5) AS b LIMIT 3)";
     assert_eq!(run_script(&mut World::new(Profile::Local), query).0, b"3\n");
 }
+
+#[test]
+fn a_statement_that_an_accepted_setting_would_change_is_refused() {
+    let join = "SELECT * FROM t AS a ANY INNER JOIN t AS b USING k";
+    for (setting, statement) in [
+        ("enable_analyzer = 0", join),
+        ("enable_analyzer = 0", "SELECT missing FROM t"),
+        ("join_algorithm = 'partial_merge'", join),
+        ("any_join_distinct_right_table_keys = 1", join),
+        ("group_by_use_nulls = 1", "SELECT k FROM t GROUP BY k WITH ROLLUP"),
+        ("flatten_nested = 0", "CREATE TABLE u (n Nested(a UInt8)) ENGINE = Memory"),
+        ("async_insert = 1, wait_for_async_insert = 0", "INSERT INTO t VALUES (2)"),
+        ("max_memory_usage = 1000", "SELECT sum(k) FROM t"),
+        ("max_execution_time = 1", "SELECT sleep(2)"),
+        ("output_format_pretty_max_rows = 1", "SELECT k FROM t FORMAT Pretty"),
+    ] {
+        let mut world = World::new(Profile::Local);
+        let setup = format!("CREATE TABLE t (k UInt8) ORDER BY k; INSERT INTO t VALUES (1); SET {setting}");
+        run_script(&mut world, &setup).1.unwrap();
+        assert!(run_script(&mut world, statement).1.unwrap_err().is_not_modelled(), "{setting}: {statement}");
+    }
+}

@@ -31,7 +31,7 @@ fn every_class_names_real_settings() {
 #[test]
 fn a_setting_that_could_change_an_answer_is_refused_unless_it_is_the_default() {
     assert_eq!(set("extremes = 1").unwrap_err().code, Code::NOT_MODELLED);
-    assert_eq!(set("enable_analyzer = 0").unwrap_err().code, Code::NOT_MODELLED);
+    assert_eq!(set("use_query_cache = 1").unwrap_err().code, Code::NOT_MODELLED);
     assert_eq!(set("session_timezone = 'Asia/Tokyo'").unwrap_err().code, Code::NOT_MODELLED);
     let settings =
         set("extremes = 0, max_threads = 4, replication_alter_partitions_sync = 2, max_block_size = '1K'").unwrap();
