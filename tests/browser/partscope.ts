@@ -50,6 +50,16 @@ export class Partscope {
     await within.getByRole('button', { name, exact: true }).click();
   }
 
+  /** From the Share menu. */
+  async shared(name: 'Link' | 'Embed'): Promise<string> {
+    await this.press('Share');
+    const field = this.page.getByRole('textbox', { name, exact: true });
+    await expect(field).not.toHaveValue('');
+    const text = await field.inputValue();
+    await this.page.keyboard.press('Escape');
+    return text;
+  }
+
   async lens(name: string) {
     await this.press(name, this.stage.getByRole('group', { name: 'Lens' }));
   }

@@ -1,4 +1,5 @@
 // The first script to run. It starts the worker and both compilations at once, so that neither waits for the other.
+import { assetUrl } from './assets';
 
 interface Page {
   default(options: { module_or_path: Promise<WebAssembly.Module> }): Promise<unknown>;
@@ -6,7 +7,7 @@ interface Page {
 }
 
 const folder = (document.currentScript as HTMLScriptElement).src;
-const asset = (name: string) => new URL(name, folder).href;
+const asset = (name: string) => assetUrl(name, folder);
 
 async function compile(name: string): Promise<WebAssembly.Module> {
   const response = await fetch(asset(name));
@@ -17,7 +18,7 @@ async function compile(name: string): Promise<WebAssembly.Module> {
 }
 
 function spawn(engine: Promise<WebAssembly.Module>): Worker {
-  const worker = new Worker(asset('worker.js'), { type: 'module' });
+  const worker = new Worker(asset('worker.js'), { type: window.partscopeAssets ? 'classic' : 'module' });
   void engine.then((module) => worker.postMessage(module));
   return worker;
 }

@@ -15,6 +15,7 @@ const KEYWORDS = new Set(
 // Many keywords are also good column names, so only these count when they are not in capitals.
 const RESERVED = /^(alter|and|as|by|create|final|from|group|in|insert|into|limit|not|or|order|select|values|where)$/i;
 const TOKENS: [RegExp, string | null][] = [
+  [/^--\s*\{\s*serverError.*/, 'meta'],
   [/^--.*|^\/\*.*?\*\//, 'comment'],
   [/^'(?:[^'\\]|\\.)*'?/, 'string'],
   [/^`[^`]*`?|^"[^"]*"?/, null],

@@ -56,12 +56,6 @@ export function onLessonFile(open: (name: string, text: string) => void) {
   });
 }
 
-export function download(name: string, text: string) {
-  const href = URL.createObjectURL(new Blob([text], { type: 'text/plain' }));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href));
-}
-
 /** A new step starts at its top, and an outcome comes into view as far as it fits. */
 export function showLessonPlace(scroller: Element) {
   const outcome = scroller.querySelector('.outcome');

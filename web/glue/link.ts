@@ -47,3 +47,17 @@ export async function takeLink(kind: string): Promise<Texts | undefined> {
   if (isTexts(texts)) return texts;
   throw new Error(size > MOST_MEBIBYTES << 20 ? `This link holds more than the limit of ${MOST_MEBIBYTES} MiB.` : DAMAGED);
 }
+
+/** A link that carries any record that JSON can hold. */
+export function packLink(kind: string, record: unknown): Promise<string> {
+  return makeLink(kind, { record: JSON.stringify(record) });
+}
+
+export async function unpackLink(kind: string): Promise<unknown> {
+  const texts = await takeLink(kind);
+  try {
+    return texts && JSON.parse(texts.record ?? '');
+  } catch {
+    throw new Error(DAMAGED);
+  }
+}

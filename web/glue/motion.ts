@@ -1,15 +1,19 @@
 // Between steps, parts and rows glide from where they were to where they are. `data-moves` says which is which.
+import { fit } from './fit';
 
-const GLIDE = { duration: 700, easing: 'cubic-bezier(0.5, 0, 0.1, 1)', fill: 'backwards' } as const;
+const GLIDE = { id: 'move', duration: 700, easing: 'cubic-bezier(0.5, 0, 0.1, 1)', fill: 'backwards' } as const;
 const STAGGER_MS = 220;
 
 let places: Map<string | undefined, DOMRect> | undefined;
+let zoomBefore = 1;
 
+const parts = () => document.querySelector<HTMLElement>('.replicas');
 const wantsStillness = () => matchMedia('(prefers-reduced-motion: reduce)').matches;
 const movers = () => (wantsStillness() ? [] : [...document.querySelectorAll<HTMLElement>('[data-moves]')]);
 
 export function rememberPlaces() {
   places = new Map(movers().map((element) => [element.dataset.moves, element.getBoundingClientRect()]));
+  zoomBefore = parts()?.currentCSSZoom || 1;
 }
 
 /** Where the element was, from where it is. Nothing for one that is new. */
@@ -17,12 +21,16 @@ function displacement(element: HTMLElement | null | undefined) {
   const before = places?.get(element?.dataset.moves);
   if (!element || !before) return undefined;
   const now = element.getBoundingClientRect();
-  const zoom = element.currentCSSZoom || 1;
-  return { x: (before.left - now.left) / zoom, y: (before.top - now.top) / zoom };
+  return { x: (before.left - now.left) / zoomBefore, y: (before.top - now.top) / zoomBefore };
 }
 
-export function animateMoves() {
+/** Call it after each render. `speed` is 1 unless a speaker has chosen another. */
+export function animateMoves(speed: number) {
+  fit();
   if (!places) return;
+  // The parts start at their old size, which is how they are measured below.
+  const ratio = zoomBefore / (parts()?.currentCSSZoom || 1);
+  if (ratio !== 1 && !wantsStillness()) parts()?.animate({ scale: [ratio, 1] }, GLIDE);
   const moves = movers().flatMap((element) => {
     const own = displacement(element);
     if (!own) return [];
@@ -40,6 +48,7 @@ export function animateMoves() {
     const glide = element.animate(frames, { ...GLIDE, delay: (STAGGER_MS * index) / moves.length });
     glide.onfinish = () => element.toggleAttribute('data-gliding', false);
   });
+  if (speed !== 1) document.getAnimations().forEach((animation) => (animation.playbackRate = speed));
 }
 
 /** Scrolls the scene alone: on a phone, the page must stay where the user is reading. */

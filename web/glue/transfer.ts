@@ -40,3 +40,9 @@ export async function copyText(text: string): Promise<boolean> {
   document.removeEventListener('copy', fill);
   return copied;
 }
+
+export function download(name: string, content: string | Blob) {
+  const href = URL.createObjectURL(content instanceof Blob ? content : new Blob([content], { type: 'application/octet-stream' }));
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href));
+}

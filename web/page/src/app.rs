@@ -7,7 +7,9 @@ use crate::glue;
 use crate::learn::Learn;
 use crate::review::Review;
 use crate::sandbox::Sandbox;
+use crate::share::ShareMenu;
 use crate::stage::StageView;
+use crate::talk::{Clicker, Layout, TalkPanel};
 use crate::timeline::TimelineBar;
 use crate::why::WhyStrip;
 use crate::widgets::Icon;
@@ -55,18 +57,23 @@ pub struct Props {
 pub fn App(Props { controller }: &Props) -> Html {
     let redraw = use_force_update();
     use_memo((), |()| controller.subscribe(Callback::from(move |()| redraw.force_update())));
-    use_effect(glue::animate_moves);
     let state = controller.state();
-    let mode = state.mode;
+    let (mode, speed) = (state.mode, state.talk.speed.factor());
+    let is_talk = state.talk.layout != Layout::Desk && mode != Mode::Review;
+    use_effect(move || glue::animate_moves(speed));
 
     html! {
         <ContextProvider<Controller> context={controller.clone()}>
-            { header(controller, mode) }
+            if !is_talk {
+                { header(controller, mode) }
+            }
             <main class="workspace">
                 if mode == Mode::Review {
                     { mode.panel(&state) }
                 } else if let Some(view) = &state.view {
-                    <section class="panel" aria-label={mode.name()}>{ mode.panel(&state) }</section>
+                    <section class="panel" aria-label={mode.name()}>
+                        { if is_talk { html! { <TalkPanel state={state.clone()} /> } } else { mode.panel(&state) } }
+                    </section>
                     <div class="theatre">
                         <StageView stage={view.stage.clone()} tables={view.tables.clone()} focus={state.focus.clone()} />
                         <WhyStrip why={view.why.clone()} prompts={view.prompts.clone()} />
@@ -74,7 +81,7 @@ pub fn App(Props { controller }: &Props) -> Html {
                 }
             </main>
             if let Some(view) = state.view.as_ref().filter(|_| mode != Mode::Review) {
-                <TimelineBar timeline={view.timeline.clone()} />
+                <TimelineBar timeline={view.timeline.clone()} {speed} />
                 if state.slow {
                     <div class="progress" role="status">
                         { "Working…" }
@@ -100,6 +107,14 @@ fn header(controller: &Controller, current: Mode) -> Html {
             <h1>{ Icon::Logo.draw() }{ "Partscope" }</h1>
             <nav aria-label="Mode">{ for Mode::ALL.iter().map(link) }</nav>
             <p class="masthead-note">{ "A model of ClickHouse 25.8, running in your browser" }</p>
+            if current != Mode::Review {
+                <div class="actions">
+                    <ShareMenu />
+                    <button class="button" onclick={Clicker(controller.clone()).on(Clicker::present)}>
+                        { Icon::Screen.draw() }<span>{ "Present" }</span>
+                    </button>
+                </div>
+            }
         </header>
     }
 }

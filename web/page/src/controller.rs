@@ -13,6 +13,7 @@ use crate::app::Mode;
 use crate::engine::Engine;
 use crate::glue;
 use crate::learn::{self, Course, Guide};
+use crate::talk::Talk;
 
 /// A script that calls `window.partscope.run` again within this time is not held up by drawing.
 const QUIET_MS: u32 = 80;
@@ -23,6 +24,7 @@ const SLOW_MS: u32 = 400;
 pub struct State {
     pub mode: Mode,
     pub course: Course,
+    pub talk: Talk,
     /// What was last typed in the sandbox's editor.
     pub draft: Option<AttrValue>,
     pub focus: Focus,

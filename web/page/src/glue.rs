@@ -1,6 +1,7 @@
 //! The browser code in `web/glue`.
 
 use js_sys::Function;
+use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, KeyboardEvent};
 
@@ -18,11 +19,34 @@ extern "C" {
     #[wasm_bindgen(js_name = rememberPlaces)]
     pub fn remember_places();
     #[wasm_bindgen(js_name = animateMoves)]
-    pub fn animate_moves();
+    pub fn animate_moves(speed: f32);
     #[wasm_bindgen(js_name = moveFocus)]
     pub fn move_focus(stage: &Element, event: &KeyboardEvent);
     #[wasm_bindgen(js_name = revealSelection)]
     pub fn reveal_selection();
+
+    #[wasm_bindgen(js_name = onFragment)]
+    pub fn on_fragment(follow: JsValue);
+    #[wasm_bindgen(catch, js_name = packLink)]
+    pub async fn pack_link(kind: &str, record: JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_name = unpackLink)]
+    async fn unpack_link(kind: &str) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(js_name = copyText)]
+    pub async fn copy_text(text: &str) -> JsValue;
+    #[wasm_bindgen(catch, js_name = savePicture)]
+    pub async fn save_picture(format: &str) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_name = saveOffline)]
+    pub async fn save_offline(link: &str) -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(js_name = layoutName)]
+    pub fn layout_name() -> String;
+    #[wasm_bindgen(js_name = inLayout)]
+    pub fn in_layout(link: &str, layout: &str) -> String;
+    #[wasm_bindgen(js_name = setLayout)]
+    pub fn set_layout(layout: &str);
+    /// `obey` takes `forward`, `back`, `reset`, `notes` or `leave`.
+    #[wasm_bindgen(js_name = onTalkKey)]
+    pub fn on_talk_key(obey: JsValue);
 
     #[derive(Clone)]
     pub type Editor;
@@ -49,4 +73,14 @@ extern "C" {
     pub fn clear_underline(this: &Editor);
     #[wasm_bindgen(method)]
     pub fn destroy(this: &Editor);
+}
+
+pub fn message(error: JsValue) -> String {
+    error.unchecked_into::<js_sys::Error>().message().into()
+}
+
+/// What the link in the address carries, if it is of this kind.
+pub async fn unpack<T: DeserializeOwned>(kind: &str) -> Result<Option<T>, String> {
+    let record = unpack_link(kind).await.map_err(message)?;
+    serde_wasm_bindgen::from_value(record).map_err(|_| "This link is damaged. Ask for it again.".into())
 }

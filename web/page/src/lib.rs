@@ -11,7 +11,9 @@ mod learn;
 mod output;
 mod review;
 mod sandbox;
+mod share;
 mod stage;
+mod talk;
 mod timeline;
 mod why;
 mod widgets;
@@ -23,7 +25,9 @@ use wasm_bindgen::prelude::*;
 pub fn start(spawn_worker: js_sys::Function) {
     let controller = controller::Controller::new(engine::Engine::new(spawn_worker));
     learn::Guide(controller.clone()).start();
+    talk::Clicker(controller.clone()).start();
     controller.open(sandbox::EXAMPLES);
+    share::follow_links(&controller);
     let root = web_sys::window().and_then(|window| window.document()?.get_element_by_id("app"));
     yew::Renderer::<app::App>::with_root_and_props(root.expect_throw("no #app"), app::Props { controller }).render();
 }

@@ -68,8 +68,12 @@ pub fn outcome(output: &Output) -> Html {
                 }
                 if let Some(cost) = &output.cost {
                     <span>
-                        { format!("Read {} in {} of ", count(cost.rows_read, "row"), grouped(cost.granules_read)) }
-                        { count(cost.granules, "granule") }
+                        if cost.granules_read == 0 {
+                            { "No granule had to be read" }
+                        } else {
+                            { format!("Read {} in {} of ", count(cost.rows_read, "row"), grouped(cost.granules_read)) }
+                            { count(cost.granules, "granule") }
+                        }
                         { for cost.rows_compared.map(|rows| format!("; FINAL compared {}", grouped(rows))) }
                     </span>
                 }

@@ -12,24 +12,26 @@ use crate::controller::{Controller, use_controller};
 use crate::widgets::{Icon, actions, step_link};
 
 /// Leaves time for the rows to land.
-const PLAY_STEP_MS: u32 = 1300;
+const PLAY_STEP_MS: f32 = 1300.0;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub timeline: Rc<Timeline>,
+    pub speed: f32,
 }
 
 #[component]
-pub fn TimelineBar(Props { timeline }: &Props) -> Html {
+pub fn TimelineBar(Props { timeline, speed }: &Props) -> Html {
     let controller = use_controller();
     let playing = use_state_eq(|| false);
     let Timeline { position, length, .. } = **timeline;
+    let pause_ms = (PLAY_STEP_MS / speed) as u32;
 
     use_effect_with((*playing, position, length), {
         let (controller, playing) = (controller.clone(), playing.clone());
         move |_| {
             let next = (*playing).then(|| {
-                Timeout::new(PLAY_STEP_MS, move || match position < length {
+                Timeout::new(pause_ms, move || match position < length {
                     true => controller.seek(position + 1),
                     false => playing.set(false),
                 })
@@ -95,7 +97,7 @@ fn track(timeline: &Timeline, seek: &Callback<usize>) -> Html {
     html! {
         <div class="track">
             <p class="track-caption">
-                <span class="track-position">{ format!("Step {position} of {length}") }</span>
+                <span class="track-position">{ format!("Statement {position} of {length}") }</span>
                 <code>{ label }</code>
             </p>
             <div class={classes!("track-line", (length > 40).then_some("dense"))} style={along(position)}>
@@ -103,8 +105,8 @@ fn track(timeline: &Timeline, seek: &Callback<usize>) -> Html {
                 { for timeline.ticks.iter().map(tick) }
                 <input
                     type="range"
-                    aria-label="Step"
-                    aria-valuetext={format!("Step {position} of {length}: {label}")}
+                    aria-label="Statement"
+                    aria-valuetext={format!("Statement {position} of {length}: {label}")}
                     min="0"
                     max={length.to_string()}
                     value={position.to_string()}

@@ -77,7 +77,7 @@ fn fact(controller: &Controller, fact: &Fact) -> Html {
     let step = fact.step.as_ref().map(|(link, position)| {
         let id = link.id;
         let onclick = controller.on(move |controller, _| controller.jump(id));
-        html! { <button class="link" title={link.label.replace('`', "")} {onclick}>{ format!("step {position}") }</button> }
+        html! { <button class="link" title={link.label.replace('`', "")} {onclick}>{ format!("statement {position}") }</button> }
     });
     html! {
         <li class="fact">

@@ -1,10 +1,15 @@
 //! The small pieces that every region is made of.
 
+use std::rc::Rc;
+
+use gloo_timers::callback::Timeout;
 use wire::{Action, StepLink, Tag, Tone};
 use yew::prelude::*;
 
 use crate::controller::Controller;
 use crate::glue;
+
+const CONFIRM_MS: u32 = 1600;
 
 pub fn tone_class(tone: Tone) -> &'static str {
     match tone {
@@ -85,6 +90,29 @@ pub fn Sql(SqlProps { text }: &SqlProps) -> Html {
     html! { <code class="sql" ref={node} /> }
 }
 
+#[derive(PartialEq, Properties)]
+pub struct CopyProps {
+    pub label: &'static str,
+    pub text: Rc<str>,
+    #[prop_or_default]
+    pub disabled: bool,
+}
+
+#[component]
+pub fn CopyButton(props: &CopyProps) -> Html {
+    let outcome = use_state(|| None);
+    let label = outcome.unwrap_or(props.label);
+    let text = props.text.clone();
+    let onclick = move |_| {
+        let (text, outcome) = (text.clone(), outcome.setter());
+        wasm_bindgen_futures::spawn_local(async move {
+            outcome.set(Some(if glue::copy_text(&text).await.is_truthy() { "Copied" } else { "The browser refused" }));
+            Timeout::new(CONFIRM_MS, move || outcome.set(None)).forget();
+        });
+    };
+    html! { <button class="button" disabled={props.disabled} aria-live="polite" {onclick}>{ label }</button> }
+}
+
 #[derive(Clone, Copy)]
 pub enum Icon {
     Logo,
@@ -96,6 +124,8 @@ pub enum Icon {
     Fork,
     Tick,
     Restart,
+    Share,
+    Screen,
 }
 
 impl Icon {
@@ -109,6 +139,8 @@ impl Icon {
             Icon::Close => "M4 4l8 8M12 4l-8 8",
             Icon::Tick => "M3.5 8.5l3 3 6-7",
             Icon::Restart => "M3 3v3.5h3.5M3.2 6.5A5 5 0 1 1 3.4 10",
+            Icon::Share => "M8 10V2.5M5.5 4.5 8 2l2.5 2.5M3 8.5V13.5h10V8.5",
+            Icon::Screen => "M2 3h12v8H2zM5.5 14h5",
             Icon::Fork => "M2 5h12M4 5c4 0 2 6 6 6h4",
         };
         html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }

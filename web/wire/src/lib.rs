@@ -33,6 +33,8 @@ messages! {
         Check(String),
         Draw(Focus),
         FunctionNames,
+        /// The current branch of the timeline, to its end.
+        Script,
         Learn(LearnRequest),
         Review(Box<review::Question>),
         /// The parts of the worked example's production table.
@@ -46,6 +48,7 @@ messages! {
         Done,
         Drawn(Box<View>),
         Names(Vec<String>),
+        Script(String),
         Learn(LearnReply),
         Reviewed(Box<review::Answer>),
         /// Ask again, with the sources.

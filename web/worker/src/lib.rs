@@ -65,6 +65,7 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
             syntax_error(session.world(), &script).map_or(Reply::Done, |error| Reply::Failed(problem(&error, &script)))
         }
         Request::Draw(focus) => Reply::Drawn(Box::new(frame::build(session, &focus))),
+        Request::Script => Reply::Script(session.script_to(session.branch().last().copied())),
         Request::Learn(request) => learn::reply(session, request),
         Request::Review(question) => reviewer::answer(session.world(), *question),
         Request::ExampleListing => Reply::Listing(review::estimate::example::listing()),

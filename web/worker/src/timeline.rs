@@ -48,7 +48,7 @@ pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
 
 pub fn link(session: &Timeline, id: StepId) -> StepLink {
     let statement = words::code(words::shortened(&label(&session.steps()[id]), LABEL_CHARACTERS / 2));
-    StepLink { id, label: format!("Step {}: {statement}", session.path_to(Some(id)).len()) }
+    StepLink { id, label: format!("Statement {}: {statement}", session.path_to(Some(id)).len()) }
 }
 
 fn label(step: &Step) -> String {

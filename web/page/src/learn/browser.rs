@@ -14,8 +14,6 @@ extern "C" {
     pub fn fragment() -> String;
     #[wasm_bindgen(js_name = setFragment)]
     pub fn set_fragment(text: &str);
-    #[wasm_bindgen(js_name = onFragment)]
-    pub fn on_fragment(follow: JsValue);
 
     /// `open` takes the file's name and text.
     #[wasm_bindgen(js_name = onLessonFile)]

@@ -10,6 +10,7 @@ use super::browser;
 use super::progress::Progress;
 use crate::app::Mode;
 use crate::controller::{Controller, use_controller};
+use crate::glue;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Course {
@@ -36,7 +37,11 @@ impl Course {
         self.contents.lessons.iter().skip_while(|lesson| lesson.name != current.name).nth(1)
     }
 
-    fn find(&self, name: &str) -> Option<&LessonSummary> {
+    pub fn guess(&self, step: usize) -> Option<usize> {
+        self.guesses.iter().find(|(guessed, _)| *guessed == step).map(|(_, option)| *option)
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&LessonSummary> {
         self.contents.lessons.iter().find(|lesson| lesson.name == name)
     }
 }
@@ -54,9 +59,9 @@ impl Guide {
     pub fn start(&self) {
         self.update(|course| course.progress = Progress::load().into());
         let this = self.clone();
-        browser::on_fragment(Closure::<dyn Fn()>::new(move || this.follow_fragment()).into_js_value());
+        glue::on_fragment(Closure::<dyn Fn()>::new(move || this.follow_fragment()).into_js_value());
         let this = self.clone();
-        let open = move |name, text| this.add(LessonFile { name, text });
+        let open = move |name, text| this.add(LessonFile { name, text }, Moment::default());
         browser::on_lesson_file(Closure::<dyn Fn(String, String)>::new(open).into_js_value());
         self.0.update(|state| state.mode = Mode::named(&browser::fragment()).unwrap_or_default());
     }
@@ -90,13 +95,17 @@ impl Guide {
     }
 
     pub fn open(&self, lesson: &str, step: usize) {
-        self.update(|course| (course.shows_contents, course.refusal) = (false, None));
-        self.begin(lesson, step);
+        self.open_at(Moment { lesson: lesson.into(), step, ..Moment::default() });
     }
 
-    fn begin(&self, lesson: &str, step: usize) {
+    pub(super) fn open_at(&self, moment: Moment) {
+        self.update(|course| (course.shows_contents, course.refusal) = (false, None));
+        self.begin(moment);
+    }
+
+    pub(super) fn begin(&self, moment: Moment) {
         self.update(|course| course.guesses.clear());
-        self.play(Moment { lesson: lesson.into(), step, ..Moment::default() });
+        self.play(moment);
     }
 
     /// An edit that fails is not carried along.
@@ -191,7 +200,7 @@ impl Guide {
         self.play(moment);
     }
 
-    fn play(&self, moment: Moment) {
+    pub fn play(&self, moment: Moment) {
         self.0.update(|state| (state.mode, state.course.in_lesson) = (Mode::Learn, true));
         let this = self.clone();
         self.0.change_now(Request::Learn(LearnRequest::Play(moment)), move |reply| match reply {
@@ -218,13 +227,13 @@ impl Guide {
         });
     }
 
-    fn refuse(&self, reason: &str) {
+    pub(super) fn refuse(&self, reason: &str) {
         self.update(|course| (course.shows_contents, course.refusal) = (true, Some(reason.into())));
         self.0.switch(Mode::Learn);
     }
 
     /// The worker learns of the learner's own lessons first.
-    fn with_contents(&self, then: impl FnOnce(&Guide) + 'static) {
+    pub(super) fn with_contents(&self, then: impl FnOnce(&Guide) + 'static) {
         let course = self.course();
         if !course.contents.lessons.is_empty() {
             return then(self);
@@ -241,7 +250,8 @@ impl Guide {
         });
     }
 
-    fn add(&self, file: LessonFile) {
+    /// Opens it at `moment`, whichever lesson that names.
+    pub(super) fn add(&self, file: LessonFile, moment: Moment) {
         self.with_contents(move |this| {
             let this = this.clone();
             this.0.clone().ask(Request::Learn(LearnRequest::Add(file.clone())), move |reply| match reply {
@@ -253,38 +263,11 @@ impl Guide {
                             progress.files.push(file.clone());
                         });
                     });
-                    this.open(&file.name, 0);
+                    this.open_at(Moment { lesson: file.name, ..moment });
                 }
                 Reply::Learn(LearnReply::Refused(reason)) => this.refuse(&reason),
                 _ => {}
             });
         });
-    }
-
-    fn follow_fragment(&self) {
-        match Mode::named(&browser::fragment()) {
-            Some(Mode::Learn) => {
-                self.0.update(|state| (state.mode, state.course.shows_contents) = (Mode::Learn, false));
-                self.with_contents(Self::open_link);
-            }
-            Some(mode) => self.0.switch(mode),
-            None => {}
-        }
-    }
-
-    /// A link is `learn/lesson/step`. Without one, the lesson that was last open, or else the first.
-    fn open_link(&self) {
-        let (state, fragment) = (self.0.state(), browser::fragment());
-        let course = &state.course;
-        let mut link = fragment.strip_prefix("learn/").unwrap_or_default().split('/');
-        let (name, number) = (link.next().unwrap_or_default(), link.next().and_then(|step| step.parse().ok()));
-        let linked = course.find(name).map(|lesson| (lesson, number.unwrap_or(1usize).saturating_sub(1)));
-        let last = course.progress.last.as_ref().and_then(|(name, step)| Some((course.find(name)?, *step)));
-        let first = course.contents.lessons.first().map(|lesson| (lesson, 0));
-        let Some((lesson, step)) = linked.or(last).or(first).filter(|_| state.mode == Mode::Learn) else { return };
-        self.begin(&lesson.name, step.min(lesson.steps.len() - 1));
-        if linked.is_none() && !name.is_empty() {
-            self.refuse(&format!("There is no lesson `{name}` here. If it is a file, open it below."));
-        }
     }
 }

@@ -1,13 +1,16 @@
 //! Learn mode: a lesson a step at a time, or the contents. [`Guide`] does the moving; the rest draws.
 
+mod beat;
 mod browser;
 mod challenge;
 mod contents;
 mod guide;
+mod links;
 mod progress;
-mod prose;
+pub mod prose;
 mod step;
 
+pub use beat::Beat;
 pub use guide::{Course, Guide, use_guide};
 use wire::{LessonSummary, Slide};
 use yew::prelude::*;
@@ -34,7 +37,7 @@ pub fn Learn(Props { state }: &Props) -> Html {
     let panel = match (&course.slide, course.lesson()) {
         (Some(slide), Some(lesson)) if !course.shows_contents => {
             let step = slide.moment.step;
-            let guess = course.guesses.iter().find(|(guessed, _)| *guessed == step).map(|(_, option)| *option);
+            let guess = course.guess(step);
             let (key, problem) = (format!("{}/{step}", lesson.name), state.problem.clone());
             html! {
                 <div class="lesson">
@@ -50,7 +53,7 @@ pub fn Learn(Props { state }: &Props) -> Html {
     html! { <>{ panel }{ prose::popovers(&guide, &course.contents.glossary) }</> }
 }
 
-fn head(guide: &Guide, lesson: &LessonSummary, current: usize) -> Html {
+pub fn steps(guide: &Guide, lesson: &LessonSummary, current: usize) -> Html {
     let link = |(step, title): (usize, &String)| {
         let label = format!("Step {}: {title}", step + 1);
         html! {
@@ -63,12 +66,16 @@ fn head(guide: &Guide, lesson: &LessonSummary, current: usize) -> Html {
             />
         }
     };
+    html! { <nav class="steps" aria-label="Steps">{ for lesson.steps.iter().enumerate().map(link) }</nav> }
+}
+
+fn head(guide: &Guide, lesson: &LessonSummary, current: usize) -> Html {
     html! {
         <div class="lesson-head">
             <p class="lesson-name">{ &lesson.title }</p>
             { Icon::Restart.button("Start the lesson again", false, guide.on(Guide::reset)) }
             <button class="button" onclick={guide.on(|guide| guide.show_contents(true))}>{ "All lessons" }</button>
-            <nav class="steps" aria-label="Steps">{ for lesson.steps.iter().enumerate().map(link) }</nav>
+            { steps(guide, lesson, current) }
         </div>
     }
 }

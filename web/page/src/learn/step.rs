@@ -74,7 +74,7 @@ pub fn StepView(Props { slide, guess, problem }: &Props) -> Html {
     }
 }
 
-fn question(guide: &Guide, slide: &Slide, question: &Question, guess: Option<usize>) -> Html {
+pub fn question(guide: &Guide, slide: &Slide, question: &Question, guess: Option<usize>) -> Html {
     let step = slide.moment.step;
     let option = |(number, text): (usize, &Vec<_>)| {
         let is_right = question.right == Some(number);

@@ -12,8 +12,6 @@ extern "C" {
 
     #[wasm_bindgen(js_name = acceptFiles)]
     pub fn accept_files(element: &Element, on_text: &Closure<dyn Fn(String)>, on_refusal: &Closure<dyn Fn(String)>);
-    #[wasm_bindgen(js_name = copyText)]
-    pub async fn copy_text(text: &str) -> JsValue;
 
     pub type Drafts;
     #[wasm_bindgen(constructor)]
@@ -32,8 +30,4 @@ extern "C" {
     pub fn others(this: &Drafts, title_name: &str) -> JsValue;
     #[wasm_bindgen(method)]
     pub fn discard(this: &Drafts, key: &str);
-}
-
-pub fn message(error: JsValue) -> String {
-    error.unchecked_into::<js_sys::Error>().message().into()
 }

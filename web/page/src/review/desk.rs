@@ -179,7 +179,7 @@ impl Desk {
                     has_others
                         .then(|| "This review came from a link. Your own work is kept under Earlier reviews.".into())
                 }
-                Err(error) => Some(browser::message(error)),
+                Err(error) => Some(crate::glue::message(error)),
             };
             this.update(|state| state.notice = notice);
         });

@@ -2,17 +2,14 @@
 
 use std::rc::Rc;
 
-use gloo_timers::callback::Timeout;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 use wire::Tone;
 use wire::words::grouped;
 use yew::prelude::*;
 
-use super::browser;
-use crate::widgets::{Sql, prose, symbol, tone_class};
+use crate::widgets::{CopyButton, Sql, prose, symbol, tone_class};
 
-const CONFIRM_MS: u32 = 1600;
 /// Of a long script only the start is drawn. Copying takes it all.
 const SHOWN_BYTES: usize = 3000;
 
@@ -90,31 +87,4 @@ pub fn statements(name: &str, sql: &str) -> Html {
             <CopyButton label="Copy" text={Rc::from(sql)} />
         </div>
     }
-}
-
-#[derive(PartialEq, Properties)]
-pub struct CopyProps {
-    pub label: &'static str,
-    pub text: Rc<str>,
-    #[prop_or_default]
-    pub disabled: bool,
-}
-
-#[component]
-pub fn CopyButton(props: &CopyProps) -> Html {
-    let outcome = use_state(|| None);
-    let label = outcome.unwrap_or(props.label);
-    let text = props.text.clone();
-    let onclick = move |_| {
-        let (text, outcome) = (text.clone(), outcome.setter());
-        wasm_bindgen_futures::spawn_local(async move {
-            outcome.set(Some(if browser::copy_text(&text).await.is_truthy() {
-                "Copied"
-            } else {
-                "The browser refused"
-            }));
-            Timeout::new(CONFIRM_MS, move || outcome.set(None)).forget();
-        });
-    };
-    html! { <button class="button" disabled={props.disabled} aria-live="polite" {onclick}>{ label }</button> }
 }

@@ -8,8 +8,9 @@ use yew::prelude::*;
 
 use super::browser;
 use super::desk::KIND;
-use super::pieces::CopyButton;
 use super::texts::Texts;
+use crate::glue;
+use crate::widgets::CopyButton;
 
 /// Chat clients begin to cut links at about this length.
 const SAFE_CHARACTERS: usize = 4000;
@@ -62,7 +63,7 @@ fn Link(props: &LinkProps) -> Html {
             if turn == *latest.borrow() {
                 set_made.set(Some((
                     texts,
-                    link.map(|link| link.as_string().unwrap_or_default().into()).map_err(browser::message),
+                    link.map(|link| link.as_string().unwrap_or_default().into()).map_err(glue::message),
                 )));
             }
         });

@@ -9,9 +9,9 @@ use yew::prelude::*;
 
 use super::desk::Desk;
 use super::form;
-use super::pieces::{CopyButton, jump};
+use super::pieces::jump;
 use super::share::Share;
-use crate::widgets::{prose, symbol, tone_class};
+use crate::widgets::{CopyButton, prose, symbol, tone_class};
 
 pub fn head(desk: &Desk, hits: &Hits, is_sharing: &UseStateHandle<bool>) -> Html {
     let state = desk.state();
