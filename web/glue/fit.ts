@@ -2,6 +2,9 @@
 
 const LARGER = [1.15, 1.3, 1.45, 1.6];
 const SMALLER = [0.9, 0.8, 0.7, 0.6];
+const A_LITTLE_SMALLER = [0.9, 0.8];
+/** Where the styles change to one column. */
+const NARROW = 896;
 /** The share of the height that is kept for the Why strip, so that selecting a row does not move it. */
 const WHY_SHARE = 0.24;
 const CUT_SHORT = '.scene, .cell, .file-name, .mark-key, .tree-window';
@@ -18,7 +21,8 @@ export function fit() {
   const above = parts.getBoundingClientRect().top - scene.getBoundingClientRect().top + scene.scrollTop;
   const room = scene.clientHeight - above - 2 * parseFloat(getComputedStyle(scene).fontSize);
   if (slide) zoom(parts, room, LARGER, SMALLER);
-  else zoom(parts, room + why.offsetHeight - WHY_SHARE * theatre.clientHeight, innerWidth < 896 ? [] : LARGER, find('.tree') ? SMALLER.slice(0, 2) : []);
+  else if (innerWidth < NARROW) zoom(parts, find('.lesson') ? room : Infinity, [], A_LITTLE_SMALLER);
+  else zoom(parts, room + why.offsetHeight - WHY_SHARE * theatre.clientHeight, LARGER, find('.tree') ? A_LITTLE_SMALLER : []);
 }
 
 function zoom(content: HTMLElement, room: number, larger: number[], smaller: number[]) {
