@@ -42,7 +42,7 @@ pub enum Change {
     Inserted {
         part: PartRecord,
         origins: Range<Origin>,
-        fates: Fates,
+        fates: Arc<Fates>,
         view: Option<TableId>,
     },
     /// An inserted block was dropped, because the deduplication log holds `earlier`.
@@ -59,7 +59,7 @@ pub enum Change {
     Merged {
         sources: Vec<PartRecord>,
         result: PartRecord,
-        fates: Fates,
+        fates: Arc<Fates>,
     },
     /// OPTIMIZE left a partition as it was.
     MergeRefused(MergeRefusal),

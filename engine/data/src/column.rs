@@ -142,6 +142,26 @@ pub(crate) fn prefix_word(bytes: &[u8], range: Range<usize>) -> u64 {
     word & !(u64::MAX >> (8 * length.min(7))) | length as u64
 }
 
+/// As `extend_from_slice`, but a short piece is two moves that overlap, where wasm would call out to copy.
+#[inline(never)]
+pub fn append(bytes: &mut Vec<u8>, piece: &[u8]) {
+    #[inline(always)]
+    fn in_two_moves<const WIDTH: usize>(bytes: &mut Vec<u8>, piece: &[u8]) {
+        let (start, rest) = (bytes.len(), piece.len() - WIDTH);
+        bytes.extend_from_slice(&piece[..WIDTH]);
+        bytes.truncate(start + rest);
+        bytes.extend_from_slice(&piece[rest..][..WIDTH]);
+    }
+    match piece.len() {
+        0..4 => piece.iter().for_each(|&byte| bytes.push(byte)),
+        4..8 => in_two_moves::<4>(bytes, piece),
+        8..16 => in_two_moves::<8>(bytes, piece),
+        16..32 => in_two_moves::<16>(bytes, piece),
+        32..64 => in_two_moves::<32>(bytes, piece),
+        _ => bytes.extend_from_slice(piece),
+    }
+}
+
 /// Copies pieces of text end to end. `ends` are where each will end, after a leading 0, and `piece` gives the bytes
 /// from the start of one onwards.
 pub(crate) fn join_pieces<'a>(ends: &[u32], mut piece: impl FnMut(usize) -> &'a [u8]) -> Vec<u8> {
@@ -202,7 +222,7 @@ impl StringsBuilder {
 
     #[inline]
     pub fn push(&mut self, string: &[u8]) {
-        self.bytes.extend_from_slice(string);
+        append(&mut self.bytes, string);
         self.end_row();
     }
 
@@ -216,7 +236,7 @@ impl StringsBuilder {
                 self.bytes.extend_from_slice(&chunk[16..]);
                 self.bytes.truncate(end);
             }
-            _ => self.bytes.extend_from_slice(&source[range]),
+            _ => append(&mut self.bytes, &source[range]),
         }
     }
 

@@ -26,7 +26,7 @@ pub use block::{BLOCK_ROWS, Block, Field, with_fields};
 pub use buffer::Buffer;
 pub use builder::ColumnBuilder;
 pub use code::Code;
-pub use column::{Arrays, Column, Native, Run, Strings, StringsBuilder, check_text_size};
+pub use column::{Arrays, Column, Native, Run, Strings, StringsBuilder, append, check_text_size};
 pub use error::{Error, ErrorDetails, Result, Span};
 pub use lists::{Arrange, CollectTree};
 pub use types::{AggregateType, DataType, EnumType, IntervalUnit, TupleType};

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use fastrand::Rng;
 use partscope_data::group::Grouper;
-use partscope_data::sort::{Direction, compare_cells, key_changes, permutation};
+use partscope_data::sort::{Direction, Prefixes, compare_cells, compare_rows, key_changes, permutation};
 use partscope_data::text::{Style, display, read_literal};
 use partscope_data::time::{CALENDAR_DAYS, CivilDate};
 use partscope_data::{Column, ColumnBuilder, DataType, Run, Value};
@@ -74,6 +74,22 @@ fn permutation_is_a_stable_sort() {
         let sorted: Vec<_> = sorted.into_iter().map(|(key, _)| key).collect();
         let changes = (0..rows).map(|row| u8::from(row == 0 || row_text(&sorted, row) != row_text(&sorted, row - 1)));
         assert_eq!(key_changes(&sorted, rows), changes.collect::<Vec<_>>());
+    });
+}
+
+#[test]
+fn prefixes_order_rows_as_their_keys_do() {
+    for_random_keys(|rng, _, columns, rows| {
+        let middle = rng.usize(..=rows);
+        let halves =
+            [0..middle, middle..rows].map(|half| Vec::from_iter(columns.iter().map(|key| key.slice(half.clone()))));
+        let prefixes = Prefixes::new(&[&halves[0], &halves[1]]);
+        let words = |half: usize, row: usize| Vec::from_iter(prefixes.words.iter().map(|word| word[half][row]));
+        let [left_rest, right_rest] = [0, 1].map(|half| &halves[half][prefixes.whole_columns..]);
+        for (left, right) in (0..middle).zip(0..rows - middle) {
+            let packed = words(0, left).cmp(&words(1, right)).then(compare_rows(left_rest, left, right_rest, right));
+            assert_eq!(packed, compare_rows(&halves[0], left, &halves[1], right));
+        }
     });
 }
 

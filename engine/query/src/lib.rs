@@ -30,7 +30,7 @@ pub struct TableRead {
     pub table: TableId,
     pub host: String,
     pub plan: ReadPlan,
-    pub final_report: Option<FinalReport>,
+    pub final_report: Option<std::sync::Arc<FinalReport>>,
     /// The rest of the [`Read`](storage::read::Read), so that its choices can be explained later.
     pub filter: Option<Bound>,
     pub prewhere: Option<Bound>,

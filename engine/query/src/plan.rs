@@ -227,7 +227,7 @@ impl Scan {
             table: self.id.clone(),
             host: self.context.host.clone(),
             plan,
-            final_report,
+            final_report: final_report.map(Arc::new),
             filter: self.known.clone(),
             prewhere: self.prewhere.clone(),
             is_final: self.is_final,

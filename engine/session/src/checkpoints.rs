@@ -9,7 +9,7 @@ use crate::StepId;
 /// The last this many steps are kept, and of the older ones, one in this many.
 const STRIDE: usize = 16;
 /// A step that reads or writes this many rows is not worth replaying, and a part this big is worth counting.
-const MANY_ROWS: usize = 10_000;
+pub(crate) const MANY_ROWS: usize = 10_000;
 /// What the checkpoints may hold beyond what the newest does.
 const BUDGET_BYTES: u64 = 256 << 20;
 

@@ -5,11 +5,14 @@ use cluster::{Answer, Outcome, Profile, World};
 use data::Result;
 use sql::Piece;
 
-use crate::checkpoints::Checkpoints;
+use crate::checkpoints::{Checkpoints, MANY_ROWS};
 use crate::{execute, report};
 
 /// A step keeps this many rows of its answer.
 const KEPT_ROWS: u32 = 1_000;
+
+/// Over all steps, how many of the rows that FINAL hid are remembered. An older step is run again when it is visited.
+const KEPT_FATES: usize = 2_000_000;
 
 /// Steps are numbered in the order in which they were run.
 pub type StepId = usize;
@@ -24,6 +27,8 @@ pub struct Step {
     pub answer_rows: usize,
     /// The clock when it had run.
     pub clock: u64,
+    /// Whether its outcome lacks what FINAL did.
+    is_abridged: bool,
     /// The continuation last visited.
     next: Option<StepId>,
 }
@@ -116,10 +121,28 @@ impl Timeline {
             outcome,
             answer_rows,
             clock: self.world.now(),
+            is_abridged: false,
             next: None,
         });
         self.follow(id);
         self.current = Some(id);
+        self.abridge_all_but(id);
+    }
+
+    fn abridge_all_but(&mut self, kept: StepId) {
+        let mut fates = self.steps[kept].hidden_rows();
+        if fates == 0 {
+            return;
+        }
+        for (_, step) in self.steps.iter_mut().enumerate().rev().filter(|(id, _)| *id != kept) {
+            let own = step.hidden_rows();
+            if own > MANY_ROWS && fates + own > KEPT_FATES {
+                step.outcome.reads.iter_mut().for_each(|read| read.final_report = None);
+                step.is_abridged = true;
+            } else {
+                fates += own;
+            }
+        }
     }
 
     fn follow(&mut self, step: StepId) {
@@ -131,6 +154,12 @@ impl Timeline {
 
     /// Makes the world as it was after that step, or with `None` before any.
     pub fn jump(&mut self, step: Option<StepId>) {
+        if let Some(id) = step.filter(|&id| self.steps[id].is_abridged) {
+            let mut before = self.world_after(self.steps[id].parent);
+            self.steps[id].outcome.reads = execute(&mut before, &self.steps[id].text).reads;
+            self.steps[id].is_abridged = false;
+            self.abridge_all_but(id);
+        }
         self.world = self.world_after(step);
         self.current = step;
         self.path_to(step).into_iter().for_each(|step| self.follow(step));
@@ -156,6 +185,10 @@ impl Timeline {
 }
 
 impl Step {
+    fn hidden_rows(&self) -> usize {
+        self.outcome.reads.iter().flat_map(|read| &read.final_report).map(|report| report.fates.0.len()).sum()
+    }
+
     /// The statement as one entry of a script.
     pub fn script(&self) -> String {
         let hint = self

@@ -60,3 +60,17 @@ fn the_script_of_a_session_replays_to_the_same_world() {
     run_script(&mut replayed, &timeline.script_to(timeline.current())).1.unwrap();
     assert_eq!(rows(replayed), rows(timeline.world().clone()));
 }
+
+#[test]
+fn a_visit_restores_what_final_hid_in_an_old_step() {
+    let mut timeline = Timeline::new(Profile::Server);
+    let script = "CREATE TABLE t (k UInt8) ENGINE = ReplacingMergeTree ORDER BY k;
+        INSERT INTO t SELECT 1 FROM numbers(1000000) SETTINGS optimize_on_insert = 0;";
+    timeline.run_script(&format!("{script}{}", "SELECT count() FROM t FINAL;".repeat(3))).1.unwrap();
+    let hidden = |timeline: &Timeline, step: usize| {
+        timeline.steps()[step].outcome.reads[0].final_report.as_ref().map(|report| report.fates.0.len())
+    };
+    assert_eq!((hidden(&timeline, 2), hidden(&timeline, 4)), (None, Some(999_999)));
+    timeline.jump(Some(2));
+    assert_eq!(hidden(&timeline, 2), Some(999_999));
+}

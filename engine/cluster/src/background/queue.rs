@@ -149,7 +149,7 @@ impl World {
                 self.commit_if_identical(id, replica, part, |part| Change::Merged {
                     sources,
                     result: part.into(),
-                    fates,
+                    fates: fates.into(),
                 });
                 Ok(())
             }

@@ -310,7 +310,11 @@ impl Run<'_> {
             }
             self.world.commit(id, replica, part.clone());
             let (origins, view) = (first..self.world.next_origin, provenance.views.last().cloned());
-            self.world.record(id, replica, Change::Inserted { part: (&part).into(), origins, fates, view });
+            self.world.record(
+                id,
+                replica,
+                Change::Inserted { part: (&part).into(), origins, fates: fates.into(), view },
+            );
             if !schema.replicated {
                 self.world.trim(id, replica);
             }

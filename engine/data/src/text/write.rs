@@ -208,7 +208,7 @@ pub(crate) fn power_of_ten(exponent: u8) -> i128 {
 
 /// At least `width` digits.
 #[inline]
-fn write_digits(out: &mut Vec<u8>, number: u64, width: usize) {
+pub fn write_digits(out: &mut Vec<u8>, number: u64, width: usize) {
     const EIGHT_DIGITS: u64 = 100_000_000;
     let (low, width) = if number >= EIGHT_DIGITS || width > 8 {
         write_digits(out, number / EIGHT_DIGITS, width.saturating_sub(8).max(1));

@@ -1,7 +1,5 @@
 //! Dates and times to text by a format, and from text of an unknown form.
 
-use std::io::Write;
-
 use data::time::CivilDate;
 use data::{Column, DataType, Result, bail, not_modelled};
 
@@ -86,7 +84,7 @@ fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()
             continue;
         }
         let Some(&specifier) = bytes.next() else { bail!(BAD_ARGUMENTS, "A format cannot end in %") };
-        let mut number = |value: i64, width: usize| write!(out, "{value:0width$}").expect("a vector takes any bytes");
+        let mut number = |value: i64, width: usize| data::text::write_digits(out, value as u64, width);
         match specifier {
             b'Y' => number(year, 4),
             b'y' => number(year % 100, 2),

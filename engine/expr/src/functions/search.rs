@@ -1,6 +1,6 @@
 //! Searching in strings and replacing what is found.
 
-use data::{Code, Column, DataType, Result, Value, bail, check_text_size, error};
+use data::{append, Code, Column, DataType, Result, Value, bail, check_text_size, error};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
@@ -43,8 +43,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             arguments.build_strings(|row, out| {
                 let text = arguments.string(0, row);
                 if regex.captures_read(&mut groups, text).is_some() {
-                    out.extend_from_slice(
-                        groups.get(usize::from(groups.len() > 1)).map_or(&[], |(start, end)| &text[start..end]),
+                    append(out, groups.get(usize::from(groups.len() > 1)).map_or(&[], |(start, end)| &text[start..end]),
                     );
                 }
                 Ok(())
@@ -74,12 +73,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
                     let text = arguments.string(0, row);
                     let mut copied = 0;
                     for start in needle.find_iter(text).take(if length == 0 { 0 } else { most }) {
-                        out.extend_from_slice(&text[copied..start]);
-                        out.extend_from_slice(arguments.string(2, row));
+                        append(out, &text[copied..start]);
+                        append(out, arguments.string(2, row));
                         check_text_size(out.len() as u64)?;
                         copied = start + length;
                     }
-                    out.extend_from_slice(&text[copied..]);
+                    append(out, &text[copied..]);
                     Ok(())
                 })
             },
@@ -289,12 +288,12 @@ fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Re
         let (mut copied, mut start) = (0, 0);
         while start <= text.len() && !regex.as_str().is_empty() {
             let Some(found) = regex.captures_read_at(&mut groups, text, start) else { break };
-            out.extend_from_slice(&text[copied..found.start()]);
+            append(out, &text[copied..found.start()]);
             for piece in &pieces {
                 match *piece {
                     Piece::Byte(byte) => out.push(byte),
                     Piece::Group(group) => {
-                        out.extend_from_slice(groups.get(group).map_or(&[], |(start, end)| &text[start..end]))
+                        append(out, groups.get(group).map_or(&[], |(start, end)| &text[start..end]))
                     }
                 }
             }
@@ -302,7 +301,7 @@ fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Re
             copied = found.end();
             start = if only_first { usize::MAX } else { copied + usize::from(found.is_empty()) };
         }
-        out.extend_from_slice(&text[copied..]);
+        append(out, &text[copied..]);
         Ok(())
     })
 }

@@ -14,7 +14,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
         if call.name == "splitByChar" && length != 1 {
             bail!(BAD_ARGUMENTS, "The separator of splitByChar must be exactly one byte");
         }
-        split_at(call, length == 0, move |text| separator.find(text).map(|start| (start, start + length)))
+        split_at(call, length == 0, move |text| {
+            // Pieces are mostly too short to repay the start of a vectorised search.
+            let start = match separator.needle() {
+                [only] => text.iter().position(|byte| byte == only),
+                _ => separator.find(text),
+            };
+            start.map(|start| (start, start + length))
+        })
     }),
     function("splitByRegexp", 2..=3, |call| {
         let pattern = call.constant_bytes(0)?;
