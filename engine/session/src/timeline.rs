@@ -28,7 +28,7 @@ pub struct Step {
     /// The clock when it had run.
     pub clock: u64,
     /// Whether its outcome lacks what FINAL did.
-    is_abridged: bool,
+    pub is_abridged: bool,
     /// The continuation last visited.
     next: Option<StepId>,
 }
