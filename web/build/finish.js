@@ -38,7 +38,7 @@ async function bundle() {
       site: 'web/styles/site.css',
       icon: 'web/styles/icon.svg',
     },
-    alias: { 'partscope-worker': join(assets, 'partscope-worker.js') },
+    alias: { 'partscope-engine': join(assets, 'partscope-engine.js') },
     loader: { '.svg': 'copy' },
     plugins: [trimFonts],
   });
@@ -66,6 +66,6 @@ mkdirSync(assets);
 for (const name of compiled) renameSync(join(site, name), join(assets, name));
 await bundle();
 if (release) {
-  await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-worker_bg.wasm', '-Os')]);
+  await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-engine_bg.wasm', '-Os')]);
 }
 seal();

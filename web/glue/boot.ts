@@ -29,7 +29,7 @@ const parsed = new Promise((resolve) => {
 });
 
 async function boot() {
-  const engine = compile('partscope-worker_bg.wasm');
+  const engine = compile('partscope-engine_bg.wasm');
   const spare = [spawn(engine)];
   const module = compile('partscope-page_bg.wasm');
   const page = (await import(asset('partscope-page.js'))) as Page;

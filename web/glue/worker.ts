@@ -1,5 +1,5 @@
 // Hands the page's requests to the engine, one at a time. The compiled engine arrives as a message too.
-import init, { answer } from 'partscope-worker';
+import init, { answer } from 'partscope-engine';
 
 const waiting: unknown[] = [];
 let ready = false;

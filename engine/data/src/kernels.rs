@@ -98,6 +98,7 @@ impl Column {
     }
 
     /// 1 where a number is neither zero nor NULL, otherwise 0: what WHERE keeps.
+    #[inline(never)]
     pub fn truth(&self) -> Buffer<u8> {
         fn nonzero<T: Native>(numbers: &[T]) -> Buffer<u8> {
             numbers.iter().map(|&number| u8::from(number != T::default())).collect()
@@ -112,6 +113,7 @@ impl Column {
     }
 
     /// The rows where `mask` is not 0, for [`take`](Self::take).
+    #[inline(never)]
     pub fn selected_rows(mask: &[u8]) -> Vec<u32> {
         let selected = crate::mask::count(mask);
         let (mut rows, mut count) = (vec![0; selected + 1], 0);

@@ -108,12 +108,14 @@ fn bind_call(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
             }
         }
         // ClickHouse finds these faults only in running a function, and may know the answer without doing so.
-        (_, arguments) if may_ignore(name, arguments) => bind_all(arguments, scope).map_err(|error| match error.code {
-            Code::ZERO_ARRAY_OR_TUPLE_INDEX | Code::ILLEGAL_COLUMN => {
-                not_modelled!("{name} of what fails: {}", error.message)
-            }
-            _ => error,
-        })?,
+        (_, arguments) if may_ignore(name, arguments) => {
+            bind_all(arguments, scope).map_err(|error| match error.code {
+                Code::ZERO_ARRAY_OR_TUPLE_INDEX | Code::ILLEGAL_COLUMN => {
+                    not_modelled!("{name} of what fails: {}", error.message)
+                }
+                _ => error,
+            })?
+        }
         (_, arguments) => bind_all(arguments, scope)?,
     };
     // A UInt64 literal that Int64 can hold may stand beside signed integers.

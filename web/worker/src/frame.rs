@@ -67,7 +67,12 @@ pub fn last_read<'a>(
     replica: ReplicaId,
 ) -> Option<&'a TableRead> {
     let host = replica.to_string();
-    let mut reads = steps.iter().rev().map(|&step| &session.steps()[step]).take_while(|step| !step.is_abridged).flat_map(|step| &step.outcome.reads);
+    let mut reads = steps
+        .iter()
+        .rev()
+        .map(|&step| &session.steps()[step])
+        .take_while(|step| !step.is_abridged)
+        .flat_map(|step| &step.outcome.reads);
     let read = reads.find(|read| read.table == *id && read.host == host)?;
     let active = &session.world().table(id).ok()?.merge_tree()?.replica(replica).active;
     let planned =

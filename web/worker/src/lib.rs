@@ -19,26 +19,15 @@ use std::cell::RefCell;
 use cluster::{Profile, World};
 use data::Error;
 use session::Timeline;
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::JsValue;
 use wire::{Problem, Reply, Request};
 
 thread_local! {
     static SESSION: RefCell<Timeline> = RefCell::new(Timeline::new(Profile::Server));
 }
 
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = console, js_name = error)]
-    fn log_error(message: &str);
-}
-
-#[wasm_bindgen(start)]
-fn start() {
-    std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
-}
-
 /// Takes a [`Request`] and gives a [`Reply`].
-#[wasm_bindgen]
+#[inline(never)]
 pub fn answer(request: JsValue) -> Result<JsValue, JsValue> {
     let request = serde_wasm_bindgen::from_value(request)?;
     let reply = SESSION.with_borrow_mut(|session| reply(session, request));

@@ -26,7 +26,7 @@ impl World {
     fn next_due(&self, merges: Merges) -> Option<(u64, Vec<Action>)> {
         let timed = self.timed_actions().into_iter().filter_map(|(action, due)| Some((due?.max(self.now), action)));
         let selected = self.sites().filter(|_| merges == Merges::Start).flat_map(|(id, table, replica)| {
-            let merges = self.next_merges(table, replica).into_iter();
+            let merges = self.next_merges(table, replica, usize::MAX).into_iter();
             merges.map(move |(due, work)| (due, Action { table: id.clone(), replica, work }))
         });
         let held = |action: &Action| merges == Merges::Hold && matches!(action.work, Work::Expire(_));
@@ -37,11 +37,11 @@ impl World {
 
     /// The merge that the selector will choose on that replica if nothing else changes, and when.
     pub fn next_merge(&self, table: &MergeTree, replica: ReplicaId) -> Option<(u64, Work)> {
-        self.next_merges(table, replica).into_iter().next()
+        self.next_merges(table, replica, 1).pop()
     }
 
-    /// The selector's first choice, then what it would take from each of the other runs within the same second.
-    fn next_merges(&self, table: &MergeTree, replica: ReplicaId) -> Vec<(u64, Work)> {
+    /// The selector's first choice, then what it would go on to choose within the same second.
+    fn next_merges(&self, table: &MergeTree, replica: ReplicaId, most: usize) -> Vec<(u64, Work)> {
         let runs = table.merge_runs(replica);
         let failed = |run: &[std::sync::Arc<storage::Part>]| {
             run.iter().any(|part| self.has_just_failed(table, replica, &part.name))
@@ -51,12 +51,20 @@ impl World {
         let Some((due, (best, parts))) = selector::next_selection(&candidates, self.now, settings) else {
             return Vec::new();
         };
-        let others = (0..runs.len()).filter(|&run| run != best);
-        let others = others.filter_map(|run| Some((run, selector::select(&candidates[run..=run], due, settings)?.1)));
-        std::iter::once((best, parts))
-            .chain(others)
-            .map(|(run, parts)| (due, Work::start_merge(&runs[run][parts])))
-            .collect()
+        let mut unclaimed =
+            Vec::from_iter((0..runs.len()).rev().filter(|&run| run != best).map(|run| (run, 0..runs[run].len())));
+        unclaimed.extend([(best, 0..parts.start), (best, parts.end..runs[best].len())]);
+        let mut merges = vec![(due, Work::start_merge(&runs[best][parts]))];
+        while let Some((run, rest)) = unclaimed.pop().filter(|_| merges.len() < most) {
+            if rest.len() > 1
+                && let Some((_, parts)) = selector::select(&[candidates[run][rest.clone()].to_vec()], due, settings)
+            {
+                let parts = rest.start + parts.start..rest.start + parts.end;
+                unclaimed.extend([(run, rest.start..parts.start), (run, parts.end..rest.end)]);
+                merges.push((due, Work::start_merge(&runs[run][parts])));
+            }
+        }
+        merges
     }
 
     pub(crate) fn wait(&mut self, seconds: u64, merges: Merges) -> Result<()> {

@@ -20,6 +20,8 @@ use crate::{BlockId, Change, Snapshot, TableKind, Task, Work, World};
 /// All tables' active parts together, uncompressed. A merge of all of them must still fit in wasm's 4 GiB.
 const MOST_STORED_BYTES: u64 = 1536 << 20;
 const MOST_CHAINED_VIEWS: usize = 100;
+/// The most blocks that a failed insert writes again to find what it leaves behind.
+const REPLAYED_BLOCKS: usize = 256;
 
 /// Where a block comes from.
 #[derive(Clone, Default)]
@@ -33,9 +35,16 @@ struct Provenance {
 /// One statement's blocks on their way into a table.
 struct Stream<'a> {
     table: &'a TableId,
-    blocks_written: u64,
-    /// ClickHouse commits a block only when the next has arrived, so a failure loses the last one written.
-    last_written: Option<World>,
+    blocks_written: usize,
+    /// An earlier world, and the blocks written since. A snapshot for every block would cost a pass over the parts.
+    base: Option<World>,
+    recent: Vec<InputRows>,
+}
+
+impl<'a> Stream<'a> {
+    fn new(table: &'a TableId) -> Self {
+        Stream { table, blocks_written: 0, base: None, recent: Vec::new() }
+    }
 }
 
 impl World {
@@ -96,12 +105,13 @@ impl Run<'_> {
         let [cut, joined] =
             ["max_insert_block_size", "min_insert_block_size_rows"].map(|name| self.size_setting(name).max(1));
         let step = joined.div_ceil(cut).saturating_mul(cut);
-        let mut stream = Stream { table: &id, blocks_written: 0, last_written: None };
-        for start in (0..block.rows).step_by(step) {
+        let mut stream = Stream::new(&id);
+        let written = (0..block.rows).step_by(step).try_for_each(|start| {
             let rows = start..block.rows.min(start.saturating_add(step));
             let omitted = omitted.iter().map(|mask| mask.as_ref().map(|mask| mask[rows.clone()].to_vec())).collect();
-            self.write_next(&mut stream, InputRows { block: block.slice(rows), omitted })?;
-        }
+            self.write_next(&mut stream, InputRows { block: block.slice(rows), omitted })
+        });
+        written.map_err(|error| self.break_off(&mut stream, error))?;
         self.await_quorum(&id)
     }
 
@@ -153,14 +163,14 @@ impl Run<'_> {
             (0, 0) => true,
             _ => (least_rows > 0 && rows >= least_rows) || (least_bytes > 0 && bytes >= least_bytes),
         };
-        let mut stream = Stream { table: &id, blocks_written: 0, last_written: None };
+        let mut stream = Stream::new(&id);
         let mut flush =
             |run: &mut Self, blocks: &mut Vec<Block>| match Block::concat(&selected, &std::mem::take(blocks)) {
                 block if block.rows == 0 => Ok(()),
                 block => run.write_next(&mut stream, run.convert(&block, &fields)?),
             };
         let (mut gathered, mut rows, mut bytes) = (Vec::new(), 0, 0);
-        executor.stream(query, &mut |block| {
+        let streamed = executor.stream(query, &mut |block| {
             let block_bytes = block.byte_size();
             if is_enough(block.rows, block_bytes) {
                 flush(self, &mut gathered)?;
@@ -172,8 +182,8 @@ impl Run<'_> {
                 return Err(too_much_data());
             }
             if is_enough(rows, bytes) { flush(self, &mut gathered) } else { Ok(()) }
-        })?;
-        flush(self, &mut gathered)?;
+        });
+        streamed.and_then(|_| flush(self, &mut gathered)).map_err(|error| self.break_off(&mut stream, error))?;
         self.reads.extend(executor.reads.take());
         self.await_quorum(&id)
     }
@@ -233,12 +243,39 @@ impl Run<'_> {
         if stream.blocks_written == 0 {
             self.check_part_counts(stream.table)?;
         }
-        let token = self.context.settings.text("insert_deduplication_token");
-        let token = (!token.is_empty()).then(|| hash((token, stream.blocks_written)));
-        self.write(stream.table, input, &Provenance { token, views: Vec::new() })?;
+        let recent_rows: usize = stream.recent.iter().map(|input| input.block.rows).sum();
+        let is_due =
+            stream.recent.is_empty() || stream.recent.len() >= REPLAYED_BLOCKS || recent_rows >= data::BLOCK_ROWS;
+        let before = is_due.then(|| self.world.clone());
+        self.write_numbered(stream.table, input.clone(), stream.blocks_written)?;
+        if before.is_some() {
+            (stream.base, stream.recent) = (before, Vec::new());
+        }
+        stream.recent.push(input);
         stream.blocks_written += 1;
-        self.committed = stream.last_written.replace(self.world.clone());
         Ok(())
+    }
+
+    fn write_numbered(&mut self, table: &TableId, input: InputRows, number: usize) -> Result<()> {
+        let token = self.context.settings.text("insert_deduplication_token");
+        let token = (!token.is_empty()).then(|| hash((token, number as u64)));
+        self.write(table, input, &Provenance { token, views: Vec::new() })?;
+        self.committed = None;
+        Ok(())
+    }
+
+    /// ClickHouse commits a block only when the next has arrived, so a failure loses the last one written.
+    fn break_off(&mut self, stream: &mut Stream, error: data::Error) -> data::Error {
+        if error.is_not_modelled() {
+            self.committed = None;
+        } else if let (None, Some(base)) = (&self.committed, stream.base.take()) {
+            *self.world = base;
+            let numbers = stream.blocks_written - stream.recent.len()..stream.blocks_written - 1;
+            let mut kept = stream.recent.drain(..).zip(numbers);
+            let replayed = kept.try_for_each(|(input, number)| self.write_numbered(stream.table, input, number));
+            self.committed = replayed.is_ok().then(|| self.world.clone());
+        }
+        error
     }
 
     fn write(&mut self, id: &TableId, input: InputRows, provenance: &Provenance) -> Result<()> {
@@ -366,6 +403,9 @@ impl Run<'_> {
             0 => settings.number("parts_to_throw_insert"),
             most => most,
         };
+        if total < most {
+            return Ok(());
+        }
         match state.partitions().find(|parts| parts.len() as u64 >= most) {
             Some(parts) => bail!(
                 TOO_MANY_PARTS,

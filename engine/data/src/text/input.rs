@@ -10,6 +10,7 @@ use crate::builder::Cells;
 use crate::{Block, Code, ColumnBuilder, DataType, Error, Field, Result, Span, bail, error, not_modelled};
 
 /// Rows on their way into a table.
+#[derive(Clone)]
 pub struct InputRows {
     pub block: Block,
     /// For each column, 1 where the input left the value to the column's DEFAULT.

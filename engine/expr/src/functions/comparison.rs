@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 
 use data::cast::{Mode, cast};
+use data::mask::{self, Relation};
 use data::sort::{common_prefix, compare_bytes, compare_rows};
 use data::supertype::least_supertype;
-use data::{Column, DataType, Native, Result, Strings, bail, error, match_numbers, not_modelled};
+use data::{Column, DataType, Result, Strings, bail, error, not_modelled};
 
 use super::constants::{convert, exactly, is_enum, is_plain_number};
 use super::decimal::{rescale, scale_of, width};
@@ -225,7 +226,7 @@ fn zip_strings(left: &Strings, right: &Strings, test: impl Fn(&[u8], &[u8]) -> u
 pub fn compare_numbers(operator: Operator, left: &Column, right: &Column) -> Result<Column> {
     let types = [layout_type(left), layout_type(right)];
     if types[0] == types[1] {
-        return Ok(match_numbers!(left, left => compare_alike(operator, left, right.numbers()), _ => unreachable!()));
+        return Ok(compare_alike(operator, left, right));
     }
     // A constant takes the column's width if it can.
     for (side, column) in [left, right].into_iter().enumerate().rev().filter(|(_, column)| column.len() == 1) {
@@ -252,7 +253,7 @@ pub fn compare_numbers(operator: Operator, left: &Column, right: &Column) -> Res
         (_, true) => {
             zip(&numbers_as(left)?, &numbers_as(right)?, |integer, float| operator.holds(order_exactly(integer, float)))
         }
-        _ => compare_alike::<i128>(operator, &numbers_as(left)?, &numbers_as(right)?),
+        _ => compare_alike(operator, &Column::I128(numbers_as(left)?), &Column::I128(numbers_as(right)?)),
     })
 }
 
@@ -261,13 +262,14 @@ fn order_exactly(integer: i128, float: f64) -> Option<Ordering> {
     Some(rounded.partial_cmp(&float)?.then_with(|| integer.cmp(&(float as i128))))
 }
 
-fn compare_alike<T: Native>(operator: Operator, left: &[T], right: &[T]) -> Column {
-    let negation = u8::from(operator == Operator::NotEquals);
-    match operator {
-        Operator::Equals | Operator::NotEquals => zip(left, right, |left, right| u8::from(left == right) ^ negation),
-        Operator::Less => zip(left, right, |left, right| u8::from(left < right)),
-        Operator::LessOrEquals => zip(left, right, |left, right| u8::from(left <= right)),
-        Operator::Greater => compare_alike(Operator::Less, right, left),
-        Operator::GreaterOrEquals => compare_alike(Operator::LessOrEquals, right, left),
-    }
+/// Both have one layout.
+fn compare_alike(operator: Operator, left: &Column, right: &Column) -> Column {
+    Column::U8(match operator {
+        Operator::Equals => mask::compare(Relation::Equal, left, right),
+        Operator::NotEquals => mask::negated(&mask::compare(Relation::Equal, left, right)),
+        Operator::Less => mask::compare(Relation::Less, left, right),
+        Operator::LessOrEquals => mask::compare(Relation::LessOrEqual, left, right),
+        Operator::Greater => mask::compare(Relation::Less, right, left),
+        Operator::GreaterOrEquals => mask::compare(Relation::LessOrEqual, right, left),
+    })
 }

@@ -217,7 +217,7 @@ fn resolve(call: &Signature) -> Result<Kernel> {
                 let equal = compare_numbers(Operator::Equals, &keys[0], &members[0].slice(member..member + 1))?;
                 found = either(&found, equal.numbers());
             }
-            map(&found, |found| found ^ negation)
+            Column::U8(if negation == 1 { negated(&found) } else { found })
         } else {
             map(&table.find(&keys, left.len()), |group| u8::from(group != Grouper::ABSENT) ^ negation)
         };

@@ -1,6 +1,6 @@
 //! Searching in strings and replacing what is found.
 
-use data::{append, Code, Column, DataType, Result, Value, bail, check_text_size, error};
+use data::{Code, Column, DataType, Result, Value, append, bail, check_text_size, error};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
@@ -43,7 +43,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
             arguments.build_strings(|row, out| {
                 let text = arguments.string(0, row);
                 if regex.captures_read(&mut groups, text).is_some() {
-                    append(out, groups.get(usize::from(groups.len() > 1)).map_or(&[], |(start, end)| &text[start..end]),
+                    append(
+                        out,
+                        groups.get(usize::from(groups.len() > 1)).map_or(&[], |(start, end)| &text[start..end]),
                     );
                 }
                 Ok(())
@@ -136,9 +138,10 @@ fn with_pattern<P: Send + Sync + 'static>(
 }
 
 fn matches(call: &Signature, compile: fn(&[u8]) -> Result<Matcher>) -> Result<Kernel> {
-    let negated = u8::from(call.name.starts_with("not"));
+    let is_negated = call.name.starts_with("not");
     with_pattern(call, DataType::UInt8, compile, move |matcher, arguments| {
-        Ok(matcher.rows(arguments.columns[0].strings()).into_iter().map(|found| found ^ negated).collect())
+        let found = matcher.rows(arguments.columns[0].strings());
+        Ok(if is_negated { Column::U8(data::mask::negated(&found)) } else { found.into() })
     })
 }
 
@@ -292,9 +295,7 @@ fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Re
             for piece in &pieces {
                 match *piece {
                     Piece::Byte(byte) => out.push(byte),
-                    Piece::Group(group) => {
-                        append(out, groups.get(group).map_or(&[], |(start, end)| &text[start..end]))
-                    }
+                    Piece::Group(group) => append(out, groups.get(group).map_or(&[], |(start, end)| &text[start..end])),
                 }
             }
             check_text_size(out.len() as u64)?;

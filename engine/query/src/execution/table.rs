@@ -1,12 +1,11 @@
 //! Reading a MergeTree table, and the ways that ClickHouse gets out of reading all of it.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use data::{BLOCK_ROWS, Field, Result, bail, not_modelled};
 use expr::{Bound, Context, Node};
 use sql::ast;
-use storage::read::{PartPlan, Read, ReadPlan, Verdict};
+use storage::read::{Read, ReadPlan, Verdict};
 use storage::table::ROW_EXISTS;
 use storage::{Part, Schema};
 
@@ -182,27 +181,16 @@ impl Runner<'_> {
 }
 
 fn scan_from_ends(read: &Read, plan: &ReadPlan, backwards: bool, wanted: &[Field], sink: Sink) -> Result<()> {
-    let nothing = |part: &PartPlan| PartPlan { part: part.part.clone(), granules: Vec::new() };
-    let mut piece = ReadPlan { parts: plan.parts.iter().map(nothing).collect(), ..ReadPlan::default() };
     for (position, part) in plan.parts.iter().enumerate() {
         let mut granules: Vec<usize> = part.ranges_read().into_iter().flatten().collect();
         if backwards {
             granules.reverse();
         }
         for granule in granules {
-            let mut flow = ControlFlow::Continue(());
-            piece.parts[position].granules = vec![(granule..granule + 1, Verdict::Read)];
-            read.scan(&piece, wanted, &mut |block| {
-                sink(block).map(|answer| {
-                    flow = answer;
-                    ControlFlow::Continue(())
-                })
-            })?;
-            if flow.is_break() {
+            if read.scan_granules(position, granule..granule + 1, wanted, sink)?.is_break() {
                 break;
             }
         }
-        piece.parts[position].granules.clear();
     }
     Ok(())
 }

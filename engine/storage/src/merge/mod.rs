@@ -11,6 +11,7 @@ use data::group::Grouper;
 use data::{Block, Buffer, Column, DataType, Field, Result, Run};
 use expr::Context;
 
+use self::interleave::{SortedKeys, Stretch, interleave};
 use self::rules::{Source, Survivors, Tombstones, rule_fields};
 use crate::part::write::{SortedRows, write_merged};
 use crate::part::{mergeable_fields, ttl};
@@ -105,7 +106,8 @@ pub fn merge_parts(
     let disk = sources.iter().map(|part| part.disk).max().unwrap_or(Disk::Default);
     // DEDUPLICATE takes the min-max index from the rows, not from the sources.
     let unbounded = |source: &Arc<Part>| Arc::new(Part { minmax: Vec::new(), ..Part::clone(source) });
-    let sources = if options.deduplicate.is_some() { &sources.iter().map(unbounded).collect::<Vec<_>>() } else { sources };
+    let sources =
+        if options.deduplicate.is_some() { &sources.iter().map(unbounded).collect::<Vec<_>>() } else { sources };
     Ok((write_merged(schema, rows, name, sources, disk, file_ids, context)?, fates))
 }
 
@@ -128,8 +130,9 @@ pub(crate) fn merge(
     let mut order = Order { runs: Vec::new(), rows: 0, targets };
     rules::resolve(&schema.rule, sources, keys, tombstones, &mut order, fates)?;
 
-    let gather =
-        |column_of: &dyn Fn(&Source) -> Column| gather(&sources.iter().map(column_of).collect::<Vec<_>>(), &order.runs);
+    let gather = |column_of: &dyn Fn(&Source) -> Column| {
+        Column::gather(&sources.iter().map(column_of).collect::<Vec<_>>(), &order.runs)
+    };
     let columns = (0..fields.len()).map(|position| gather(&|source| source.data.columns[position].clone())).collect();
     let mut merged = Source {
         data: Block { fields: fields.clone(), columns, rows: order.rows as usize },
@@ -145,12 +148,16 @@ pub(crate) fn merge(
     Ok(merged)
 }
 
-/// Shares the memory if there is only one run.
-pub(crate) fn gather(sources: &[Column], runs: &[Run]) -> Column {
-    match runs {
-        [run] => sources[run.source as usize].slice(run.range()),
-        _ => Column::gather(sources, runs),
-    }
+/// Every row of some sources in key order, and the older source first among equals. Neighbours differ in source.
+pub(crate) fn interleaved_runs(rows: impl Iterator<Item = usize>, keys: &[Vec<Column>]) -> Vec<Run> {
+    let sources =
+        rows.zip(keys).map(|(rows, columns)| SortedKeys { columns: columns.clone(), rows, may_repeat: false });
+    let mut runs = Vec::new();
+    interleave(&Vec::from_iter(sources), &mut |stretch| match stretch {
+        Stretch::Alone(run) => push_run(&mut runs, run),
+        Stretch::Shared(shared) => shared.iter().for_each(|&run| push_run(&mut runs, run)),
+    });
+    runs
 }
 
 /// Appends a run, joining it to the last if they are neighbours.

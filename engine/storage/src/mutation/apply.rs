@@ -104,7 +104,9 @@ fn has_work(schema: &Schema, part: &Part, command: &AlterCommand) -> bool {
             // A column that only becomes Nullable is converted whenever it is read.
             let old = part.position_of(schema, &column.name).map(|position| &part.data.fields[position].ty);
             let new = schema.columns.stored_field(&column.name).map(|field| &field.ty);
-            old.zip(new).is_none_or(|(old, new)| old == new || old.nullable() != *new || matches!(old, DataType::LowCardinality(_)))
+            old.zip(new).is_none_or(|(old, new)| {
+                old == new || old.nullable() != *new || matches!(old, DataType::LowCardinality(_))
+            })
         }
         _ => true,
     }

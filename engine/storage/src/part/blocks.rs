@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use data::sort::compare_rows;
-use data::{Column, Result};
+use data::{Column, Result, Run};
 use expr::Context;
 
 use crate::table::ROW_EXISTS;
-use crate::{Format, MergeRule, Origin, Part, Schema};
+use crate::{Format, Granules, MergeRule, Origin, Part, Schema};
 
 /// How many of a granule's rows are at the start of `origins`, in order.
 fn survivors(granule: &[Origin], origins: &[Origin]) -> usize {
@@ -69,37 +69,42 @@ fn passed_granules<'a>(schema: &Schema, sources: &'a [Arc<Part>], context: &Cont
     if !keeps && !matches!(schema.rule, MergeRule::Replacing { is_deleted: None, .. }) {
         return Ok(passed);
     }
-    let key = &schema.sorting_key;
-    let keys_of = |source: &Arc<Part>| key.evaluate(&source.read(schema, &key.columns(), 0..source.rows(), context)?);
-    let keys: Vec<Vec<Column>> = sources.iter().map(keys_of).collect::<Result<_>>()?;
+    let visible = sources.iter().map(|source| visible_keys(schema, source, context));
+    let (keys, cuts): (Vec<Vec<Column>>, Vec<Granules>) = visible.collect::<Result<_>>()?;
+    let runs = crate::merge::interleaved_runs(cuts.iter().map(|cuts| cuts.rows(0..cuts.count()).len()), &keys);
     // Rows are (source, row). Equal keys come in the order of their sources, unless one replaces the other.
-    let order = |left: (usize, usize), right: (usize, usize)| {
-        let by_key = compare_rows(&keys[left.0], left.1, &keys[right.0], right.1);
-        if keeps { by_key.then(left.0.cmp(&right.0)) } else { by_key }
+    let precedes = |left: (u32, usize), right: (u32, usize)| {
+        let by_key = compare_rows(&keys[left.0 as usize], left.1, &keys[right.0 as usize], right.1);
+        by_key.is_lt() || (keeps && by_key.is_eq() && left.0 < right.0)
     };
-    // The merge never sees the rows that a lightweight DELETE hid.
-    let masks: Vec<_> = sources.iter().map(|source| source.data.column(ROW_EXISTS).map(Column::numbers::<u8>)).collect();
-    let is_visible = |source: usize, row: usize| masks[source].is_none_or(|mask| mask[row] != 0);
-    for (own, source) in sources.iter().enumerate().filter(|(_, source)| keeps || source.name.level > 0) {
-        let mut cursors: Vec<_> = (0..sources.len()).filter(|&other| other != own).map(|other| (other, 0)).collect();
-        for rows in (0..source.granules.count()).map(|granule| source.granules.rows(granule..granule + 1)) {
-            let visible = || rows.clone().filter(|&row| is_visible(own, row));
-            let (Some(first), Some(last)) = (visible().next(), visible().next_back()) else { continue };
-            cursors.retain_mut(|cursor| {
-                while cursor.1 < sources[cursor.0].rows() && (!is_visible(cursor.0, cursor.1) || order(*cursor, (own, first)).is_lt()) {
-                    cursor.1 += 1;
-                }
-                cursor.1 < sources[cursor.0].rows()
-            });
-            let precedes = |&(other, row): &(usize, usize)| {
-                let granules = &sources[other].granules;
-                let start = (granules.0[granules.of_row(row)] as usize..row).find(|&row| is_visible(other, row));
-                order((own, last), (other, start.unwrap_or(row))).is_lt()
+    for (position, run) in runs.iter().enumerate() {
+        let (source, own) = (&sources[run.source as usize], &cuts[run.source as usize]);
+        for number in own.of_row(run.range().start)..=own.of_row(run.range().end - 1) {
+            let granule = own.rows(number..number + 1);
+            if granule.is_empty() || granule.start < run.range().start || !(keeps || source.name.level > 0) {
+                continue;
+            }
+            let is_after =
+                |earlier: &Run| precedes((earlier.source, earlier.range().end - 1), (run.source, granule.start));
+            let is_before = |later: &Run| {
+                let granules = &cuts[later.source as usize];
+                let start = granules.0[granules.of_row(later.start as usize)] as usize;
+                precedes((run.source, granule.end - 1), (later.source, start))
             };
-            if cursors.iter().min_by(|&&left, &&right| order(left, right)).is_none_or(precedes) {
-                passed.push(&source.origins[rows]);
+            if runs[..position].last().is_none_or(is_after) && runs.get(position + 1).is_none_or(is_before) {
+                passed.push(&source.origins[source.granules.rows(number..number + 1)]);
             }
         }
     }
     Ok(passed)
+}
+
+/// The keys and granules of the rows that a merge sees, which are not those that a lightweight DELETE hid.
+fn visible_keys(schema: &Schema, part: &Part, context: &Context) -> Result<(Vec<Column>, Granules)> {
+    let key = &schema.sorting_key;
+    let keys = key.evaluate(&part.read(schema, &key.columns(), 0..part.rows(), context)?)?;
+    let Some(mask) = part.data.column(ROW_EXISTS) else { return Ok((keys, part.granules.clone())) };
+    let rows = Column::selected_rows(mask.numbers::<u8>());
+    let bounds = part.granules.0.iter().map(|&bound| rows.partition_point(|&row| row < bound) as u32);
+    Ok((keys.iter().map(|key| key.take(&rows)).collect(), Granules(bounds.collect())))
 }

@@ -12,7 +12,7 @@ use super::{FinalReport, Read, ReadPlan};
 use crate::MergeRule;
 use crate::index::first_where;
 use crate::merge::rules::{Source, Survivors, Tombstones, resolve, rule_fields};
-use crate::merge::{Fates, gather, merge, push_run, sorting_keys};
+use crate::merge::{Fates, merge, push_run, sorting_keys};
 
 /// The surviving rows of each source, a block's worth of the source at a time. ClickHouse's ReplacingMergeTree
 /// copies no row under FINAL: it hands on each block that it read, filtered, once the merge has passed it.
@@ -169,7 +169,10 @@ impl Read<'_> {
             let data = &sources[source].data;
             let block = Block {
                 fields: data.fields[..columns].to_vec(),
-                columns: data.columns[..columns].iter().map(|column| gather(slice::from_ref(column), runs)).collect(),
+                columns: data.columns[..columns]
+                    .iter()
+                    .map(|column| Column::gather(slice::from_ref(column), runs))
+                    .collect(),
                 rows: runs.iter().map(|run| run.rows as usize).sum(),
             };
             if sink(block)?.is_break() {

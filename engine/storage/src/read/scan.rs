@@ -28,15 +28,31 @@ impl Read<'_> {
         if self.is_final && self.schema.rule != MergeRule::Keep {
             return self.scan_final(plan, fields, sink).map(Some);
         }
-        for (position, (part, part_plan)) in self.parts.iter().zip(&plan.parts).enumerate() {
-            for rows in part_plan.ranges_read().into_iter().flat_map(|granules| blocks(part.granules.rows(granules))) {
-                let block = self.visible_rows(position, fields, rows)?.data;
-                if block.rows > 0 && sink(block)?.is_break() {
+        for (position, part_plan) in plan.parts.iter().enumerate() {
+            for granules in part_plan.ranges_read() {
+                if self.scan_granules(position, granules, fields, sink)?.is_break() {
                     return Ok(None);
                 }
             }
         }
         Ok(None)
+    }
+
+    /// Some granules of the part at `position`, without FINAL.
+    pub fn scan_granules(
+        &self,
+        position: usize,
+        granules: Range<usize>,
+        fields: &[Field],
+        sink: &mut Sink,
+    ) -> Result<ControlFlow<()>> {
+        for rows in blocks(self.parts[position].granules.rows(granules)) {
+            let block = self.visible_rows(position, fields, rows)?.data;
+            if block.rows > 0 && sink(block)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     pub(super) fn has_deleted_rows(&self, position: usize) -> bool {

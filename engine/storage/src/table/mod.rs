@@ -192,7 +192,8 @@ impl Schema {
     /// Whether ATTACH, REPLACE and MOVE PARTITION may bring parts of `source` here.
     pub fn accepts_parts_of(&self, source: &Schema) -> Result<()> {
         let (ours, theirs) = (&self.columns.stored, &source.columns.stored);
-        let stored_as = |ty: &DataType| if let DataType::SimpleAggregate(simple) = ty { simple.state.clone() } else { ty.clone() };
+        let stored_as =
+            |ty: &DataType| if let DataType::SimpleAggregate(simple) = ty { simple.state.clone() } else { ty.clone() };
         let is_matched = |field: &Field| {
             let other = source.columns.stored_field(&field.name);
             other.is_some_and(|other| alter::is_same_type(&stored_as(&field.ty), &stored_as(&other.ty)))

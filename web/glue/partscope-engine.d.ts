@@ -1,5 +1,5 @@
-// What wasm-bindgen generates from web/worker.
-declare module 'partscope-worker' {
+// What wasm-bindgen generates from web/engine.
+declare module 'partscope-engine' {
   export default function init(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   export function answer(request: unknown): unknown;
 }
