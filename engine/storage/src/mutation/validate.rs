@@ -45,6 +45,9 @@ pub fn validate(
             let bound = binder.bind(filter)?;
             check_filter(command, &bound).map_err(|error| error.at(filter.span))?;
             schema.refuse_null_condition(&bound)?;
+            if let [AlterCommand::Delete { .. }] = commands {
+                schema.refuse_miscount(&bound)?;
+            }
             let is_negation = matches!(&filter.kind, sql::ast::ExprKind::Call(call) if call.name == "not");
             let hides_rows = assignments_of(command).iter().any(|(name, _)| name == crate::table::ROW_EXISTS);
             if hides_rows && is_negation && bound.as_constant() == Some(true.into()) {
