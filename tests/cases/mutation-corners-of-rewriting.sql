@@ -18,3 +18,10 @@ SELECT * FROM plain;
 ALTER TABLE t DELETE WHERE toInt32(c); -- { serverError UNFINISHED }
 ALTER TABLE t UPDATE c = 1 WHERE k = 9;
 SELECT count() FROM system.mutations WHERE table = 't' AND NOT is_done;
+
+-- A Compact part cannot be updated once an indexed column has been cleared, unless the UPDATE names that column.
+ALTER TABLE plain CLEAR COLUMN w;
+ALTER TABLE plain UPDATE c = 1 WHERE w = 0;
+SELECT groupArray(column) FROM system.parts_columns WHERE active AND table = 'plain';
+ALTER TABLE plain CLEAR COLUMN w;
+ALTER TABLE plain UPDATE c = 2 WHERE 1; -- { serverError UNFINISHED }

@@ -1,6 +1,6 @@
 //! Mutating one part: first its rows, command by command, then its files, as the plan says.
 
-use data::{Arrange, Block, Buffer, DataType, Error, Field, Result, not_modelled};
+use data::{Arrange, Block, Buffer, DataType, Error, Field, Result, bail, not_modelled};
 use expr::{Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Element};
 
@@ -11,7 +11,8 @@ use crate::merge::Fates;
 use crate::part::write::{SortedRows, choose_format, cut_granules, minmax};
 use crate::part::{Links, blocks, ttl};
 use crate::table::ROW_EXISTS;
-use crate::{FileIds, Origin, Part, PartName, Schema};
+use crate::table::names::mentions;
+use crate::{FileIds, Format, Origin, Part, PartName, Schema};
 
 /// What it did to one part. Compare the two parts' file ids for what was rewritten and what was linked.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +56,7 @@ pub fn apply(
     }
     let mut effect = Effect { plan: None, in_scope, matched: matched.into(), fates: Fates::default() };
     if !mutator.touched {
-        return Ok((Part { name, written_at: context.now, ..part.clone() }, effect));
+        return Ok((Part { name, written_at: context.now, knows_substreams: part.rows() > 0, ..part.clone() }, effect));
     }
     let mut plan = plan(schema, &own, part.format);
     if plan.lacks_ttl_inputs {
@@ -63,6 +64,9 @@ pub fn apply(
             "an UPDATE that moves a column's TTL in a Wide part, where another TTL or that column's default reads other \
              columns. ClickHouse 25.8 fails such a mutation"
         ));
+    }
+    if part.format == Format::Compact && !plan.deletes_rows {
+        check_index_inputs(schema, part, &own, &plan)?;
     }
     if plan.drops_if_expired && ttl::is_wholly_due(schema, &mutator.read_known(plan.reads.iter())?, context)? {
         (plan.applies_ttl, plan.deletes_rows, plan.whole_part) = (true, true, true);
@@ -94,6 +98,28 @@ pub fn preview(
         |command: &&AlterCommand| matches!(command, AlterCommand::Update { .. } | AlterCommand::Delete { .. });
     let commands: Vec<_> = commands.iter().filter(on_the_fly).cloned().collect();
     Ok(apply(schema, part, &commands, part.name.clone(), subqueries, &mut FileIds::default(), context)?.0)
+}
+
+/// An UPDATE rebuilds a Compact part's indexes from the columns that the part has or the UPDATE names. So ClickHouse
+/// fails on one that CLEAR COLUMN has removed.
+fn check_index_inputs(schema: &Schema, part: &Part, commands: &[AlterCommand], plan: &Plan) -> Result<()> {
+    let mut assignments = commands.iter().flat_map(assignments_of).peekable();
+    if assignments.peek().is_none() {
+        return Ok(());
+    }
+    let is_at_hand = |name: &str| {
+        part.position_of(schema, name).is_some()
+            || plan.writes(name)
+            || plan.predicate_columns.iter().any(|read| read == name)
+            || assignments.clone().any(|(_, value)| mentions(value, name))
+    };
+    let indexes = schema.skip_indexes.iter().filter(|index| part.skip_indexes.contains_key(&index.definition.name));
+    match indexes.flat_map(|index| index.key.columns()).find(|field| !is_at_hand(&field.name)) {
+        Some(field) => {
+            bail!(NOT_FOUND_COLUMN_IN_BLOCK, "An index needs column {}, which part {} lacks", field.name, part.name)
+        }
+        None => Ok(()),
+    }
 }
 
 /// False for a command that ClickHouse skips for this part.

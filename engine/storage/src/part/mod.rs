@@ -68,7 +68,7 @@ pub struct Part {
     pub granules: Granules,
     /// False only under `index_granularity_bytes = 0`.
     pub has_final_mark: bool,
-    /// False for a Wide part that a merge, or a DELETE of every row, left empty: it never has `columns_substreams.txt`.
+    /// False for an empty part unless a mutation filtered its last rows away. Then the next writes `columns_substreams.txt`.
     pub(crate) knows_substreams: bool,
     /// The primary key at each mark: each granule's first row, then the part's last if it has a final mark.
     pub primary_index: Vec<Column>,
@@ -166,7 +166,7 @@ impl Part {
     /// Another directory with links to the same files, as ATTACH … FROM makes, now a part of `schema`'s table.
     pub fn linked_as(&self, name: PartName, schema: &Schema) -> Part {
         let column_ids = self.data.fields.iter().map(|field| schema.column_id(&field.name)).collect();
-        Part { name, column_ids, ..self.clone() }
+        Part { name, column_ids, knows_substreams: self.rows() > 0, ..self.clone() }
     }
 
     /// The same part in new files, as a fetch or a move makes.
