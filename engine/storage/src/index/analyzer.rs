@@ -89,8 +89,15 @@ impl Analyzer<'_> {
     /// As in `x = 1 AND x = 2`.
     fn has_conflict(&self, conjuncts: &[Bound]) -> bool {
         self.chains("equals", conjuncts).iter().any(|chain| {
-            let mut values = chain.iter().filter_map(|atom| self.exact_constant(atom));
-            values.next().is_some_and(|first| values.any(|other| other.value(0).compare(&first.value(0)).is_ne()))
+            // An integer counts even if the other side's type cannot hold it.
+            let integer = |atom: &Atom| {
+                atom.arguments[1]
+                    .as_constant()
+                    .filter(|_| atom.arguments.iter().all(|side| side.ty.base().is_integer()))
+            };
+            let mut values =
+                chain.iter().filter_map(|atom| integer(atom).or_else(|| Some(self.exact_constant(atom)?.value(0))));
+            values.next().is_some_and(|first| values.any(|other| other.compare(&first).is_ne()))
         })
     }
 
