@@ -1,5 +1,5 @@
 // The first script to run. It starts the worker and both compilations at once, so that neither waits for the other.
-import { assetUrl } from './assets';
+import { assetUrl, fetchAsset } from './assets';
 
 interface Page {
   default(options: { module_or_path: Promise<WebAssembly.Module> }): Promise<unknown>;
@@ -17,8 +17,22 @@ async function compile(name: string): Promise<WebAssembly.Module> {
     : WebAssembly.compile(await response.arrayBuffer());
 }
 
-function spawn(engine: Promise<WebAssembly.Module>): Worker {
-  const worker = new Worker(asset('worker.js'), { type: window.partscopeAssets ? 'classic' : 'module' });
+/** A worker that is made from a blob is bound by the page's Content-Security-Policy, and can be made again after the
+ * site has been replaced by a newer release. */
+async function workerAddress(): Promise<string> {
+  return URL.createObjectURL(new Blob([await fetchAsset('worker.js', folder)], { type: 'text/javascript' }));
+}
+
+function spawn(address: string, engine: Promise<WebAssembly.Module>): Worker {
+  const worker = new Worker(address, { type: window.partscopeAssets ? 'classic' : 'module' });
+  const report = (cause: string) => worker.dispatchEvent(new MessageEvent('message', { data: new Error(cause) }));
+  worker.onerror = ({ message }) => report(message ?? 'The worker did not load.');
+  worker.addEventListener('message', (event: MessageEvent<unknown>) => {
+    // A text names the lock that the worker holds while it lives.
+    if (typeof event.data !== 'string') return;
+    event.stopImmediatePropagation();
+    void navigator.locks.request(event.data, () => report('The browser ended the worker.'));
+  });
   void engine.then((module) => worker.postMessage(module));
   return worker;
 }
@@ -30,11 +44,11 @@ const parsed = new Promise((resolve) => {
 
 async function boot() {
   const engine = compile('partscope-engine_bg.wasm');
-  const spare = [spawn(engine)];
+  const first = workerAddress().then((address) => ({ address, spare: [spawn(address, engine)] }));
   const module = compile('partscope-page_bg.wasm');
   const page = (await import(asset('partscope-page.js'))) as Page;
-  await Promise.all([page.default({ module_or_path: module }), parsed]);
-  page.start(() => spare.pop() ?? spawn(engine));
+  const [{ address, spare }] = await Promise.all([first, page.default({ module_or_path: module }), parsed]);
+  page.start(() => spare.pop() ?? spawn(address, engine));
   await engine;
 }
 

@@ -10,4 +10,5 @@ export { animateMoves, rememberPlaces } from './motion';
 export { saveOffline } from './offline';
 export { savePicture } from './picture';
 export * from './present';
+export { loadRecord, markReplay, saveRecord, watchStorage } from './storage';
 export { acceptFiles, copyText, download } from './transfer';

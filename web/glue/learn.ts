@@ -1,21 +1,4 @@
-// What lessons need from the browser: storage, the address bar, and files in and out.
-
-/** Storage can be forbidden or full. Progress then lasts for the visit. */
-export function loadRecord(key: string): unknown {
-  try {
-    return JSON.parse(localStorage.getItem(key) ?? 'null');
-  } catch {
-    return null;
-  }
-}
-
-export function saveRecord(key: string, record: unknown) {
-  try {
-    localStorage.setItem(key, JSON.stringify(record));
-  } catch {
-    // See loadRecord.
-  }
-}
+// What lessons need from the browser: the address bar, and files in and out.
 
 export function fragment(): string {
   try {

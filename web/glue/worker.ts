@@ -4,20 +4,29 @@ import init, { answer } from 'partscope-engine';
 const waiting: unknown[] = [];
 let ready = false;
 
+/** No other message is an Error, so the page knows to start another worker. */
+function die(error: unknown) {
+  ready = false;
+  postMessage(new Error(String(error)));
+}
+
 function serve(request: unknown) {
   try {
     postMessage(answer(request));
   } catch (error) {
-    // A trap leaves the engine unusable. No reply is an Error, so the page knows to start another worker.
-    postMessage(new Error(String(error)));
+    // A trap leaves the engine unusable.
+    die(error);
   }
 }
 
 onmessage = async ({ data }: MessageEvent<unknown>) => {
   if (data instanceof WebAssembly.Module) {
-    await init({ module_or_path: data });
-    ready = true;
-    waiting.splice(0).forEach(serve);
+    await init({ module_or_path: data }).then(() => (ready = true), die);
+    while (ready && waiting.length) serve(waiting.shift());
   } else if (ready) serve(data);
   else waiting.push(data);
 };
+
+// The browser frees this lock however the worker ends, which tells `boot.ts` of a death that sends no message.
+const lock = `partscope.worker.${Math.random()}`;
+navigator.locks?.request(lock, () => new Promise(() => postMessage(lock))).catch(() => {});

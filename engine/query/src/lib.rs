@@ -10,6 +10,7 @@ mod execution;
 mod explain;
 mod plan;
 mod probe;
+mod progress;
 mod pushdown;
 
 use std::cell::RefCell;
@@ -21,6 +22,7 @@ use data::{Block, Field, Result, not_modelled};
 use execution::Runner;
 use expr::{Bound, Context, Subqueries};
 pub use probe::Probe;
+pub use progress::watch_rows;
 use sql::ast;
 use storage::read::{FinalReport, ReadPlan};
 

@@ -70,11 +70,12 @@ impl Timeline {
 
     /// The path to the current step, and on into the future that was last visited from it.
     pub fn branch(&self) -> Vec<StepId> {
-        let next = self.current.map_or(self.first, |step| self.steps[step].next);
-        self.path_to(self.current)
-            .into_iter()
-            .chain(std::iter::successors(next, |&step| self.steps[step].next))
-            .collect()
+        self.path_to(self.end())
+    }
+
+    /// The last step of the branch.
+    pub fn end(&self) -> Option<StepId> {
+        std::iter::successors(self.current.or(self.first), |&step| self.steps[step].next).last()
     }
 
     /// The steps that continue from this one: more than one where the timeline forks.

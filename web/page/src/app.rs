@@ -5,6 +5,7 @@ use yew::prelude::*;
 use crate::controller::{Controller, State};
 use crate::glue;
 use crate::learn::Learn;
+use crate::notices::notices;
 use crate::review::Review;
 use crate::sandbox::Sandbox;
 use crate::share::ShareMenu;
@@ -82,13 +83,8 @@ pub fn App(Props { controller }: &Props) -> Html {
             </main>
             if let Some(view) = state.view.as_ref().filter(|_| mode != Mode::Review) {
                 <TimelineBar timeline={view.timeline.clone()} {speed} />
-                if state.slow {
-                    <div class="progress" role="status">
-                        { "Working…" }
-                        <button class="button" onclick={controller.on(|controller, _| controller.stop())}>{ "Stop" }</button>
-                    </div>
-                }
             }
+            { notices(controller, &state) }
         </ContextProvider<Controller>>
     }
 }

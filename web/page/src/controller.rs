@@ -1,7 +1,7 @@
 //! The page's state, and every way to change it.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use gloo_timers::callback::Timeout;
 use js_sys::Function;
@@ -10,15 +10,17 @@ use wire::{Focus, Pick, Problem, Reply, Request, View};
 use yew::prelude::*;
 
 use crate::app::Mode;
-use crate::engine::Engine;
+use crate::engine::{Engine, Work};
 use crate::glue;
 use crate::learn::{self, Course, Guide};
+use crate::sessions::{Sessions, Store};
 use crate::talk::Talk;
 
 /// A script that calls `window.partscope.run` again within this time is not held up by drawing.
 const QUIET_MS: u32 = 80;
 /// Work that takes longer shows progress, and can be stopped.
 const SLOW_MS: u32 = 400;
+const TICK_MS: u32 = 100;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct State {
@@ -32,7 +34,12 @@ pub struct State {
     pub view: Option<Rc<View>>,
     /// Why the last script stopped.
     pub problem: Option<Rc<Problem>>,
-    pub slow: bool,
+    /// The request in progress, once it is slow.
+    pub work: Option<Work>,
+    /// About a link or a saved session.
+    pub notice: String,
+    pub storage_warning: String,
+    pub has_dismissed_warning: bool,
 }
 
 #[derive(Clone)]
@@ -40,6 +47,7 @@ pub struct Controller(Rc<Shared>);
 
 struct Shared {
     engine: Rc<Engine>,
+    store: Store,
     state: RefCell<State>,
     on_change: RefCell<Callback<()>>,
     /// At most one frame is asked for at a time; changes meanwhile come to one more.
@@ -50,8 +58,9 @@ struct Shared {
     running: Cell<usize>,
     /// Where the timeline is being moved to.
     destination: Cell<Option<usize>>,
-    /// Counts down to a redraw while idle, and to the progress notice while running.
-    timer: Cell<Option<Timeout>>,
+    redraw: Cell<Option<Timeout>>,
+    /// Set while the worker may be busy.
+    watch: RefCell<Option<Timeout>>,
 }
 
 impl PartialEq for Controller {
@@ -67,7 +76,13 @@ pub fn use_controller() -> Controller {
 
 impl Controller {
     pub fn new(engine: Rc<Engine>) -> Self {
-        Self(Rc::new(Shared {
+        let warn = |shared: Weak<Shared>| {
+            Callback::from(move |warning: String| {
+                shared.upgrade().map(Self).into_iter().for_each(|this| this.warn(&warning))
+            })
+        };
+        Self(Rc::new_cyclic(|shared| Shared {
+            store: Store::new(engine.clone(), warn(shared.clone())),
             engine,
             state: RefCell::default(),
             on_change: RefCell::default(),
@@ -76,14 +91,16 @@ impl Controller {
             pointed: Cell::default(),
             running: Cell::default(),
             destination: Cell::default(),
-            timer: Cell::default(),
+            redraw: Cell::default(),
+            watch: RefCell::default(),
         }))
     }
 
     /// Runs the session's first script, and then defines `window.partscope`.
-    pub fn open(&self, script: &str) {
+    pub fn open(&self) {
         let this = self.clone();
-        self.change(Request::Run(script.into()), QUIET_MS, move |_| this.expose());
+        self.0.engine.subscribe(self.on(|this, change| Sessions(this.clone()).changed(change)));
+        Sessions(self.clone()).start(move || this.expose());
         self.ask(Request::FunctionNames, |reply| {
             if let Reply::Names(names) = reply {
                 glue::set_function_names(names);
@@ -93,6 +110,26 @@ impl Controller {
 
     pub fn state(&self) -> State {
         self.0.state.borrow().clone()
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    pub fn announce(&self, notice: String) {
+        self.update(|state| state.notice = notice);
+        self.notify();
+    }
+
+    fn warn(&self, warning: &str) {
+        if Sessions(self.clone()).is_saving() && self.update(|state| state.storage_warning != warning) {
+            self.update(|state| (state.storage_warning, state.has_dismissed_warning) = (warning.into(), false));
+            self.notify();
+        }
     }
 
     /// Changes the state without drawing.
@@ -132,7 +169,36 @@ impl Controller {
 
     /// For a request that leaves the session alone.
     pub fn ask(&self, request: Request, then: impl FnOnce(Reply) + 'static) {
+        if matches!(request, Request::Draw(_) | Request::Review(_)) {
+            self.resume();
+        }
         self.0.engine.ask(request, then);
+        if self.0.watch.borrow().is_none() {
+            self.watch();
+        }
+    }
+
+    fn resume(&self) {
+        if self.update(|state| state.mode != Mode::Learn && !state.course.in_lesson) {
+            Sessions(self.clone()).resume();
+        }
+    }
+
+    /// Keeps the progress of slow work up to date, until the worker is idle.
+    fn watch(&self) {
+        let this = self.clone();
+        let tick = move || {
+            let work = this.0.engine.work();
+            this.0.watch.take();
+            if work.is_some() {
+                this.watch();
+            }
+            let work = work.filter(|work| work.milliseconds >= SLOW_MS);
+            if this.update(|state| std::mem::replace(&mut state.work, work.clone()) != work) {
+                this.notify();
+            }
+        };
+        self.0.watch.replace(Some(Timeout::new(TICK_MS, tick)));
     }
 
     pub fn run(&self, script: &str) {
@@ -141,6 +207,14 @@ impl Controller {
 
     pub fn run_then(&self, script: &str, then: impl FnOnce(&Reply) + 'static) {
         self.change(Request::Run(script.into()), 0, then);
+        if self.update(|state| state.mode == Mode::Sandbox && state.course.in_lesson) {
+            Sessions(self.clone()).save_lesson(None);
+        }
+    }
+
+    /// For a script that another may follow at once.
+    pub fn run_quietly(&self, script: &str, then: impl FnOnce(&Reply) + 'static) {
+        self.change(Request::Run(script.into()), QUIET_MS, then);
     }
 
     /// Scrubbing outruns a slow replay, so only the last position asked for meanwhile is visited.
@@ -162,7 +236,11 @@ impl Controller {
     }
 
     pub fn stop(&self) {
-        self.0.engine.abandon("STOPPED", "You stopped the script. The session is as it was before.");
+        self.update(|state| state.work = None);
+        if self.0.engine.work().is_some() {
+            self.0.engine.abandon("STOPPED", "You stopped this statement. All that ran before it is kept.");
+        }
+        self.notify();
     }
 
     pub fn look(&self, change: impl FnOnce(&mut Focus)) {
@@ -190,7 +268,8 @@ impl Controller {
             if this.update(|state| state.mode) == Mode::Learn {
                 this.set_mode(Mode::Sandbox);
             }
-            this.change(Request::Run(script), QUIET_MS, move |reply| {
+            this.resume();
+            this.run_quietly(&script, move |reply| {
                 let settled = match reply {
                     Reply::Ran(tsv) => resolve.call1(&JsValue::NULL, &tsv.into()),
                     Reply::Failed(problem) => reject.call1(&JsValue::NULL, &js_sys::Error::new(&problem.printed)),
@@ -211,27 +290,19 @@ impl Controller {
             then(&reply);
             this.record(reply);
             if this.0.running.get() == 0 {
-                this.after(redraw_after_ms, Self::draw);
+                let drawer = this.clone();
+                this.0.redraw.set(Some(Timeout::new(redraw_after_ms, move || drawer.draw())));
             }
         });
-        self.after(SLOW_MS, |this| {
-            this.0.state.borrow_mut().slow = true;
-            this.notify();
-        });
+        self.0.redraw.take();
     }
 
     fn record(&self, reply: Reply) {
         let state = &mut *self.0.state.borrow_mut();
-        state.slow &= self.0.running.get() > 0;
         state.problem = if let Reply::Failed(problem) = reply { Some(Rc::new(problem)) } else { None };
         if state.problem.is_none() {
             state.focus.chosen.clear();
         }
-    }
-
-    fn after(&self, delay_ms: u32, act: fn(&Self)) {
-        let this = self.clone();
-        self.0.timer.set(Some(Timeout::new(delay_ms, move || act(&this))));
     }
 
     fn draw(&self) {

@@ -1,13 +1,31 @@
 //! The line to the worker. If the worker dies or is stopped, another takes over and replays the session.
 
-use std::cell::RefCell;
+use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use js_sys::Function;
+use js_sys::{Date, Function};
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageEvent, Worker};
-use wire::{Problem, Reply, Request};
+use wire::{History, LearnRequest, Message, Problem, Progress, Reply, Request};
+use yew::Callback;
+
+const CRASHED: &str = "ENGINE_STOPPED";
+
+/// What has happened to the sandbox's history.
+pub enum Change {
+    Moved,
+    /// A replay gave another history from this step on, which is about to take the old one's place.
+    Diverges(usize),
+}
+
+/// The request in progress.
+#[derive(Clone, PartialEq)]
+pub struct Work {
+    pub progress: Progress,
+    pub is_replay: bool,
+    pub milliseconds: u32,
+}
 
 struct Pending {
     request: Request,
@@ -18,9 +36,16 @@ struct Pending {
 pub struct Engine {
     spawn_worker: Function,
     on_message: Closure<dyn Fn(MessageEvent)>,
+    on_change: RefCell<Callback<Change>>,
+    /// `None` after one failed to start. The next request tries again.
     worker: RefCell<Option<Worker>>,
+    has_started: Cell<bool>,
     pending: RefCell<VecDeque<Pending>>,
-    /// The answered requests that changed the session.
+    /// Of the first of `pending`, and when its turn came.
+    progress: RefCell<Progress>,
+    since: Cell<f64>,
+    /// A new worker needs the sandbox's history, and the answered requests that changed the lessons.
+    history: RefCell<History>,
     journal: RefCell<Vec<Request>>,
 }
 
@@ -36,67 +61,182 @@ impl Engine {
             Self {
                 spawn_worker,
                 on_message,
+                on_change: RefCell::default(),
                 worker: RefCell::default(),
+                has_started: Cell::default(),
                 pending: RefCell::default(),
+                progress: RefCell::default(),
+                since: Cell::default(),
+                history: RefCell::default(),
                 journal: RefCell::default(),
             }
         });
-        engine.replace_worker();
+        engine.spawn();
         engine
     }
 
+    pub fn subscribe(&self, on_change: Callback<Change>) {
+        self.on_change.replace(on_change);
+    }
+
+    pub fn history(&self) -> Ref<'_, History> {
+        self.history.borrow()
+    }
+
+    pub fn work(&self) -> Option<Work> {
+        let pending = self.pending.borrow();
+        let is_replay = matches!(pending.front()?.request, Request::Restore(_));
+        let milliseconds = if self.has_started.get() { (Date::now() - self.since.get()) as u32 } else { 0 };
+        Some(Work { progress: self.progress.borrow().clone(), is_replay, milliseconds })
+    }
+
     pub fn ask(&self, request: Request, then: impl FnOnce(Reply) + 'static) {
+        if self.worker.borrow().is_none() {
+            self.restart(self.history().clone(), None);
+        }
+        if let Request::Restore(history) = &request {
+            self.history.replace(history.clone());
+        }
         self.send(Pending { request, then: Some(Box::new(then)) });
     }
 
-    /// Gives up the request in progress, which fails with this name and message.
+    /// Gives up the request in progress, which fails with this name and message. A replay is cut short before the
+    /// statement that it had reached, so one that kills the worker cannot do so twice.
     pub fn abandon(&self, name: &str, message: &str) {
         let mut unanswered = self.pending.take();
-        let abandoned = unanswered.pop_front();
-        self.replace_worker();
-        let replay = self.journal.take().into_iter().map(|request| Pending { request, then: None });
-        // A replay that is given up in its turn must not lose its step, unless it is what kills the worker.
-        let (then, retry) = match abandoned {
-            Some(Pending { then: Some(then), .. }) => (Some(then), None),
-            replayed => (None, replayed.filter(|_| name != CRASHED)),
+        let failed = match unanswered.pop_front() {
+            Some(Pending { request: Request::Restore(mut history), then }) if !history.steps.is_empty() => {
+                history.steps.truncate(self.progress.borrow().done);
+                self.restart(history, then);
+                None
+            }
+            abandoned => {
+                self.restart(self.history().clone(), None);
+                abandoned
+            }
         };
-        replay.chain(retry).chain(unanswered).for_each(|pending| self.send(pending));
-        if let Some(then) = then {
-            let printed = format!("{message} ({name})");
-            then(Reply::Failed(Problem { name: name.into(), message: message.into(), printed, place: None }));
+        unanswered.into_iter().for_each(|pending| self.send(pending));
+        if let Some(pending) = failed {
+            pending.fail(name, message);
         }
     }
 
-    fn replace_worker(&self) {
+    fn spawn(&self) {
         let worker: Worker = self.spawn_worker.call0(&JsValue::NULL).unwrap_throw().unchecked_into();
         worker.set_onmessage(Some(self.on_message.as_ref().unchecked_ref()));
-        if let Some(old) = self.worker.replace(Some(worker)) {
-            old.set_onmessage(None);
-            old.terminate();
+        self.worker.replace(Some(worker));
+        self.has_started.set(false);
+    }
+
+    fn terminate(&self) {
+        if let Some(worker) = self.worker.take() {
+            worker.set_onmessage(None);
+            worker.terminate();
         }
+    }
+
+    fn restart(&self, history: History, then: Option<Box<dyn FnOnce(Reply)>>) {
+        self.terminate();
+        self.spawn();
+        self.send(Pending { request: Request::Restore(history), then });
+        self.journal.take().into_iter().for_each(|request| self.send(Pending { request, then: None }));
     }
 
     fn send(&self, pending: Pending) {
         let message = serde_wasm_bindgen::to_value(&pending.request).unwrap_throw();
+        if self.pending.borrow().is_empty() {
+            self.begin_next();
+        }
         self.pending.borrow_mut().push_back(pending);
         if let Some(worker) = &*self.worker.borrow() {
             worker.post_message(&message).unwrap_throw();
         }
     }
 
+    fn begin_next(&self) {
+        self.progress.take();
+        self.since.set(Date::now());
+    }
+
     fn receive(&self, message: JsValue) {
         if let Some(error) = message.dyn_ref::<js_sys::Error>() {
-            let cause = String::from(error.message());
-            return self.abandon(CRASHED, &format!("The engine stopped, and the session is as it was before. {cause}"));
+            return self.recover(&String::from(error.message()));
         }
+        if !self.has_started.replace(true) {
+            self.begin_next();
+        }
+        let Message { growth, progress, reply } = serde_wasm_bindgen::from_value(message).unwrap_throw();
+        let is_in_history = growth.is_some();
+        if let Some((kept, rest)) = growth {
+            self.grow(kept, rest);
+        }
+        self.progress.replace(progress.unwrap_or_default());
+        let Some(reply) = reply else { return };
         let Some(Pending { request, then }) = self.pending.borrow_mut().pop_front() else { return };
-        if request.changes_session() {
-            self.journal.borrow_mut().push(request);
+        self.begin_next();
+        if !is_in_history {
+            self.record(request);
         }
         if let Some(then) = then {
-            then(serde_wasm_bindgen::from_value(message).unwrap_throw());
+            then(reply);
+        }
+    }
+
+    fn recover(&self, cause: &str) {
+        if self.has_started.get() {
+            let message = "The engine stopped here, and may have run out of memory. All that ran before is kept.";
+            return self.abandon(CRASHED, &format!("{message} ({cause})"));
+        }
+        self.terminate();
+        for pending in self.pending.take() {
+            match pending {
+                Pending { request, then: None } => self.record(request),
+                _ => pending.fail(CRASHED, &format!("The engine could not start. Reload the page. ({cause})")),
+            }
+        }
+    }
+
+    fn grow(&self, kept: usize, rest: History) {
+        let is_restore = |pending: &Pending| matches!(pending.request, Request::Restore(_));
+        // `history` is already that of the session which is to be opened next.
+        if self.pending.borrow().iter().skip(1).any(is_restore) {
+            return;
+        }
+        if self.pending.borrow().front().is_some_and(is_restore) {
+            let same = self.history().steps.iter().zip(&rest.steps).take_while(|(old, new)| old == new).count();
+            if same == self.history().steps.len() {
+                return;
+            }
+            self.on_change.borrow().emit(Change::Diverges(same));
+        }
+        let mut steps = self.history.take().steps;
+        steps.truncate(kept);
+        steps.extend(rest.steps);
+        self.history.replace(History { steps, ..rest });
+        self.on_change.borrow().emit(Change::Moved);
+    }
+
+    fn record(&self, request: Request) {
+        let journal = &mut *self.journal.borrow_mut();
+        match request {
+            Request::Learn(LearnRequest::Leave) => journal
+                .retain(|request| matches!(request, Request::Learn(LearnRequest::Add(_) | LearnRequest::Remove(_)))),
+            Request::Run(_)
+            | Request::Seek(_)
+            | Request::Jump(_)
+            | Request::Learn(LearnRequest::Add(_) | LearnRequest::Remove(_) | LearnRequest::Play(_)) => {
+                journal.push(request)
+            }
+            _ => {}
         }
     }
 }
 
-const CRASHED: &str = "ENGINE_STOPPED";
+impl Pending {
+    fn fail(self, name: &str, message: &str) {
+        if let Some(then) = self.then {
+            let printed = format!("{message} ({name})");
+            then(Reply::Failed(Problem { name: name.into(), message: message.into(), printed, place: None }));
+        }
+    }
+}

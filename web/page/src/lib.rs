@@ -4,13 +4,16 @@
 mod answers;
 mod app;
 mod controller;
+mod drafts;
 mod editor;
 mod engine;
 mod glue;
 mod learn;
+mod notices;
 mod output;
 mod review;
 mod sandbox;
+mod sessions;
 mod share;
 mod stage;
 mod talk;
@@ -26,8 +29,7 @@ pub fn start(spawn_worker: js_sys::Function) {
     let controller = controller::Controller::new(engine::Engine::new(spawn_worker));
     learn::Guide(controller.clone()).start();
     talk::Clicker(controller.clone()).start();
-    controller.open(sandbox::EXAMPLES);
-    share::follow_links(&controller);
+    controller.open();
     let root = web_sys::window().and_then(|window| window.document()?.get_element_by_id("app"));
     yew::Renderer::<app::App>::with_root_and_props(root.expect_throw("no #app"), app::Props { controller }).render();
 }

@@ -6,6 +6,7 @@ use crate::controller::{State, use_controller};
 use crate::editor::SqlEditor;
 use crate::learn::{Export, LessonBanner};
 use crate::output::OutputView;
+use crate::sessions::{EarlierSessions, Sessions};
 
 pub const EXAMPLES: &str = include_str!("examples.sql");
 
@@ -39,6 +40,12 @@ const IDEAS: &[(&str, &str)] = &[
     ),
 ];
 
+/// What the editor is given.
+pub fn text(state: &State) -> AttrValue {
+    let slide = state.course.slide.as_ref().filter(|_| state.course.in_lesson);
+    slide.map_or(state.draft.clone().unwrap_or(OPENING.into()), |slide| slide.sql.clone().into())
+}
+
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub state: State,
@@ -47,11 +54,9 @@ pub struct Props {
 #[component]
 pub fn Sandbox(Props { state }: &Props) -> Html {
     let controller = use_controller();
-    let slide = state.course.slide.as_ref().filter(|_| state.course.in_lesson);
-    let text = slide.map_or(state.draft.clone().unwrap_or(OPENING.into()), |slide| slide.sql.clone().into());
+    let text = text(state);
     let set_text = controller.on(|controller, text: String| {
-        controller
-            .update(|state| state.draft = if state.course.in_lesson { state.draft.take() } else { Some(text.into()) });
+        Sessions(controller.clone()).edited(text);
         controller.notify();
     });
     let idea = |&(label, script): &(&'static str, &'static str)| {
@@ -68,11 +73,12 @@ pub fn Sandbox(Props { state }: &Props) -> Html {
             <LessonBanner state={state.clone()} />
             <SqlEditor {text} on_edit={set_text.clone()} />
             <OutputView output={state.view.as_ref().and_then(|view| view.output.clone())} problem={state.problem.clone()} />
-            if slide.is_none() {
+            if !state.course.in_lesson {
                 <div class="ideas">
                     <h2 class="eyebrow">{ "Things to try" }</h2>
                     <div class="actions">{ for IDEAS.iter().map(idea) }</div>
                 </div>
+                <EarlierSessions />
             }
             <Export />
         </>

@@ -7,6 +7,7 @@ macro_rules! messages {
 }
 
 mod focus;
+mod history;
 mod learn;
 pub mod review;
 mod stage;
@@ -14,6 +15,7 @@ mod view;
 mod why;
 
 pub use focus::*;
+pub use history::*;
 pub use learn::*;
 pub use stage::*;
 pub use view::*;
@@ -29,12 +31,13 @@ messages! {
         Seek(usize),
         /// Moves to a step of any branch, by its id.
         Jump(usize),
+        /// Replaces the sandbox's session.
+        Restore(History),
+        History,
         /// Parses a script without running it.
         Check(String),
         Draw(Focus),
         FunctionNames,
-        /// The current branch of the timeline, to its end.
-        Script,
         Learn(LearnRequest),
         Review(Box<review::Question>),
         /// The parts of the worked example's production table.
@@ -46,9 +49,9 @@ messages! {
         Ran(String),
         Failed(Problem),
         Done,
+        History(History),
         Drawn(Box<View>),
         Names(Vec<String>),
-        Script(String),
         Learn(LearnReply),
         Reviewed(Box<review::Answer>),
         /// Ask again, with the sources.
@@ -64,13 +67,5 @@ messages! {
         pub printed: String,
         /// Start and end in the text that was sent, in UTF-16 units as the browser counts.
         pub place: Option<(usize, usize)>,
-    }
-}
-
-impl Request {
-    /// Replaying these requests rebuilds the session in a new worker.
-    pub fn changes_session(&self) -> bool {
-        matches!(self, Request::Run(_) | Request::Seek(_) | Request::Jump(_))
-            || matches!(self, Request::Learn(request) if !matches!(request, LearnRequest::Export { .. }))
     }
 }

@@ -4,6 +4,7 @@
 mod answers;
 mod effects;
 mod frame;
+mod history;
 mod learn;
 mod output;
 mod reviewer;
@@ -20,25 +21,30 @@ use cluster::{Profile, World};
 use data::Error;
 use session::Timeline;
 use wasm_bindgen::JsValue;
-use wire::{Problem, Reply, Request};
+use wire::{Message, Problem, Reply, Request};
 
 thread_local! {
     static SESSION: RefCell<Timeline> = RefCell::new(Timeline::new(Profile::Server));
 }
 
-/// Takes a [`Request`] and gives a [`Reply`].
+/// Takes a [`Request`] and gives the [`Message`] with its reply.
 #[inline(never)]
 pub fn answer(request: JsValue) -> Result<JsValue, JsValue> {
     let request = serde_wasm_bindgen::from_value(request)?;
-    let reply = SESSION.with_borrow_mut(|session| reply(session, request));
-    Ok(serde_wasm_bindgen::to_value(&reply)?)
+    let moves = matches!(request, Request::Run(_) | Request::Seek(_) | Request::Jump(_) | Request::Restore(_));
+    history::watch_progress();
+    let message = SESSION.with_borrow_mut(|session| {
+        let reply = Some(reply(session, request));
+        Message { growth: if moves { history::growth(session) } else { None }, progress: None, reply }
+    });
+    Ok(serde_wasm_bindgen::to_value(&message)?)
 }
 
 fn reply(session: &mut Timeline, request: Request) -> Reply {
     match request {
-        Request::Run(script) => match session.run_script(&script) {
-            (printed, Ok(())) => Reply::Ran(String::from_utf8_lossy(&printed).into_owned()),
-            (_, Err(error)) => Reply::Failed(problem(&error, &script)),
+        Request::Run(script) => match history::run(session, &script) {
+            Ok(printed) => Reply::Ran(String::from_utf8_lossy(&printed).into_owned()),
+            Err(error) => Reply::Failed(problem(&error, &script)),
         },
         Request::Seek(position) => {
             session.jump(session.branch().into_iter().take(position).next_back());
@@ -50,11 +56,12 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
             }
             Reply::Done
         }
+        Request::Restore(saved) => history::restore(session, &saved),
+        Request::History => Reply::History(history::of(session, 0)),
         Request::Check(script) => {
             syntax_error(session.world(), &script).map_or(Reply::Done, |error| Reply::Failed(problem(&error, &script)))
         }
         Request::Draw(focus) => Reply::Drawn(Box::new(frame::build(session, &focus))),
-        Request::Script => Reply::Script(session.script_to(session.branch().last().copied())),
         Request::Learn(request) => learn::reply(session, request),
         Request::Review(question) => reviewer::answer(session.world(), *question),
         Request::ExampleListing => Reply::Listing(review::estimate::example::listing()),

@@ -20,7 +20,7 @@ pub use table::Access;
 use table::Shortcut;
 
 use crate::plan::{Flow, Slice, Source, Step, has};
-use crate::{Rows, TableRead};
+use crate::{Rows, TableRead, progress};
 
 /// The most that one step may hold in memory. A browser tab has 2 GB in all.
 const MAX_HELD_BYTES: u64 = 1 << 30;
@@ -32,6 +32,13 @@ pub type Sink<'a> = &'a mut dyn FnMut(Block) -> Result<ControlFlow<()>>;
 type Totals = Option<Block>;
 
 const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
+
+fn watched(sink: Sink) -> impl FnMut(Block) -> Result<ControlFlow<()>> {
+    |block| {
+        progress::report_rows(block.rows);
+        sink(block)
+    }
+}
 
 pub struct Runner<'a> {
     context: &'a Context,
@@ -70,10 +77,10 @@ impl<'a> Runner<'a> {
     pub fn run(&self, flow: Flow, wanted: &[Field], sink: Sink) -> Result<Totals> {
         let Some((step, steps)) = flow.steps.split_last() else {
             match flow.source {
-                Source::Table(scan) => self.scan(scan, wanted, sink)?,
+                Source::Table(scan) => self.scan(scan, wanted, &mut watched(sink))?,
                 Source::Blocks(_) | Source::Numbers(_) if self.dry_run.is_some() => {}
                 Source::Blocks(blocks) => sources::replay(blocks, wanted, sink)?,
-                Source::Numbers(numbers) => self.count_up(numbers, wanted, sink)?,
+                Source::Numbers(numbers) => self.count_up(numbers, wanted, &mut watched(sink))?,
                 Source::Join(join) => self.join(join, wanted, sink)?,
                 Source::Combined { operator, operands, fields } => {
                     self.combine(*operator, operands, fields, wanted, sink)?

@@ -1,4 +1,4 @@
-//! The browser code in `web/glue/learn.ts`.
+//! The browser code in `web/glue/{learn,storage}.ts`.
 
 use wasm_bindgen::prelude::*;
 use web_sys::Element;

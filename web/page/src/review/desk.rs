@@ -10,10 +10,11 @@ use wire::review::{Answer, Question};
 use wire::{Reply, Request};
 use yew::prelude::*;
 
-use super::browser::{self, Drafts};
+use super::browser;
 use super::example;
 use super::texts::Texts;
 use crate::controller::Controller;
+use crate::drafts::{Drafts, Entry};
 
 /// Names its drafts and its links.
 pub const KIND: &str = "review";
@@ -34,8 +35,7 @@ pub struct State {
     pub is_working: bool,
     pub notice: Option<String>,
     pub storage_warning: String,
-    /// The key, time and patch of each other draft.
-    pub others: Vec<(String, String, String)>,
+    pub others: Vec<Entry>,
 }
 
 #[derive(Clone)]
@@ -156,8 +156,8 @@ impl Desk {
     }
 
     fn list_others(&self) {
-        let others = serde_wasm_bindgen::from_value(self.0.drafts.others(report::Input::Patch.name()));
-        self.update(|state| state.others = others.unwrap_or_default());
+        let others = self.0.drafts.entries(report::Input::Patch.name());
+        self.update(|state| state.others = others);
     }
 
     fn load(&self, texts: Texts) {

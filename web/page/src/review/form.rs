@@ -166,17 +166,7 @@ fn line(desk: &Desk, name: String, label: String, sample: &str) -> Html {
 }
 
 fn drafts(desk: &Desk) -> Html {
-    let draft = |(key, time, patch): &(String, String, String)| {
-        let [to_open, to_discard] = [key.clone(), key.clone()];
-        html! {
-            <li>
-                <button onclick={desk.on(move |desk, _| desk.reopen(&to_open))}>
-                    <code>{ if patch.is_empty() { "No patch yet" } else { patch } }</code>
-                    <span class="quiet">{ time }</span>
-                </button>
-                { Icon::Close.button("Delete this review", false, desk.on(move |desk, _| desk.discard(&to_discard))) }
-            </li>
-        }
-    };
-    html! { <ul class="drafts">{ for desk.state().others.iter().map(draft) }</ul> }
+    let (on_open, on_discard) =
+        (desk.on(|desk, key: String| desk.reopen(&key)), desk.on(|desk, key: String| desk.discard(&key)));
+    crate::drafts::list(&desk.state().others, "Delete this review", on_open, on_discard)
 }

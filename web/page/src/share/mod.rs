@@ -1,10 +1,7 @@
 //! The Share menu: a link to this moment, an embed, the stage as a picture, and the page as one file.
 
-mod session;
-
 use std::rc::Rc;
 
-pub use session::follow_links;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -13,6 +10,7 @@ use crate::app::Mode;
 use crate::controller::use_controller;
 use crate::glue;
 use crate::learn::Guide;
+use crate::sessions::Sessions;
 use crate::talk::Layout;
 use crate::widgets::{CopyButton, Icon};
 
@@ -31,7 +29,7 @@ pub fn ShareMenu() -> Html {
             spawn_local(async move {
                 let made = match mode {
                     Mode::Learn => Guide(controller).link().await,
-                    _ => session::link(&controller).await,
+                    _ => Sessions(controller).link().await,
                 };
                 link.set(made.as_ref().ok().and_then(JsValue::as_string));
                 fault.set(made.err().map(glue::message));
@@ -59,7 +57,7 @@ pub fn ShareMenu() -> Html {
     });
     let holds = match mode {
         Mode::Learn => "It opens this step, with your edits, and carries a lesson of your own.",
-        _ => "It holds every statement of this session, with the values in them.",
+        _ => "It holds the editor’s text and every statement of this session, on any branch, with its values.",
     };
 
     html! {

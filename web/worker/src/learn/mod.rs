@@ -50,6 +50,10 @@ pub fn reply(session: &mut Timeline, request: LearnRequest) -> Reply {
     })
 }
 
+pub fn is_in_lesson() -> bool {
+    LIBRARY.with_borrow(|library| library.in_lesson)
+}
+
 impl Library {
     fn lessons(&mut self) -> &mut Vec<(String, Lesson)> {
         self.lessons.get_or_insert_with(scenarios::course)
