@@ -55,9 +55,10 @@ test('the session, its forks and the editor survive a reload at once, and a clos
   await expect(partscope.editor).toHaveText('-- half a thought');
   await expect(partscope.timeline).toContainText('1 other future');
   await partscope.run('INSERT INTO t VALUES (3)');
+  await partscope.expectParts(['all_1_1_0', 'all_2_2_0']);
 
   const next = new Partscope(await context.newPage(), partscope.url);
-  await page.close({ runBeforeUnload: true });
+  await page.close();
   await next.open();
   expect(await next.run(ROWS)).toBe('2\n3\n');
 });

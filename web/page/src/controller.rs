@@ -283,7 +283,7 @@ impl Controller {
     }
 
     fn change(&self, request: Request, redraw_after_ms: u32, then: impl FnOnce(&Reply) + 'static) {
-        let this = self.clone();
+        let (this, is_script) = (self.clone(), matches!(request, Request::Run(_)));
         self.0.running.update(|running| running + 1);
         self.ask(request, move |reply| {
             this.0.running.update(|running| running - 1);
@@ -291,7 +291,14 @@ impl Controller {
             this.record(reply);
             if this.0.running.get() == 0 {
                 let drawer = this.clone();
-                this.0.redraw.set(Some(Timeout::new(redraw_after_ms, move || drawer.draw())));
+                let redraw = move || {
+                    drawer.draw();
+                    // A closing tab may get no time to save, so a result is saved before it is seen.
+                    if is_script {
+                        drawer.0.store.flush();
+                    }
+                };
+                this.0.redraw.set(Some(Timeout::new(redraw_after_ms, redraw)));
             }
         });
         self.0.redraw.take();

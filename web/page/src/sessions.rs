@@ -70,6 +70,11 @@ impl Store {
             is_opening: Cell::default(),
         }
     }
+
+    pub fn flush(&self) {
+        self.drafts.flush();
+        self.lesson_drafts.flush();
+    }
 }
 
 #[derive(Clone)]
@@ -259,7 +264,7 @@ pub fn EarlierSessions() -> Html {
     let on = |handle: fn(&Sessions, &str)| {
         let (sessions, entries) = (sessions.clone(), entries.setter());
         Callback::from(move |key: String| {
-            sessions.store().lesson_drafts.flush();
+            sessions.store().flush();
             handle(&sessions, &key);
             entries.set(sessions.store().drafts.entries("title"));
         })

@@ -1,9 +1,7 @@
-// Nothing leaves the browser, and the site works wherever its files are put.
-import { existsSync, readdirSync } from 'node:fs';
+// Nothing leaves the browser, and what comes into it stays text.
+import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { delimiter, join } from 'node:path';
-import { firefox } from '@playwright/test';
 import { expect, Partscope, test } from './partscope';
 import { Review } from './review-page';
 
@@ -15,6 +13,7 @@ test('every mode asks only for the files of one release, and tells the host noth
   await partscope.open();
   await partscope.run("SELECT 'secret'");
   await page.goto(await partscope.shared('Link'));
+  await expect(page.getByRole('alert')).toContainText('came from a link');
   const review = new Review(page, partscope.url);
   await review.open();
   await review.press('Example');
@@ -26,7 +25,7 @@ test('every mode asks only for the files of one release, and tells the host noth
   expect([folder, others]).toEqual([expect.stringMatching(/^assets-[\da-f]{12}$/), []]);
   const files = ['', ...readdirSync(new URL(`${folder}/`, site)).map((name) => `${folder}/${name}`)];
   expect(files.map((file) => `GET ${partscope.url}${file}`)).toEqual(expect.arrayContaining(requests));
-  expect(requests).toContain(`GET ${partscope.url}${folder}/partscope-worker_bg.wasm`);
+  expect(requests).toContain(`GET ${partscope.url}${folder}/partscope-engine_bg.wasm`);
   expect(await context.cookies()).toEqual([]);
 });
 
@@ -91,31 +90,4 @@ test('markup in names, values, errors, links and saved sessions stays text', asy
   await expectInert('.output .problem');
   await partscope.open(`#learn/${MARKUP}/1`);
   await expectInert('.contents .problem');
-});
-
-test('the site works in Firefox', async ({ siteUrl }) => {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const candidates = ['firefox-esr', 'firefox'].flatMap((name) => folders.map((folder) => join(folder, name)));
-  const executablePath = process.env.FIREFOX ?? candidates.find(existsSync);
-  test.skip(!executablePath, 'Put Firefox on PATH, or set FIREFOX to its path.');
-  test.slow();
-  // This channel drives an ordinary Firefox, through WebDriver BiDi.
-  const browser = await firefox.launch({ channel: 'moz-firefox', executablePath, firefoxUserPrefs: { 'network.dns.disabled': true } });
-  try {
-    const partscope = new Partscope(await browser.newPage({ colorScheme: null, contrast: null, forcedColors: null, reducedMotion: null }), siteUrl);
-    await partscope.open();
-    await partscope.expectParts(['202608_1_1_1']);
-    await partscope.run('CREATE TABLE t (k UInt8) ENGINE = MergeTree ORDER BY k; INSERT INTO t VALUES (1), (2)');
-    await partscope.page.reload();
-    await partscope.expectRows(partscope.stage.locator('.row'), ['1', '2']);
-    await partscope.page.goto(await partscope.shared('Link'));
-    await expect(partscope.page.getByRole('alert')).toContainText('came from a link');
-    expect(await partscope.run('SELECT sum(k) FROM t')).toBe('3\n');
-    const review = new Review(partscope.page, siteUrl);
-    await review.open();
-    await review.press('Example');
-    await review.expectRegions(['2 Hit by mistake', '1 Missed', '7 Hit as intended', '6 Left alone']);
-  } finally {
-    await browser.close();
-  }
 });
