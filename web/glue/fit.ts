@@ -32,16 +32,18 @@ function zoom(content: HTMLElement, room: number, larger: number[], smaller: num
   // Its size cannot be measured while it grows.
   content.getAnimations().forEach((animation) => animation.id === 'move' && animation.finish());
 
+  const height = () => content.getBoundingClientRect().height;
   const fitsAt = (factor: number) => {
     content.style.zoom = String(factor);
-    return content.getBoundingClientRect().height <= room;
+    return height() <= room;
   };
   const cuts = () => [...document.querySelectorAll(CUT_SHORT)].filter((box) => box.scrollWidth > box.clientWidth + 1).length;
   if (!fitsAt(1) || (smaller.length > 0 && cuts() > 0)) {
     if (smaller.some((factor) => fitsAt(factor) && cuts() === 0) || [1, ...smaller].some(fitsAt)) return;
   } else {
-    const allowed = cuts();
-    const tooLarge = larger.findIndex((factor) => !fitsAt(factor) || cuts() > allowed);
+    // Parts that stand side by side stay so, since that is how they are compared.
+    const [allowedCuts, allowedHeight] = [cuts(), 1.25 * height()];
+    const tooLarge = larger.findIndex((factor) => !fitsAt(factor) || cuts() > allowedCuts || height() > factor * allowedHeight);
     if (tooLarge >= 0) content.style.zoom = String(larger[tooLarge - 1] ?? 1);
   }
 }

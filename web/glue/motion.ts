@@ -6,6 +6,8 @@ const STAGGER_MS = 220;
 
 let places: Map<string | undefined, DOMRect> | undefined;
 let zoomBefore = 1;
+/** Copies of the parts that were in full view. */
+let copies: HTMLElement[] = [];
 
 const parts = () => document.querySelector<HTMLElement>('.replicas');
 const wantsStillness = () => matchMedia('(prefers-reduced-motion: reduce)').matches;
@@ -14,6 +16,28 @@ const movers = () => (wantsStillness() ? [] : [...document.querySelectorAll<HTML
 export function rememberPlaces() {
   places = new Map(movers().map((element) => [element.dataset.moves, element.getBoundingClientRect()]));
   zoomBefore = parts()?.currentCSSZoom || 1;
+  const scene = document.querySelector('.scene')?.getBoundingClientRect();
+  const isInView = ({ top, bottom, right }: DOMRect) => scene && top >= scene.top && bottom <= scene.bottom && right <= scene.right;
+  const cards = movers().filter((element) => element.matches('.card') && isInView(element.getBoundingClientRect()));
+  copies = cards.map((card) => card.cloneNode(true) as HTMLElement);
+}
+
+/** A part that is gone fades where it stood, with those of its rows that went nowhere. */
+function fadeGoneParts() {
+  const present = new Set(movers().map((element) => element.dataset.moves));
+  for (const copy of copies.splice(0)) {
+    const place = places?.get(copy.dataset.moves);
+    if (!place || present.has(copy.dataset.moves)) continue;
+    for (const element of [copy, ...copy.querySelectorAll<HTMLElement>('[data-moves]')]) {
+      if (present.has(element.dataset.moves)) element.style.visibility = 'hidden';
+      delete element.dataset.moves;
+    }
+    const [left, top, width] = [place.left, place.top, place.width].map((length) => `${length / zoomBefore}px`);
+    Object.assign(copy, { className: 'card gone', inert: true });
+    Object.assign(copy.style, { left, top, width, zoom: zoomBefore });
+    document.getElementById('app')?.append(copy);
+    copy.animate({ opacity: [1, 0] }, { ...GLIDE, fill: 'both' }).onfinish = () => copy.remove();
+  }
 }
 
 /** Where the element was, from where it is. Nothing for one that is new. */
@@ -40,6 +64,7 @@ export function animateMoves(speed: number) {
     const [x, y] = [own.x - carried.x, own.y - carried.y];
     return Math.abs(x) + Math.abs(y) > 2 ? [{ element, from: `translate(${x}px, ${y}px)` }] : [];
   });
+  fadeGoneParts();
   places = undefined;
   revealNewPart();
   moves.forEach(({ element, from }, index) => {
@@ -53,7 +78,7 @@ export function animateMoves(speed: number) {
 
 /** Scrolls the scene alone: on a phone, the page must stay where the user is reading. */
 function revealNewPart() {
-  const part = document.querySelector('.card.fresh');
+  const part = document.querySelector('.replica.pointed') ?? document.querySelector('.card.fresh');
   const scene = part?.closest('.scene');
   if (!part || !scene) return;
   const [inner, outer] = [part.getBoundingClientRect(), scene.getBoundingClientRect()];

@@ -8,6 +8,9 @@ use super::{Course, Guide, challenge, step};
 use crate::output;
 use crate::widgets::Sql;
 
+/// Longer SQL has been seen, and would crowd its result.
+const LINES_BESIDE_A_RESULT: usize = 8;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Beat {
     Read,
@@ -50,9 +53,11 @@ impl Beat {
             Beat::Ask => html! { <>{ sql }{ for question }</> },
             Beat::Result => html! {
                 <>
-                    { sql }
+                    if Beat::sql(slide, false).lines().count() <= LINES_BESIDE_A_RESULT || slide.challenge.is_some() {
+                        { sql }
+                    }
                     <div class="output">
-                        { for slide.outputs.iter().filter(|output| output.grid.is_some() || slide.outputs.len() <= 2 && !output.effects.is_empty()).map(output::outcome) }
+                        { for step::outputs(slide).1.into_iter().map(output::outcome) }
                         { for slide.problem.iter().map(output::problem) }
                     </div>
                     { for slide.challenge.iter().map(challenge::verdict) }

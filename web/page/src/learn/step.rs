@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use wire::{Problem, Question, Slide};
+use wire::{Output, Problem, Question, Slide};
 use yew::prelude::*;
 
 use super::prose::prose;
@@ -103,11 +103,16 @@ pub fn question(guide: &Guide, slide: &Slide, question: &Question, guess: Option
     }
 }
 
-fn outcome(guide: &Guide, slide: &Slide, guess: Option<usize>) -> Html {
-    let right = slide.question.as_ref().and_then(|question| question.right);
+/// Those that are folded away, and those that are shown.
+pub fn outputs(slide: &Slide) -> (Vec<&Output>, Vec<&Output>) {
     let folds = slide.outputs.iter().map(|output| output.effects.len()).sum::<usize>() > UNFOLDED_EFFECTS;
     let telling = slide.outputs.iter().filter(|output| output.grid.is_some() || !output.effects.is_empty());
-    let (folded, shown): (Vec<_>, Vec<_>) = telling.partition(|output| folds && output.grid.is_none());
+    telling.partition(|output| folds && output.grid.is_none())
+}
+
+fn outcome(guide: &Guide, slide: &Slide, guess: Option<usize>) -> Html {
+    let right = slide.question.as_ref().and_then(|question| question.right);
+    let (folded, shown) = outputs(slide);
     html! {
         <div class="outcome">
             if !folded.is_empty() {
