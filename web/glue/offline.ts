@@ -3,7 +3,7 @@ import { base64, fetchAsset, fontFiles } from './assets';
 import { download } from './transfer';
 
 /** Each comes after the files that it names. */
-const FILES = ['site.css', 'icon.svg', 'glue.js', 'partscope-page.js', 'partscope-page_bg.wasm', 'partscope-worker_bg.wasm', 'worker.js', 'boot.js'];
+const FILES = ['site.css', 'icon.svg', 'glue.js', 'partscope-page.js', 'partscope-page_bg.wasm', 'partscope-engine_bg.wasm', 'worker.js', 'boot.js'];
 
 /** Runs in the saved file, from its own source text, so it can use nothing else of this module. */
 async function unpack() {
