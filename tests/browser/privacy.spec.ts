@@ -12,6 +12,7 @@ test('every mode asks only for the files of one release, and tells the host noth
   context.on('request', (request) => /^(blob|data):/.test(request.url()) || requests.push(`${request.method()} ${request.url()}`));
   await partscope.open();
   await partscope.run("SELECT 'secret'");
+  await expect(partscope.output).toContainText('secret');
   await page.goto(await partscope.shared('Link'));
   await expect(page.getByRole('alert')).toContainText('came from a link');
   const review = new Review(page, partscope.url);
