@@ -6,6 +6,7 @@ import { basename, join } from 'node:path';
 import process from 'node:process';
 import { gzipSync } from 'node:zlib';
 import { run, type Timing } from './contender';
+import { smoothness, SMOOTHNESS_COLUMNS } from './smoothness';
 import { readWorkload } from './workload';
 
 const SITE = 'dist';
@@ -74,3 +75,5 @@ printDownload();
 for (const workload of workloads) {
   if (!(await compare(workload, peerFolder))) process.exitCode = 1;
 }
+printHead('The page, ms', ...SMOOTHNESS_COLUMNS);
+for await (const [name, figures] of smoothness(SITE)) printRow(name, ...figures.map((figure) => figure.toFixed(0)));
