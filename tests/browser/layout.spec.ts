@@ -46,3 +46,9 @@ test('the parts that a merge replaces fade out, and leave nothing behind', async
   expect(await (await fading).jsonValue()).toBe(2);
   await expect(page.locator('.card')).toHaveCount(1);
 });
+
+test('a long script does not crowd out its answer', async ({ partscope }) => {
+  await partscope.openSandbox();
+  await partscope.submit(`${'-- a line\n'.repeat(20)}SELECT 41 + 1`);
+  await expect(partscope.output.getByRole('cell', { name: '42' })).toBeInViewport({ ratio: 1 });
+});

@@ -61,6 +61,14 @@ test('a link opens the step as it was, with its edits', async ({ partscope }) =>
   await partscope.expectAccessible();
 });
 
+test('the link follows the mode', async ({ partscope }) => {
+  await partscope.open();
+  await partscope.press('Sandbox');
+  expect(await partscope.shared('Link')).toContain('#sandbox=');
+  await partscope.press('Learn');
+  expect(await partscope.shared('Link')).toContain('#learn/');
+});
+
 test('a link carries a lesson of your own, and a cut link says so', async ({ partscope, page }) => {
   await openOwnLesson(partscope);
   const link = await partscope.shared('Link');

@@ -105,7 +105,7 @@ fn header(controller: &Controller, current: Mode) -> Html {
             <p class="masthead-note">{ "A model of ClickHouse 25.8, running in your browser" }</p>
             if current != Mode::Review {
                 <div class="actions">
-                    <ShareMenu />
+                    <ShareMenu mode={current} layout={Layout::Desk} />
                     <button class="button" onclick={Clicker(controller.clone()).on(Clicker::present)}>
                         { Icon::Screen.draw() }<span>{ "Present" }</span>
                     </button>

@@ -254,7 +254,7 @@ fn controls(clicker: &Clicker, state: &State) -> Html {
                         { "Notes" }
                     </button>
                 }
-                <ShareMenu />
+                <ShareMenu mode={state.mode} layout={talk.layout} />
                 { Icon::Close.button("Stop presenting (Escape)", false, clicker.on(Clicker::leave)) }
             } else {
                 <button class="link" onclick={clicker.on(Clicker::leave)}>{ "Explore in Partscope" }</button>

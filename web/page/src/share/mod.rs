@@ -14,12 +14,18 @@ use crate::sessions::Sessions;
 use crate::talk::Layout;
 use crate::widgets::{CopyButton, Icon};
 
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub mode: Mode,
+    pub layout: Layout,
+}
+
 #[component]
-pub fn ShareMenu() -> Html {
+pub fn ShareMenu(props: &Props) -> Html {
     let controller = use_controller();
     let link = use_state(|| None::<String>);
     let fault = use_state(|| None::<String>);
-    let (mode, layout) = controller.update(|state| (state.mode, state.talk.layout));
+    let Props { mode, layout } = *props;
 
     let open = controller.on({
         let (link, fault) = (link.setter(), fault.setter());
