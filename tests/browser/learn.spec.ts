@@ -192,7 +192,7 @@ test('a session becomes a lesson, which opens with its markup inert', async ({ p
 test('a bad link or spoilt progress still opens the course, also on a phone', async ({ partscope, page }) => {
   await page.setViewportSize({ width: 390, height: 844 });
   await page.addInitScript(() => localStorage.setItem('partscope.progress.v1', '{"finished": 3'));
-  await partscope.open('#learn/no-such-lesson/3');
+  await page.goto(`${partscope.url}#learn/no-such-lesson/3`);
   await expect(page.getByRole('alert')).toContainText('There is no lesson no-such-lesson');
   await partscope.press('Back to the lesson');
   await expect(partscope.stage.locator('.row').last()).toBeInViewport();
