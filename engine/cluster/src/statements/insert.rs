@@ -1,36 +1,20 @@
-//! INSERT: rows are gathered into blocks; each block becomes one part for each partition, and fires the views.
-
-use std::hash::Hash;
-use std::sync::Arc;
+//! INSERT: reading or selecting the rows, and gathering them into blocks.
 
 use data::cast::{Mode, cast};
 use data::text::{InputRows, read_block};
 use data::{Block, Column, Error, Field, Result, Span, bail, error, not_modelled};
 use expr::ColumnScope;
 use query::{Executor, TableId};
-use siphasher::sip128::{Hasher128, SipHasher};
 use sql::ast::{self, DefaultKind, ExprKind, Insert, InsertSource, Query, TableName};
-use storage::part::write::{Inserted, prepare, write_inserted};
-use storage::{Columns, Origin};
+use storage::Columns;
 
 use super::Run;
+use super::write::{MOST_STORED_BYTES, Provenance, hash, too_much_data};
 use crate::world::with_setting;
-use crate::{BlockId, Change, Snapshot, TableKind, Task, Work, World};
+use crate::{TableKind, Work, World};
 
-/// All tables' active parts together, uncompressed. A merge of all of them must still fit in wasm's 4 GiB.
-const MOST_STORED_BYTES: u64 = 1536 << 20;
-const MOST_CHAINED_VIEWS: usize = 100;
 /// The most blocks that a failed insert writes again to find what it leaves behind.
 const REPLAYED_BLOCKS: usize = 256;
-
-/// Where a block comes from.
-#[derive(Clone, Default)]
-struct Provenance {
-    /// What deduplication compares in place of the rows.
-    token: Option<u128>,
-    /// The materialized views that it came through, the last one nearest.
-    views: Vec<TableId>,
-}
 
 /// One statement's blocks on their way into a table.
 struct Stream<'a> {
@@ -221,7 +205,7 @@ impl Run<'_> {
     }
 
     /// By position. A NULL bound for a column that cannot hold one becomes the column's default.
-    fn convert(&self, block: &Block, fields: &[Field]) -> Result<InputRows> {
+    pub(super) fn convert(&self, block: &Block, fields: &[Field]) -> Result<InputRows> {
         let mut input = InputRows { block: Block::of_rows(block.rows), omitted: Vec::new() };
         for ((from, column), to) in block.iter().zip(fields) {
             let has_nulls = from.ty.is_nullable()
@@ -276,164 +260,6 @@ impl Run<'_> {
             self.committed = replayed.is_ok().then(|| self.world.clone());
         }
         error
-    }
-
-    fn write(&mut self, id: &TableId, input: InputRows, provenance: &Provenance) -> Result<()> {
-        let (table, replica) = (self.world.table(id)?, self.world.connection.replica);
-        let block = table.columns().complete(input, &self.context)?;
-        storage::table::check_constraints(&table.definition().constraints, table.columns(), &block, &self.context)?;
-        self.check_room_for(&block)?;
-        let mut token = provenance.token;
-        match &mut self.world.table_mut(id).kind {
-            TableKind::Memory { blocks, .. } => blocks[replica.index()].push(block.clone()),
-            TableKind::MergeTree(_) => token = token.or(self.write_parts(id, &block, provenance)?),
-            _ => {}
-        }
-        let views: Vec<_> = self.world.views_on(id).map(|(view, _)| view.clone()).collect();
-        // The rows that were inserted stay even if a view fails on them.
-        if !views.is_empty() && provenance.views.is_empty() {
-            self.committed = Some(self.world.clone());
-        }
-        for view in views {
-            match self.fire_view(&view, (id, &block), Provenance { token, views: provenance.views.clone() }) {
-                Err(error)
-                    if !error.is_not_modelled() && self.context.settings.flag("materialized_views_ignore_errors") => {}
-                Err(error) => {
-                    return Err(error.unplaced().reworded(|cause| format!("{cause}: while pushing to view {view}")));
-                }
-                Ok(()) => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives the checksum of the block, if views need it for their own deduplication.
-    fn write_parts(&mut self, id: &TableId, block: &Block, provenance: &Provenance) -> Result<Option<u128>> {
-        let (schema, replica, now) =
-            (self.world.merge_tree(id).schema.clone(), self.world.connection.replica, self.world.now);
-        let first = self.world.next_origin;
-        self.world.next_origin = Origin::try_from(block.rows)
-            .ok()
-            .and_then(|rows| first.checked_add(rows))
-            .ok_or_else(|| not_modelled!("more than four billion inserted rows"))?;
-        let shares = prepare(&schema, block, first, &self.context)?;
-
-        let in_views = self.context.settings.flag("deduplicate_blocks_in_dependent_materialized_views");
-        let checksum = in_views.then(|| hash(shares.iter().map(|share| share.rows.checksum()).collect::<Vec<_>>()));
-        let deduplicates = self.world.merge_tree(id).ledger(replica).window(&schema.settings) > 0
-            && self.context.settings.flag("insert_deduplicate")
-            && (provenance.views.is_empty() || in_views);
-        for Inserted { rows, level, minmax, fates } in shares.into_iter().filter(|share| share.rows.data.rows > 0) {
-            let (partition, ledger) = (rows.partition.id.clone(), self.world.merge_tree_mut(id).ledger_mut(replica));
-            let hash = deduplicates.then(|| provenance.token.unwrap_or_else(|| rows.checksum()));
-            if let Some(earlier) = hash.and_then(|hash| ledger.seen(&partition, hash)).cloned() {
-                // A plain table has taken a block number by the time it looks.
-                if !schema.replicated {
-                    ledger.next_block(&partition);
-                }
-                self.world.record(
-                    id,
-                    replica,
-                    Change::Deduplicated { rows: rows.data.rows, earlier, by_token: provenance.token.is_some() },
-                );
-                continue;
-            }
-            let name = ledger.next_part(&partition, level);
-            ledger.block_ids.extend(hash.map(|hash| BlockId { hash, part: name.clone(), at: now }));
-            let part =
-                Arc::new(write_inserted(&schema, rows, minmax, name.clone(), &mut self.world.file_ids, &self.context)?);
-            if schema.replicated {
-                self.world.merge_tree_mut(id).log(replica, Task::Get(name), now);
-            }
-            self.world.commit(id, replica, part.clone());
-            let (origins, view) = (first..self.world.next_origin, provenance.views.last().cloned());
-            self.world.record(
-                id,
-                replica,
-                Change::Inserted { part: (&part).into(), origins, fates: fates.into(), view },
-            );
-            if !schema.replicated {
-                self.world.trim(id, replica);
-            }
-        }
-        Ok(checksum)
-    }
-
-    /// The view sees the block as it was inserted: before any collapse, and even if it was deduplicated.
-    fn fire_view(&mut self, view: &TableId, feed: (&TableId, &Block), mut provenance: Provenance) -> Result<()> {
-        if provenance.views.contains(view) || provenance.views.len() == MOST_CHAINED_VIEWS {
-            return Err(not_modelled!(
-                "materialized views that feed each other in a circle, or more than {MOST_CHAINED_VIEWS} deep"
-            ));
-        }
-        let TableKind::MaterializedView { query, target, .. } = self.world.tables[view].kind.clone() else {
-            unreachable!("views_on gives only these")
-        };
-        let target = self.world.storage_of(&crate::catalog::table_name(&target))?;
-        let catalog = Snapshot { feed: Some(feed), ..self.world.snapshot_for(&self.context.settings) };
-        let output = Executor::new(&catalog, &self.context).select(&query)?.block;
-
-        // Columns reach the target by name, and those that it lacks are dropped.
-        let (mut matched, mut fields) = (Block::of_rows(output.rows), Vec::new());
-        for field in &self.world.tables[&target].columns().all {
-            if let Some(position) = output.position(&field.name) {
-                self.world.tables[&target].columns().check_modelled(&field.name)?;
-                matched.push(output.fields[position].clone(), output.columns[position].clone());
-                fields.push(field.clone());
-            }
-        }
-        if output.rows == 0 {
-            return Ok(());
-        }
-        self.check_part_counts(&target)?;
-        provenance.token = provenance.token.map(|token| hash((token, view.to_string())));
-        provenance.views.push(view.clone());
-        self.write(&target, self.convert(&matched, &fields)?, &provenance)
-    }
-
-    /// The fullest partition decides, whichever the rows are for.
-    fn check_part_counts(&self, id: &TableId) -> Result<()> {
-        let Some(table) = self.world.tables[id].merge_tree() else { return Ok(()) };
-        let (state, settings) = (table.replica(self.world.connection.replica), &table.schema.settings);
-        let (total, most) = (state.active.len() as u64, settings.number("max_parts_in_total"));
-        if total >= most {
-            bail!(TOO_MANY_PARTS, "Too many parts ({total}) in all partitions of {id}; max_parts_in_total is {most}");
-        }
-        let most = match self.context.settings.number("parts_to_throw_insert") {
-            0 => settings.number("parts_to_throw_insert"),
-            most => most,
-        };
-        if total < most {
-            return Ok(());
-        }
-        match state.partitions().find(|parts| parts.len() as u64 >= most) {
-            Some(parts) => bail!(
-                TOO_MANY_PARTS,
-                "Too many parts ({}) in partition {} of {id}: merges are slower than inserts",
-                parts.len(),
-                parts[0].name.partition
-            ),
-            None => Ok(()),
-        }
-    }
-
-    fn check_room_for(&self, block: &Block) -> Result<()> {
-        // Counting what is stored costs a pass over the parts, which a small block is not worth.
-        let bytes = block.bytes_held();
-        if bytes < 1 << 20 {
-            return Ok(());
-        }
-        let (replica, mut stored) = (self.world.connection.replica, bytes);
-        for (_, table) in self.world.tables() {
-            stored += match &table.kind {
-                TableKind::MergeTree(table) => {
-                    table.replica(replica).active.iter().map(|part| part.data.bytes_held()).sum()
-                }
-                TableKind::Memory { blocks, .. } => blocks.iter().flatten().map(Block::bytes_held).sum(),
-                _ => 0,
-            };
-        }
-        if stored > MOST_STORED_BYTES { Err(too_much_data()) } else { Ok(()) }
     }
 
     fn await_quorum(&mut self, id: &TableId) -> Result<()> {
@@ -497,14 +323,4 @@ pub(super) fn expand_column_list(list: &[ast::Expr], columns: &Columns) -> Resul
         }
     }
     Ok(fields)
-}
-
-fn hash(value: impl Hash) -> u128 {
-    let mut hasher = SipHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish128().as_u128()
-}
-
-fn too_much_data() -> Error {
-    not_modelled!("more than {} MiB of uncompressed rows in all tables together", MOST_STORED_BYTES >> 20)
 }

@@ -8,6 +8,7 @@ mod optimize;
 mod partition;
 mod sim;
 mod tables;
+mod write;
 
 use std::sync::atomic::Ordering;
 
