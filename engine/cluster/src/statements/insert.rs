@@ -11,7 +11,7 @@ use storage::Columns;
 use super::Run;
 use super::write::{MOST_STORED_BYTES, Provenance, hash, too_much_data};
 use crate::world::with_setting;
-use crate::{TableKind, Work, World};
+use crate::{Work, World};
 
 /// The most blocks that a failed insert writes again to find what it leaves behind.
 const REPLAYED_BLOCKS: usize = 256;
