@@ -40,35 +40,44 @@ fn variable(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("a number"))
 }
 
-/// Swaps, drops and inserts a few words, taken from the text itself, from `other` or from the oddities.
+/// Each run of letters or digits, and each other character.
+fn words(text: &str) -> Vec<&str> {
+    let pieces = text.split_inclusive(|character: char| !character.is_alphanumeric());
+    let apart = pieces
+        .flat_map(|piece| <[_; 2]>::from(piece.split_at(piece.find(|c: char| !c.is_alphanumeric()).unwrap_or(0))));
+    apart.filter(|word| !word.is_empty()).collect()
+}
+
+/// Swaps or inserts a few words: ones of the same kind from the text or from `other`, or oddities.
 fn damaged(text: &str, other: &str, rng: &mut Rng) -> String {
-    let words = |text| sql::scan::lexemes(text).map(|(_, _, word)| word).collect::<Vec<_>>();
     let (mut damaged, spare) = (words(text), [words(text), words(other)].concat());
-    for _ in 0..rng.usize(1..4) {
-        let at = rng.usize(..=damaged.len());
-        let is_alike = |word: &&&str| {
-            let class = |word: &str| word.chars().next().map(|first| (first.is_alphabetic(), first.is_numeric()));
-            damaged.get(at).is_some_and(|old| class(old) == class(word))
-        };
-        let alike: Vec<_> = spare.iter().filter(is_alike).copied().collect();
-        let new = if rng.bool() { rng.choice(alike) } else { rng.choice(ODDITIES) };
-        damaged.splice(at..damaged.len().min(at + rng.usize(..8).div_ceil(6)), new);
+    let kind =
+        |word: &str| word.chars().next().map(|first| (first.is_lowercase(), first.is_uppercase(), first.is_numeric()));
+    for _ in 0..rng.usize(1..3) {
+        let at = rng.usize(..damaged.len());
+        let alike: Vec<_> = spare.iter().copied().filter(|word| kind(word) == kind(damaged[at])).collect();
+        let new = if rng.bool() { rng.choice(alike) } else { None }.or(rng.choice(ODDITIES));
+        damaged.splice(at..at + rng.usize(..8).min(1), new);
     }
     damaged.concat()
 }
 
-fn fuzz(rounds: u64, round: impl Fn(&mut Rng, &mut String) + Send + Sync) {
+/// A round says whether its input was accepted. Some must be, or the damage tries nothing but the first check.
+fn fuzz(rounds: u64, round: impl Fn(&mut Rng, &mut String) -> bool + Send + Sync) {
     with_big_stack(|| {
-        let first = variable("FUZZ_SEED", 0);
-        let panics = |&seed: &u64| {
+        let (first, mut accepted, mut panics) = (variable("FUZZ_SEED", 0), 0, 0);
+        for seed in first..first + variable("FUZZ_ROUNDS", rounds) {
             let mut input = String::new();
-            let has_panicked = catch_unwind(AssertUnwindSafe(|| round(&mut Rng::with_seed(seed), &mut input))).is_err();
-            if has_panicked {
-                eprintln!("seed {seed}: {input}");
+            match catch_unwind(AssertUnwindSafe(|| round(&mut Rng::with_seed(seed), &mut input))) {
+                Ok(is_accepted) => accepted += u64::from(is_accepted),
+                Err(_) => {
+                    eprintln!("seed {seed}: {input}");
+                    panics += 1;
+                }
             }
-            has_panicked
-        };
-        assert_eq!((first..first + variable("FUZZ_ROUNDS", rounds)).filter(panics).collect::<Vec<_>>(), [0; 0]);
+        }
+        assert_eq!(panics, 0);
+        assert!(accepted > rounds / 50, "only {accepted} inputs were accepted");
     });
 }
 
@@ -86,15 +95,16 @@ fn scripts() {
     let cases: Vec<_> = texts("cases", "sql").into_iter().filter(|case| !case.contains("000)")).collect();
     fuzz(150, |rng, input| {
         let [case, other] = [(); 2].map(|()| rng.choice(&cases).unwrap());
-        let mut world = World::new(Profile::Local);
+        let (mut world, mut is_any_accepted) = (World::new(Profile::Local), false);
         for piece in sql::split(case) {
             for _ in 0..3 {
                 *input = damaged(piece.text, other, rng);
-                drop(session::run_script(&mut world.clone(), input));
+                is_any_accepted |= session::run_script(&mut world.clone(), input).1.is_ok();
             }
             *input = piece.text.into();
             session::execute(&mut world, input);
         }
+        is_any_accepted
     });
 }
 
@@ -103,7 +113,7 @@ fn lessons() {
     let lessons = texts("../scenarios", "md");
     fuzz(300, |rng, input| {
         *input = damaged(rng.choice(&lessons).unwrap(), "", rng);
-        drop(scenarios::Lesson::parse(input));
+        scenarios::Lesson::parse(input).is_ok()
     });
 }
 
@@ -122,7 +132,7 @@ fn pasted_rows() {
     let setup = Setup::from_script(TABLE).unwrap();
     fuzz(2_000, |rng, input| {
         *input = damaged(rng.choice(samples).unwrap(), rng.choice(samples).unwrap(), rng);
-        drop(setup.with_pasted_rows(&Request::default(), input));
+        setup.with_pasted_rows(&Request::default(), input).is_ok()
     });
 }
 
@@ -134,10 +144,10 @@ fn plans() {
         "ALTER TABLE t UPDATE name = NULL WHERE id % 7 IN (1, 2) AND price >= {least:UInt8}",
     ];
     let setup = Setup::from_script(TABLE).unwrap();
-    fuzz(60, |rng, input| {
+    fuzz(300, |rng, input| {
         let [plan, rollback] = [(); 2].map(|()| rng.choice(plans).unwrap());
         *input = damaged(plan, rollback, rng);
         let values = vec![("least".into(), "3".into())];
-        drop(setup.review(&Request { patch: input.clone(), rollback: rollback.into(), values, ..Request::default() }));
+        setup.review(&Request { patch: input.clone(), rollback: rollback.into(), values, ..Request::default() }).is_ok()
     });
 }
