@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Buffer, Result, not_modelled};
+use crate::{Buffer, Result, append, not_modelled};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
@@ -140,45 +140,6 @@ pub(crate) fn prefix_word(bytes: &[u8], range: Range<usize>) -> u64 {
         None => range.zip(1..).fold(0, |word, (position, count)| word | u64::from(bytes[position]) << (64 - 8 * count)),
     };
     word & !(u64::MAX >> (8 * length.min(7))) | length as u64
-}
-
-/// As `extend_from_slice`, but a short piece is two moves that overlap, where wasm would call out to copy.
-#[inline(never)]
-pub fn append(bytes: &mut Vec<u8>, piece: &[u8]) {
-    #[inline(always)]
-    fn in_two_moves<const WIDTH: usize>(bytes: &mut Vec<u8>, piece: &[u8]) {
-        let (start, rest) = (bytes.len(), piece.len() - WIDTH);
-        bytes.extend_from_slice(&piece[..WIDTH]);
-        bytes.truncate(start + rest);
-        bytes.extend_from_slice(&piece[rest..][..WIDTH]);
-    }
-    match piece.len() {
-        0..4 => piece.iter().for_each(|&byte| bytes.push(byte)),
-        4..8 => in_two_moves::<4>(bytes, piece),
-        8..16 => in_two_moves::<8>(bytes, piece),
-        16..32 => in_two_moves::<16>(bytes, piece),
-        32..64 => in_two_moves::<32>(bytes, piece),
-        _ => bytes.extend_from_slice(piece),
-    }
-}
-
-/// Copies pieces of text end to end. `ends` are where each will end, after a leading 0, and `piece` gives the bytes
-/// from the start of one onwards.
-pub(crate) fn join_pieces<'a>(ends: &[u32], mut piece: impl FnMut(usize) -> &'a [u8]) -> Vec<u8> {
-    let total = ends[ends.len() - 1] as usize;
-    let mut joined = vec![0; total + 64];
-    for (position, ends) in ends.windows(2).enumerate() {
-        let (source, target, length) = (piece(position), &mut joined[ends[0] as usize..], (ends[1] - ends[0]) as usize);
-        // A short piece is a few wide moves that overshoot, where wasm would call out to copy.
-        match length {
-            ..=16 if source.len() >= 16 => target[..16].copy_from_slice(&source[..16]),
-            ..=32 if source.len() >= 32 => target[..32].copy_from_slice(&source[..32]),
-            ..=64 if source.len() >= 64 => target[..64].copy_from_slice(&source[..64]),
-            _ => target[..length].copy_from_slice(&source[..length]),
-        }
-    }
-    joined.truncate(total);
-    joined
 }
 
 impl PartialEq for Strings {

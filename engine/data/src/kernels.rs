@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::column::join_pieces;
+use crate::copy::join_pieces;
 use crate::{Arrays, Buffer, Column, DataType, Native, Run, Strings, match_numbers};
 
 impl Column {

@@ -329,34 +329,10 @@ fn format_pieces(mut pattern: &str, arguments: usize) -> Result<Vec<Piece>> {
 fn join(call: &Signature, pieces: Vec<Piece>) -> Result<Kernel> {
     let types = call.types.clone();
     Kernel::new(DataType::String, move |arguments| {
-        // Each piece with the mask that gives its row: 0 for a constant.
-        let mut sources = Vec::new();
-        let mut size = 0;
-        for piece in &pieces {
-            let strings = match piece {
-                Piece::Argument(position) => as_strings(&arguments.columns[*position], &types[*position])?,
-                Piece::Text(text) => [text].iter().collect(),
-            };
-            let is_constant = strings.offsets.len() == 2;
-            size += strings.byte_range().len() as u64 * if is_constant { arguments.rows as u64 } else { 1 };
-            // A second row gives a constant the slack that a wide copy needs.
-            sources.push(if is_constant {
-                ([strings.get(0), &[0; 32]].iter().collect(), 0)
-            } else {
-                (strings, usize::MAX)
-            });
-        }
-        check_text_size(size)?;
-        let sources: Vec<_> =
-            sources.iter().map(|(strings, mask)| (&*strings.offsets, &strings.bytes[..], *mask)).collect();
-        let mut builder = StringsBuilder::with_rows(arguments.rows);
-        builder.bytes.reserve(size as usize + 32);
-        for row in 0..arguments.rows {
-            for &(offsets, bytes, mask) in &sources {
-                builder.append_from(bytes, offsets[row & mask] as usize..offsets[(row & mask) + 1] as usize);
-            }
-            builder.end_row();
-        }
-        Ok(builder.finish())
+        let strings = pieces.iter().map(|piece| match piece {
+            Piece::Argument(position) => as_strings(&arguments.columns[*position], &types[*position]),
+            Piece::Text(text) => Ok([text].iter().collect()),
+        });
+        Strings::side_by_side(&strings.collect::<Result<Vec<_>>>()?, arguments.rows).map(Column::Strings)
     })
 }

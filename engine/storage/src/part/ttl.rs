@@ -167,7 +167,7 @@ pub(crate) fn apply(
                     kept[leader as usize] = 1;
                 }
                 rows = remove(rows, &kept, Cause::Expired, fates);
-                if let Some(order) = sorted_order(&schema.sorting_key.evaluate(&rows.data)?, None, rows.data.rows) {
+                if let Some(order) = sorted_order(&schema.sorting_key.evaluate(&rows.data)?, rows.data.rows) {
                     rows = rows.take(&order);
                 }
             }

@@ -65,13 +65,14 @@ pub fn prepare(schema: &Schema, block: &Block, first_origin: Origin, context: &C
         return Ok(Vec::new());
     }
     let shares = split(schema, block, context)?;
-    let keys = schema.sorting_key.evaluate(block)?;
     let collapses = schema.rule != MergeRule::Keep && context.settings.flag("optimize_on_insert");
-    let prepare_share = |Share { partition, rows }| {
-        let origin = |row: u32| first_origin.wrapping_add(row);
-        let (data, origins) = match sorted_order(&keys, rows, block.rows) {
-            Some(order) => (block.take(&order), order.into_iter().map(origin).collect()),
-            None => (block.clone(), (0..block.rows as u32).map(origin).collect()),
+    let prepare_share = |Share { partition, rows }: Share| {
+        // Picking the share out in the block's order first leaves the shuffle a piece that fits in the cache.
+        let own = rows.as_ref().map_or_else(|| block.clone(), |rows| block.take(rows));
+        let origin = |row: u32| first_origin.wrapping_add(rows.as_ref().map_or(row, |rows| rows[row as usize]));
+        let (data, origins) = match sorted_order(&schema.sorting_key.evaluate(&own)?, own.rows) {
+            Some(order) => (own.take(&order), order.into_iter().map(origin).collect()),
+            None => (own.clone(), (0..own.rows as u32).map(origin).collect()),
         };
         let (mut rows, mut fates) = (SortedRows { partition: Arc::new(partition), data, origins }, Fates::default());
         let minmax = minmax(schema, &rows.data);
@@ -117,14 +118,9 @@ fn split(schema: &Schema, block: &Block, context: &Context) -> Result<Vec<Share>
     Ok(rows.into_iter().enumerate().map(share).collect())
 }
 
-/// The chosen rows of a block in key order, or `None` if that is the block as it stands.
-pub(crate) fn sorted_order(keys: &[Column], chosen: Option<Vec<u32>>, block_rows: usize) -> Option<Vec<u32>> {
-    let narrowed = |key: &Column| chosen.as_ref().map_or_else(|| key.clone(), |rows| key.take(rows));
-    let keys: Vec<_> = keys.iter().map(|key| (narrowed(key), Direction::default())).collect();
-    match (permutation(&keys, chosen.as_ref().map_or(block_rows, Vec::len), None), chosen) {
-        (Some(order), Some(rows)) => Some(order.into_iter().map(|position| rows[position as usize]).collect()),
-        (order, rows) => order.or(rows),
-    }
+/// The rows in key order, or `None` if they are in it already.
+pub(crate) fn sorted_order(keys: &[Column], rows: usize) -> Option<Vec<u32>> {
+    permutation(&Vec::from_iter(keys.iter().map(|key| (key.clone(), Direction::default()))), rows, None)
 }
 
 /// Writes the part of an INSERT, on the disk that its TTL asks for.
