@@ -10,8 +10,9 @@ FROM numbers(3000000);
 SELECT country, count(), round(avg(ms), 3) FROM events GROUP BY country ORDER BY country;
 -- time: top 10 of 400k string keys
 SELECT visitor, count() AS c, sum(ms) AS s FROM events GROUP BY visitor ORDER BY c DESC, s DESC, visitor LIMIT 10;
+-- Without this setting chdb-wasm loses some of the first rows.
 -- time: top 10 rows
-SELECT at, visitor, ms FROM events ORDER BY ms DESC, at LIMIT 10;
+SELECT at, visitor, ms FROM events ORDER BY ms DESC, at LIMIT 10 SETTINGS query_plan_optimize_lazy_materialization = 0;
 -- time: top 10 by a string
 SELECT url FROM events ORDER BY url DESC LIMIT 10;
 -- time: match
