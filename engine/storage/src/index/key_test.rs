@@ -12,6 +12,7 @@ use super::interval::{End, Interval, Point};
 use super::logic::Logic;
 use super::pattern;
 use super::predicate::{Atom, convert};
+use crate::table::is_same_type;
 
 /// A key column, seen through functions.
 #[derive(Clone, Debug)]
@@ -168,14 +169,6 @@ impl KeyTests<'_> {
 /// In a partition key `%` is `moduloLegacy`, which ClickHouse takes for a query's `%` only in equalities and sets.
 pub fn has_modulo(key: &Bound) -> bool {
     key.contains(&|node| node.arguments_of("modulo").is_some())
-}
-
-fn is_same_type(left: &DataType, right: &DataType) -> bool {
-    match (left, right) {
-        (DataType::DateTime(_), DataType::DateTime(_)) => true,
-        (DataType::DateTime64(left, _), DataType::DateTime64(right, _)) => left == right,
-        _ => left == right,
-    }
 }
 
 /// The type in which a key meets a constant: `Some(None)` if their values compare as they are.

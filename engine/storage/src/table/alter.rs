@@ -302,10 +302,12 @@ fn extends_enum(from: &DataType, to: &DataType) -> bool {
     }
 }
 
-/// ClickHouse does not count a change of time zone, or between UInt8 and Bool, as a change of type.
-pub(super) fn is_same_type(from: &DataType, to: &DataType) -> bool {
+/// ClickHouse does not tell types apart by time zone, by a decimal's precision within one width, or as UInt8 and Bool.
+pub(crate) fn is_same_type(from: &DataType, to: &DataType) -> bool {
     use DataType::*;
+    let width = |ty| Column::defaults(ty, 0).number_width();
     match (from, to) {
+        (Decimal { scale: old, .. }, Decimal { scale: new, .. }) => old == new && width(from) == width(to),
         (DateTime64(from, _), DateTime64(to, _)) => from == to,
         (DateTime(_), DateTime(_)) | (Bool, UInt8) | (UInt8, Bool) => true,
         _ => from == to,

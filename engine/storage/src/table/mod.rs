@@ -14,7 +14,7 @@ pub(crate) mod values;
 use std::collections::BTreeMap;
 
 pub use alter::Altered;
-pub(crate) use alter::{empties, is_metadata_only};
+pub(crate) use alter::{empties, is_metadata_only, is_same_type};
 pub(crate) use columns::bind_row_expression;
 pub use columns::{Columns, ROW_EXISTS};
 use data::{DataType, Error, Field, Result, bail, error};
