@@ -69,6 +69,7 @@ test('the speed control slows a merge', async ({ partscope, page }) => {
 test('in the sandbox the clicker walks the timeline', async ({ partscope, page }) => {
   await partscope.openSandbox();
   await partscope.run('CREATE TABLE t (n UInt8) ENGINE = MergeTree ORDER BY n; INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)');
+  await partscope.expectParts(['all_1_1_0', 'all_2_2_0']);
   await partscope.press('Present');
   await click(partscope, 'PageUp', 'VALUES (1)');
   await partscope.expectParts(['all_1_1_0']);

@@ -1,5 +1,5 @@
 // CodeMirror, behind the few calls that the page needs.
-import { acceptCompletion, autocompletion, moveCompletionSelection } from '@codemirror/autocomplete';
+import { acceptCompletion, autocompletion, closeCompletion, moveCompletionSelection } from '@codemirror/autocomplete';
 import { history, historyKeymap, standardKeymap, toggleComment } from '@codemirror/commands';
 import { syntaxHighlighting } from '@codemirror/language';
 import { type Diagnostic, setDiagnostics } from '@codemirror/lint';
@@ -31,7 +31,7 @@ export class Editor {
       parent,
       extensions: [
         keymap.of([
-          { key: 'Mod-Enter', run },
+          { key: 'Mod-Enter', run: (view) => (closeCompletion(view), run()) },
           { key: 'Mod-/', run: toggleComment },
           { key: 'Tab', run: acceptBestCompletion },
           ...standardKeymap,
@@ -43,6 +43,10 @@ export class Editor {
         EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
         EditorView.updateListener.of((update) => {
           if (update.docChanged) onEdit(this.text());
+          // A phrase that arrives at once, as dictation gives it, is not a word being typed.
+          update.changes.iterChanges((...[, , , , inserted]) => {
+            if (/\s/.test(inserted.toString())) closeCompletion(update.view);
+          });
         }),
       ],
     });
