@@ -68,4 +68,6 @@ await bundle();
 if (release) {
   await Promise.all([optimise('partscope-page_bg.wasm', '-Oz'), optimise('partscope-engine_bg.wasm', '-Os')]);
 }
+// For the page that is saved as one file.
+writeFileSync(join(assets, 'files.json'), JSON.stringify(readdirSync(assets)));
 seal();
