@@ -105,6 +105,11 @@ impl Block {
         }
     }
 
+    /// See [`Column::with_dictionaries`].
+    pub fn with_dictionaries(&self) -> Block {
+        self.map(self.rows, Column::with_dictionaries)
+    }
+
     pub fn byte_size(&self) -> u64 {
         self.iter().map(|(field, column)| column.byte_size(&field.ty)).sum()
     }

@@ -1,6 +1,6 @@
 //! Building a column one value at a time.
 
-use crate::{Arrays, Column, DataType, Strings, Value, match_numbers};
+use crate::{Arrays, Column, DataType, Texts, Value, match_numbers};
 
 /// A growing column of one type.
 #[derive(Clone, Debug)]
@@ -227,9 +227,7 @@ impl ColumnBuilder {
         let layout = no_numbers(self.stored_type());
         match self.cells {
             Cells::Numbers { bytes, .. } => match_numbers!(&layout, none => decode(none, &bytes), _ => layout),
-            Cells::Strings { offsets, bytes } => {
-                Column::Strings(Strings { offsets: offsets.into(), bytes: bytes.into() })
-            }
+            Cells::Strings { offsets, bytes } => Texts { offsets: offsets.into(), bytes: bytes.into() }.into(),
             Cells::Nullable { nulls, values } => {
                 Column::Nullable { nulls: nulls.into(), values: values.finish().into() }
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Buffer, Result, append, not_modelled};
+use crate::{Buffer, Strings};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
@@ -96,140 +96,6 @@ impl<T: Native> FromIterator<T> for Column {
     }
 }
 
-/// Row `i` is `bytes[offsets[i]..offsets[i + 1]]`. After slicing, `offsets[0]` need not be 0.
-#[derive(Clone, Debug)]
-pub struct Strings {
-    pub offsets: Buffer<u32>,
-    pub bytes: Arc<Vec<u8>>,
-}
-
-impl Strings {
-    /// Where the rows lie in `bytes`.
-    pub fn byte_range(&self) -> Range<usize> {
-        self.offsets[0] as usize..self.offsets[self.offsets.len() - 1] as usize
-    }
-
-    /// How many bytes from `skip` on are the same in all these rows.
-    pub fn shared_bytes(&self, mut rows: impl Iterator<Item = usize>, skip: usize) -> usize {
-        let mut shared = rows.next().map_or(&[][..], |first| &self.get(first)[skip..]);
-        while !shared.is_empty()
-            && let Some(row) = rows.next()
-        {
-            shared = &shared[..crate::sort::common_prefix(shared, &self.get(row)[skip..])];
-        }
-        shared.len()
-    }
-
-    #[inline]
-    pub fn get(&self, row: usize) -> &[u8] {
-        &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
-    }
-
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        self.offsets.windows(2).map(|ends| &self.bytes[ends[0] as usize..ends[1] as usize])
-    }
-}
-
-/// The first seven bytes of `bytes[range]`, then how many it has (8 for more). Such words compare as the strings do,
-/// as far as they reach.
-#[inline(always)]
-pub(crate) fn prefix_word(bytes: &[u8], range: Range<usize>) -> u64 {
-    let length = range.len().min(8);
-    let word = match bytes.get(range.start..).and_then(<[u8]>::first_chunk) {
-        Some(&chunk) => u64::from_be_bytes(chunk),
-        None => range.zip(1..).fold(0, |word, (position, count)| word | u64::from(bytes[position]) << (64 - 8 * count)),
-    };
-    word & !(u64::MAX >> (8 * length.min(7))) | length as u64
-}
-
-impl PartialEq for Strings {
-    fn eq(&self, other: &Self) -> bool {
-        self.iter().eq(other.iter())
-    }
-}
-
-impl<S: AsRef<[u8]>> FromIterator<S> for Strings {
-    fn from_iter<I: IntoIterator<Item = S>>(strings: I) -> Self {
-        let strings = strings.into_iter();
-        let mut builder = StringsBuilder::with_rows(strings.size_hint().0);
-        strings.for_each(|string| builder.push(string.as_ref()));
-        builder.into_strings()
-    }
-}
-
-/// Refuses to make more text for one block than a browser tab can hold.
-pub fn check_text_size(bytes: u64) -> Result<()> {
-    if bytes > 1 << 29 { Err(not_modelled!("more than 512 MiB of text in one block")) } else { Ok(()) }
-}
-
-/// Append to `bytes`, then call `end_row`; or `push` a whole row.
-#[derive(Clone, Debug)]
-pub struct StringsBuilder {
-    offsets: Vec<u32>,
-    pub bytes: Vec<u8>,
-}
-
-impl StringsBuilder {
-    pub fn with_rows(rows: usize) -> Self {
-        let mut offsets = Vec::with_capacity(rows + 1);
-        offsets.push(0);
-        Self { offsets, bytes: Vec::new() }
-    }
-
-    #[inline]
-    pub fn end_row(&mut self) {
-        self.offsets.push(self.bytes.len() as u32);
-    }
-
-    #[inline]
-    pub fn push(&mut self, string: &[u8]) {
-        append(&mut self.bytes, string);
-        self.end_row();
-    }
-
-    /// Appends `source[range]` to the current row. A short piece is one wide move, where wasm would call out to copy.
-    #[inline]
-    pub fn append_from(&mut self, source: &[u8], range: Range<usize>) {
-        match source[range.start..].first_chunk::<32>() {
-            Some(chunk) if range.len() <= 32 => {
-                let end = self.bytes.len() + range.len();
-                self.bytes.extend_from_slice(&chunk[..16]);
-                self.bytes.extend_from_slice(&chunk[16..]);
-                self.bytes.truncate(end);
-            }
-            _ => append(&mut self.bytes, &source[range]),
-        }
-    }
-
-    /// Appends a row of another column to the current row.
-    #[inline]
-    pub fn append_row(&mut self, strings: &Strings, row: usize) {
-        self.append_from(&strings.bytes, strings.offsets[row] as usize..strings.offsets[row + 1] as usize);
-    }
-
-    /// A row that has been ended.
-    #[inline]
-    pub fn get(&self, row: usize) -> &[u8] {
-        &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
-    }
-
-    /// Brings these rows into the cache together, if there are too many rows to stay there. Wasm cannot prefetch.
-    pub(crate) fn touch(&self, rows: &[u32]) {
-        if self.bytes.len() > 1 << 19 {
-            let firsts = rows.iter().filter_map(|&row| self.bytes.get(*self.offsets.get(row as usize)? as usize));
-            std::hint::black_box(firsts.fold(0, |all, byte| all | byte));
-        }
-    }
-
-    pub fn into_strings(self) -> Strings {
-        Strings { offsets: self.offsets.into(), bytes: self.bytes.into() }
-    }
-
-    pub fn finish(self) -> Column {
-        Column::Strings(self.into_strings())
-    }
-}
-
 /// Row `i` is `items[offsets[i]..offsets[i + 1]]`. After slicing, `offsets[0]` need not be 0.
 #[derive(Clone, Debug)]
 pub struct Arrays {
@@ -240,6 +106,25 @@ pub struct Arrays {
 impl Arrays {
     pub fn range(&self, row: usize) -> Range<usize> {
         self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    /// The row that each item belongs to.
+    #[inline(never)]
+    pub fn item_rows(&self) -> Vec<u32> {
+        // Counting where arrays end, then summing, leaves no loop of varying length to mispredict.
+        let first = self.offsets[0];
+        let mut rows = vec![0; (self.offsets[self.offsets.len() - 1] - first) as usize + 1];
+        self.offsets[1..].iter().for_each(|end| rows[(end - first) as usize] += 1);
+        rows.pop();
+        rows.iter_mut().fold(0, |row, ended| {
+            *ended += row;
+            *ended
+        });
+        rows
+    }
+
+    pub fn lengths(&self) -> Vec<u32> {
+        crate::kernels::lengths(&self.offsets)
     }
 
     /// The same rows with offsets from 0 and no items but their own.
@@ -269,7 +154,8 @@ pub struct Run {
 impl Column {
     pub fn len(&self) -> usize {
         match_numbers!(self, numbers => numbers.len(),
-            Column::Strings(Strings { offsets, .. }) | Column::Arrays(Arrays { offsets, .. }) => offsets.len() - 1,
+            Column::Strings(strings) => strings.len(),
+            Column::Arrays(arrays) => arrays.offsets.len() - 1,
             Column::Nullable { nulls, .. } => nulls.len(),
             Column::Tuples { rows, .. } => *rows,
         )

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::group::Grouper;
-use crate::{Column, DataType, Result, check_text_size};
+use crate::{Buffer, Column, DataType, Result, check_text_size};
 
 impl Column {
     /// The chosen rows, with the type's default for each that is [`Grouper::ABSENT`].
@@ -26,6 +26,18 @@ impl Column {
         Ok(self.take(rows))
     }
 
+    /// The row for each code, where a single row stands for all. Strings become the dictionary, and are not copied.
+    pub fn decode(&self, codes: &Buffer<u32>) -> Result<Column> {
+        match self {
+            _ if self.len() == 1 => Ok(self.clone()),
+            Column::Strings(strings) if strings.dictionary().is_none() => {
+                let decoded = strings.flat().coded(codes.clone());
+                check_text_size(decoded.estimated_text_bytes()).map(|()| Column::Strings(decoded))
+            }
+            _ => self.take_copies(codes),
+        }
+    }
+
     /// Refuses if that many copies of the whole column would be too large.
     pub fn check_copies(&self, copies: usize) -> Result<()> {
         check_text_size(self.varying_bytes(0..self.len()).saturating_mul(copies as u64))
@@ -34,7 +46,7 @@ impl Column {
     /// Of strings and array items, which alone can make one row large.
     fn varying_bytes(&self, rows: Range<usize>) -> u64 {
         match self {
-            Column::Strings(strings) => (strings.offsets[rows.end] - strings.offsets[rows.start]).into(),
+            Column::Strings(strings) => strings.text_bytes(rows),
             Column::Nullable { values, .. } => values.varying_bytes(rows),
             Column::Tuples { elements, .. } => elements.iter().map(|element| element.varying_bytes(rows.clone())).sum(),
             Column::Arrays(arrays) => {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use crate::copy::join_pieces;
 use crate::{Arrays, Buffer, Column, DataType, Native, Run, Strings, match_numbers};
 
 impl Column {
@@ -16,13 +15,10 @@ impl Column {
 
     /// Shares the memory.
     pub fn slice(&self, rows: Range<usize>) -> Column {
-        let ends = rows.start..rows.end + 1;
         match_numbers!(self, numbers => Native::column(numbers.slice(rows)),
-            Column::Strings(Strings { offsets, bytes }) => {
-                Column::Strings(Strings { offsets: offsets.slice(ends), bytes: bytes.clone() })
-            }
+            Column::Strings(strings) => Column::Strings(strings.slice(rows)),
             Column::Arrays(Arrays { offsets, items }) => {
-                Column::Arrays(Arrays { offsets: offsets.slice(ends), items: items.clone() })
+                Column::Arrays(Arrays { offsets: offsets.slice(rows.start..rows.end + 1), items: items.clone() })
             }
             _ => self.map_children(rows.len(), &|child| child.slice(rows.clone())),
         )
@@ -30,12 +26,12 @@ impl Column {
 
     pub fn take(&self, rows: &[u32]) -> Column {
         match_numbers!(self, numbers => take_numbers(numbers, rows),
-            Column::Strings(strings) => take_strings(strings, rows),
+            Column::Strings(strings) => Column::Strings(strings.take(rows)),
             Column::Arrays(arrays) => {
-                let (mut offsets, mut items) = (vec![0], Vec::new());
-                for &row in rows {
-                    items.extend(arrays.offsets[row as usize]..arrays.offsets[row as usize + 1]);
-                    offsets.push(items.len() as u32);
+                let (starts, offsets) = locate(&arrays.offsets, rows);
+                let mut items = vec![0; offsets[rows.len()] as usize];
+                for (start, ends) in starts.into_iter().zip(offsets.windows(2)) {
+                    items[ends[0] as usize..ends[1] as usize].iter_mut().zip(start..).for_each(|(item, at)| *item = at);
                 }
                 Column::Arrays(Arrays { offsets: offsets.into(), items: arrays.items.take(&items).into() })
             }
@@ -49,12 +45,7 @@ impl Column {
             return self.slice(0..rows);
         }
         match_numbers!(self, numbers => vec![numbers[0]; rows].into(),
-            Column::Strings(strings) => {
-                let text = strings.get(0);
-                let offsets = (0..rows + 1).map(|row| (row * text.len()) as u32).collect();
-                Column::Strings(Strings { offsets, bytes: text.repeat(rows).into() })
-            }
-            Column::Arrays(_) => self.take(&vec![0; rows]),
+            Column::Strings(_) | Column::Arrays(_) => self.slice(0..1).take(&vec![0; rows]),
             _ => self.map_children(rows, &|child| child.repeat(rows)),
         )
     }
@@ -70,9 +61,7 @@ impl Column {
         };
         match_numbers!(&sources[0], first => gather_numbers(first, sources, runs, rows),
             Column::Strings(_) => {
-                let (offsets, pieces) = gather_offsets(sources.iter().map(|s| &*s.strings().offsets).collect(), runs, rows);
-                let bytes = gather_text(sources, &pieces, offsets[rows] as usize);
-                Column::Strings(Strings { offsets, bytes: bytes.into() })
+                Column::Strings(Strings::gather(&Vec::from_iter(sources.iter().map(Column::strings)), runs, rows))
             }
             Column::Arrays(_) => {
                 let (offsets, pieces) = gather_offsets(sources.iter().map(|s| &*s.arrays().offsets).collect(), runs, rows);
@@ -155,7 +144,7 @@ impl Column {
             }
             (_, DataType::FixedString(length)) => rows * *length as u64,
             // Each row has an offset of eight bytes.
-            (Column::Strings(strings), _) => strings.byte_range().len() as u64 + 8 * rows,
+            (Column::Strings(strings), _) => strings.text_bytes(0..strings.len()) + 8 * rows,
             (Column::Nullable { values, .. }, _) => rows + values.byte_size(ty.base()),
             (Column::Arrays(arrays), _) => {
                 8 * rows + ty.item().map_or(0, |item| arrays.trimmed().items.byte_size(&item))
@@ -167,17 +156,32 @@ impl Column {
         }
     }
 
-    /// What these rows take in the model's own memory. It reads none of them.
+    /// About what these rows take in the model's own memory, with each string written out. It reads only a few.
     pub fn bytes_held(&self) -> u64 {
         let rows = self.len() as u64;
         match self {
-            Column::Strings(strings) => 4 * rows + strings.byte_range().len() as u64,
+            Column::Strings(strings) => 4 * rows + strings.estimated_text_bytes(),
             Column::Nullable { values, .. } => rows + values.bytes_held(),
             Column::Arrays(Arrays { offsets, items }) => {
                 4 * rows + items.slice(offsets[0] as usize..offsets[rows as usize] as usize).bytes_held()
             }
             Column::Tuples { elements, .. } => elements.iter().map(Column::bytes_held).sum(),
             _ => rows * self.number_width().unwrap_or(0) as u64,
+        }
+    }
+
+    /// The same rows, with a dictionary for the strings that repeat enough to gain by one.
+    pub fn with_dictionaries(&self) -> Column {
+        match self {
+            Column::Strings(strings) => Column::Strings(strings.with_dictionary()),
+            Column::Arrays(arrays) => {
+                let Arrays { offsets, items } = arrays.trimmed();
+                Column::Arrays(Arrays { offsets, items: items.with_dictionaries().into() })
+            }
+            Column::Nullable { .. } | Column::Tuples { .. } => {
+                self.map_children(self.len(), &Column::with_dictionaries)
+            }
+            _ => self.clone(),
         }
     }
 
@@ -203,32 +207,27 @@ fn take_numbers<T: Native>(numbers: &[T], rows: &[u32]) -> Column {
     rows.iter().map(|&row| numbers[row as usize]).collect()
 }
 
-fn take_strings(strings: &Strings, rows: &[u32]) -> Column {
-    const AHEAD: usize = 64;
-    // Finding every row before copying any lets the cache misses overlap, and so does touching the next few.
-    let (offsets, bytes) = (&*strings.offsets, &strings.bytes[..]);
+#[inline(never)]
+pub(crate) fn lengths(offsets: &[u32]) -> Vec<u32> {
+    offsets[1..].iter().zip(offsets).map(|(end, start)| end - start).collect()
+}
+
+/// Where the contents of each of these rows start, and the offsets that they have once they are put end to end.
+pub(crate) fn locate(offsets: &[u32], rows: &[u32]) -> (Vec<u32>, Vec<u32>) {
     let (mut starts, mut ends, mut total) = (vec![0; rows.len()], vec![0; rows.len() + 1], 0);
     for ((&row, start), end) in rows.iter().zip(&mut starts).zip(&mut ends[1..]) {
         *start = offsets[row as usize];
         total += offsets[row as usize + 1] - *start;
         *end = total;
     }
-    let is_large = bytes.len() > 1 << 20;
-    let joined = join_pieces(&ends, |position| {
-        if is_large && position.is_multiple_of(AHEAD) {
-            let ahead = starts[position..].iter().take(AHEAD).filter_map(|&start| bytes.get(start as usize));
-            std::hint::black_box(ahead.fold(0, |all, byte| all | byte));
-        }
-        &bytes[starts[position] as usize..]
-    });
-    Column::Strings(Strings { offsets: ends.into(), bytes: joined.into() })
+    (starts, ends)
 }
 
 fn gather_numbers<T: Native>(_layout: &[T], sources: &[Column], runs: &[Run], rows: usize) -> Column {
     gather_slices(sources.iter().map(|source| &**source.numbers::<T>()).collect(), runs, rows).into()
 }
 
-fn gather_slices<T: Copy>(sources: Vec<&[T]>, runs: &[Run], total: usize) -> Vec<T> {
+pub(crate) fn gather_slices<T: Copy>(sources: Vec<&[T]>, runs: &[Run], total: usize) -> Vec<T> {
     let mut gathered = Vec::with_capacity(total);
     for run in runs {
         match &sources[run.source as usize][run.range()] {
@@ -239,18 +238,8 @@ fn gather_slices<T: Copy>(sources: Vec<&[T]>, runs: &[Run], total: usize) -> Vec
     gathered
 }
 
-fn gather_text(sources: &[Column], pieces: &[Run], total: usize) -> Vec<u8> {
-    let sources: Vec<_> = sources.iter().map(|source| &source.strings().bytes[..]).collect();
-    if total / 64 > pieces.len() {
-        return gather_slices(sources, pieces, total);
-    }
-    let mut ends = vec![0; pieces.len() + 1];
-    pieces.iter().enumerate().for_each(|(position, piece)| ends[position + 1] = ends[position] + piece.rows);
-    join_pieces(&ends, |position| &sources[pieces[position].source as usize][pieces[position].start as usize..])
-}
-
 /// The offsets of the gathered rows, and the runs of their contents.
-fn gather_offsets(sources: Vec<&[u32]>, runs: &[Run], rows: usize) -> (Buffer<u32>, Vec<Run>) {
+pub(crate) fn gather_offsets(sources: Vec<&[u32]>, runs: &[Run], rows: usize) -> (Buffer<u32>, Vec<Run>) {
     let mut offsets = Vec::with_capacity(rows + 1);
     offsets.push(0);
     let mut total = 0;

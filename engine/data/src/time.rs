@@ -1,23 +1,53 @@
 //! Time zones and the calendar.
 
+use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::{Result, bail, not_modelled};
+use crate::integers::extent;
+use crate::{Buffer, Result, bail, not_modelled};
 
 pub const SECONDS_PER_DAY: i64 = 86_400;
 /// The days that ClickHouse's calendar covers, 1900 to 2299, which is the range of Date32 and DateTime64.
 pub const CALENDAR_DAYS: Range<i64> = -25_567..120_530;
 
 /// The default is the server's zone, UTC, which a type's name does not mention.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Zone {
     name: Option<Arc<str>>,
     /// `None` for UTC.
-    rules: Option<TimeZone>,
+    rules: Option<Arc<Rules>>,
+}
+
+/// The calendar is cut into stretches of about a year, whose offsets are looked up when first needed.
+struct Rules {
+    zone: TimeZone,
+    stretches: Vec<OnceLock<Stretch>>,
+}
+
+const STRETCH_BITS: u32 = 25;
+const FIRST_SECOND: i64 = CALENDAR_DAYS.start * SECONDS_PER_DAY;
+const LAST_SECOND: i64 = CALENDAR_DAYS.end * SECONDS_PER_DAY;
+
+struct Stretch {
+    first_offset: i64,
+    /// When the clocks change, and by how much.
+    changes: Vec<(i64, i64)>,
+}
+
+impl PartialEq for Zone {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Rules")
+    }
 }
 
 impl Zone {
@@ -28,7 +58,7 @@ impl Zone {
             _ if name.starts_with("Fixed/") => return Err(not_modelled!("the time zone {name}")),
             _ => match TimeZone::get(name) {
                 // jiff ignores case and ClickHouse does not.
-                Ok(rules) if rules.iana_name() == Some(name) => Some(rules),
+                Ok(rules) if rules.iana_name() == Some(name) => Some(Arc::new(Rules::new(rules))),
                 _ => bail!(BAD_ARGUMENTS, "Cannot load time zone {name}"),
             },
         };
@@ -45,65 +75,75 @@ impl Zone {
         self.rules.is_none()
     }
 
-    /// Converts in bulk: it remembers the offset until the next transition.
-    pub fn converter(&self) -> Converter {
-        let span = if self.is_utc() { i64::MIN..i64::MAX } else { 0..0 };
-        Converter { rules: self.rules.clone(), current: Period { span, offset: 0 }, seen: Vec::new() }
-    }
-}
-
-/// Between Unix time and local seconds, which count from midnight of 1970-01-01 on the zone's wall clock.
-pub struct Converter {
-    rules: Option<TimeZone>,
-    current: Period,
-    /// In order of time.
-    seen: Vec<Period>,
-}
-
-/// The time between two transitions.
-#[derive(Clone)]
-struct Period {
-    span: Range<i64>,
-    offset: i64,
-}
-
-impl Converter {
+    /// Local seconds, which count from midnight of 1970-01-01 on the zone's wall clock.
     #[inline]
-    pub fn local(&mut self, unix: i64) -> i64 {
+    pub fn local(&self, unix: i64) -> i64 {
         unix.wrapping_add(self.offset(unix))
     }
 
     /// A time that the clock skips or shows twice means the earlier of its two readings, as in ClickHouse.
     #[inline]
-    pub fn unix(&mut self, local: i64) -> i64 {
-        if self.rules.is_none() {
-            return local;
-        }
+    pub fn unix(&self, local: i64) -> i64 {
         let before = self.offset(local.saturating_sub(SECONDS_PER_DAY));
-        let guess = local.wrapping_sub(before);
-        local.wrapping_sub(self.offset(guess))
+        local.wrapping_sub(self.offset(local.wrapping_sub(before)))
     }
 
     /// Seconds east of UTC.
     #[inline]
-    pub fn offset(&mut self, unix: i64) -> i64 {
-        if !self.current.span.contains(&unix) {
-            self.enter_period(unix);
-        }
-        self.current.offset
+    pub fn offset(&self, unix: i64) -> i64 {
+        self.rules.as_ref().map_or(0, |rules| rules.offset(unix))
     }
 
-    fn enter_period(&mut self, unix: i64) {
-        let Some(rules) = &self.rules else { return };
-        let unix = unix.clamp(CALENDAR_DAYS.start * SECONDS_PER_DAY, CALENDAR_DAYS.end * SECONDS_PER_DAY);
-        let position = self.seen.partition_point(|period| period.span.end <= unix);
-        if !self.seen.get(position).is_some_and(|period| period.span.contains(&unix)) {
-            let at = |second| Timestamp::from_second(second).unwrap_or_default();
-            let start = rules.preceding(at(unix + 1)).next().map_or(i64::MIN, |change| change.timestamp().as_second());
-            let end = rules.following(at(unix)).next().map_or(i64::MAX, |change| change.timestamp().as_second());
-            self.seen.insert(position, Period { span: start..end, offset: rules.to_offset(at(unix)).seconds().into() });
+    /// [`local`](Self::local) of each. A few vectorised passes do it where the times are no more than years apart.
+    #[inline(never)]
+    pub fn all_local(&self, unix: &Buffer<i64>) -> Buffer<i64> {
+        let Some(rules) = self.rules.as_ref().filter(|_| !unix.is_empty()) else { return unix.clone() };
+        let (least, greatest) = extent(unix);
+        if least < FIRST_SECOND || greatest > LAST_SECOND || greatest - least > 2 << STRETCH_BITS {
+            return unix.iter().map(|&unix| self.local(unix)).collect();
         }
-        self.current = self.seen[position].clone();
+        let first_offset = rules.offset(least);
+        let mut local = Vec::from_iter(unix.iter().map(|unix| unix + first_offset));
+        let changes = (stretch_of(least)..=stretch_of(greatest)).flat_map(|number| &rules.stretch(number).changes);
+        for &(at, step) in changes.filter(|&&(at, _)| least < at && at <= greatest) {
+            local.iter_mut().zip(unix.iter()).for_each(|(local, &unix)| *local += if unix >= at { step } else { 0 });
+        }
+        local.into()
+    }
+}
+
+fn stretch_of(unix: i64) -> usize {
+    ((unix - FIRST_SECOND) >> STRETCH_BITS) as usize
+}
+
+impl Rules {
+    fn new(zone: TimeZone) -> Rules {
+        Rules { zone, stretches: (0..=stretch_of(LAST_SECOND)).map(|_| OnceLock::new()).collect() }
+    }
+
+    #[inline(never)]
+    fn offset(&self, unix: i64) -> i64 {
+        let unix = unix.clamp(FIRST_SECOND, LAST_SECOND);
+        let Stretch { first_offset, changes } = self.stretch(stretch_of(unix));
+        changes.iter().fold(*first_offset, |offset, &(at, step)| offset + (step & -i64::from(unix >= at)))
+    }
+
+    #[inline]
+    fn stretch(&self, number: usize) -> &Stretch {
+        self.stretches[number].get_or_init(|| {
+            let start = FIRST_SECOND + ((number as i64) << STRETCH_BITS);
+            let before = Timestamp::from_second(start - 1).unwrap_or_default();
+            let first_offset = self.zone.to_offset(before).seconds().into();
+            let (mut changes, mut offset) = (Vec::new(), first_offset);
+            for change in self.zone.following(before) {
+                let (at, next) = (change.timestamp().as_second(), i64::from(change.offset().seconds()));
+                if stretch_of(at) > number {
+                    break;
+                }
+                changes.push((at, next - std::mem::replace(&mut offset, next)));
+            }
+            Stretch { first_offset, changes }
+        })
     }
 }
 

@@ -1,12 +1,13 @@
 //! The fast kernels agree with the obvious algorithm, on seeded random columns.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use fastrand::Rng;
 use partscope_data::group::Grouper;
-use partscope_data::sort::{Direction, Prefixes, compare_cells, compare_rows, key_changes, permutation};
+use partscope_data::sort::{Direction, Prefixes, Ranking, compare_cells, compare_rows, key_changes, permutation};
 use partscope_data::text::{Style, display, read_literal};
-use partscope_data::time::{CALENDAR_DAYS, CivilDate};
+use partscope_data::time::{CALENDAR_DAYS, CivilDate, Zone};
 use partscope_data::{Column, ColumnBuilder, DataType, Run, Value};
 
 fn random_type(rng: &mut Rng) -> DataType {
@@ -42,11 +43,18 @@ fn for_random_keys(check: impl Fn(&mut Rng, &[DataType], &[Column], usize)) {
         let column = |ty| {
             let bits = rng.choice([1, 9, 20, 40, 127]).unwrap();
             let values: Vec<_> = (0..rows + 3).map(|_| random_value(rng, ty, bits)).collect();
-            Column::from_values(ty, &values).slice(2..rows + 2)
+            let column = Column::from_values(ty, &values);
+            if rng.bool() { column.with_dictionaries() } else { column }.slice(2..rows + 2)
         };
         let columns: Vec<_> = types.iter().map(column).collect();
         check(rng, &types, &columns, rows);
     }
+}
+
+/// Perhaps with a dictionary of its own.
+fn piece(rng: &mut Rng, column: &Column, rows: Range<usize>) -> Column {
+    let piece = column.take(&Vec::from_iter(rows.start as u32..rows.end as u32));
+    if rng.bool() { piece.with_dictionaries() } else { column.slice(rows) }
 }
 
 /// As text, so that NaN equals itself.
@@ -81,8 +89,8 @@ fn permutation_is_a_stable_sort() {
 fn prefixes_order_rows_as_their_keys_do() {
     for_random_keys(|rng, _, columns, rows| {
         let middle = rng.usize(..=rows);
-        let halves =
-            [0..middle, middle..rows].map(|half| Vec::from_iter(columns.iter().map(|key| key.slice(half.clone()))));
+        let halves = [0..middle, middle..rows]
+            .map(|half| Vec::from_iter(columns.iter().map(|key| piece(rng, key, half.clone()))));
         let prefixes = Prefixes::new(&[&halves[0], &halves[1]]);
         let words = |half: usize, row: usize| Vec::from_iter(prefixes.words.iter().map(|word| word[half][row]));
         let [left_rest, right_rest] = [0, 1].map(|half| &halves[half][prefixes.whole_columns..]);
@@ -108,7 +116,7 @@ fn groups_are_numbered_as_first_seen() {
         for cut in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
             let known = |&group: &u32| if (group as usize) < grouper.groups() { group } else { Grouper::ABSENT };
             assert_eq!(grouper.find(columns, rows), expected.iter().map(known).collect::<Vec<_>>());
-            let block: Vec<_> = columns.iter().map(|column| column.slice(cut.clone())).collect();
+            let block: Vec<_> = columns.iter().map(|column| piece(rng, column, cut.clone())).collect();
             assert_eq!(grouper.assign(&block, cut.len()), expected[cut]);
         }
         let keys = grouper.keys();
@@ -119,12 +127,13 @@ fn groups_are_numbered_as_first_seen() {
 #[test]
 fn gather_takes_the_rows_of_its_runs() {
     for_random_keys(|rng, _, columns, rows| {
+        let (sources, longest) = ([(); 2].map(|()| piece(rng, &columns[0], 0..rows)), rng.choice([5, 5000]).unwrap());
         let mut run = || {
             let start = rng.u32(..=rows as u32);
-            Run { source: rng.u32(..2), start, rows: rng.u32(..=(rows as u32 - start).min(5)) }
+            Run { source: rng.u32(..2), start, rows: rng.u32(..=(rows as u32 - start).min(longest)) }
         };
         let runs = [run(), run(), run()];
-        let gathered = [Column::gather(&[columns[0].clone(), columns[0].clone()], &runs)];
+        let gathered = [Column::gather(&sources, &runs)];
         let expected: Vec<_> = runs.iter().flat_map(Run::range).map(|row| row_text(&columns[..1], row)).collect();
         assert_eq!((0..gathered[0].len()).map(|row| row_text(&gathered, row)).collect::<Vec<_>>(), expected);
     });
@@ -140,6 +149,32 @@ fn a_literal_reads_back_as_the_value_written() {
             assert_eq!((position, row_text(&[builder.finish()], 0)), (text.len(), row_text(&columns[..1], row)));
         }
     });
+}
+
+#[test]
+fn a_ranking_finds_what_sorting_would() {
+    for_random_keys(|rng, _, columns, rows| {
+        let order = permutation(&[(columns[0].clone(), Direction::default())], rows, None);
+        for rank in (0..rows.min(3)).map(|_| rng.usize(..rows)) {
+            let found = Ranking::new(&columns[0]).rows_at(0..rows, &[rank])[0] as usize;
+            let sorted = order.as_ref().map_or(rank, |order| order[rank] as usize);
+            assert_eq!(row_text(&columns[..1], found), row_text(&columns[..1], sorted));
+        }
+    });
+}
+
+#[test]
+fn zones_agree_with_jiff_around_every_change_of_the_clocks() {
+    for name in ["Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe", "Africa/Casablanca"] {
+        let (zone, rules) = (Zone::named(name).unwrap(), jiff::tz::TimeZone::get(name).unwrap());
+        for change in rules.following("1901-01-01T00:00:00Z".parse().unwrap()).take(300) {
+            let unix = [-20_000_000, -1, 0, 1, 20_000_000].map(|distance| change.timestamp().as_second() + distance);
+            let offset = |unix| rules.to_offset(jiff::Timestamp::from_second(unix).unwrap()).seconds();
+            let local = unix.map(|unix| unix + i64::from(offset(unix)));
+            assert_eq!(unix.map(|unix| zone.local(unix)), local);
+            assert_eq!(*zone.all_local(&unix.to_vec().into()), local);
+        }
+    }
 }
 
 #[test]

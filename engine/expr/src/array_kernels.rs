@@ -12,15 +12,6 @@ pub fn check_items(items: u64) -> Result<()> {
     if items > LIMIT { Err(not_modelled!("arrays with more than {LIMIT} items in one block of rows")) } else { Ok(()) }
 }
 
-/// The row that each item belongs to.
-pub fn item_rows(arrays: &Arrays) -> Vec<u32> {
-    let mut rows = Vec::new();
-    for (row, ends) in arrays.offsets.windows(2).enumerate() {
-        rows.resize((ends[1] - arrays.offsets[0]) as usize, row as u32);
-    }
-    rows
-}
-
 /// The offsets of `rows` arrays, from the row that each item belongs to.
 pub fn offsets_of(item_rows: &[u32], rows: usize) -> Vec<u32> {
     let mut offsets = vec![0; rows + 1];
@@ -58,7 +49,7 @@ pub fn aligned_items(arrays: &[Column]) -> Option<(Buffer<u32>, Vec<Column>)> {
 
 /// Each array in the stable order of the keys, which have a value for each item. The offsets start at 0.
 pub fn sort_items(arrays: &Arrays, keys: &Column, direction: Direction) -> Column {
-    let keys = [(item_rows(arrays).into(), Direction::default()), (keys.clone(), direction)];
+    let keys = [(arrays.item_rows().into(), Direction::default()), (keys.clone(), direction)];
     match permutation(&keys, arrays.items.len(), None) {
         Some(order) => arrays_of(arrays.offsets.clone(), arrays.items.take(&order)),
         None => Column::Arrays(arrays.clone()),

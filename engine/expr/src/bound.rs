@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use data::group::Grouper;
 use data::sort::Direction;
 use data::text::{self, Style};
 use data::{Column, DataType, Field, Result, Value};
@@ -68,10 +69,22 @@ impl fmt::Debug for Call {
 
 /// The distinct members, converted to the type of the left side of IN, or to its elements if it is a tuple.
 /// Members that do not fit that type are left out.
-#[derive(Debug, PartialEq)]
 pub struct Set {
     pub members: Vec<Column>,
     pub from_subquery: bool,
+    pub(crate) table: Grouper,
+}
+
+impl PartialEq for Set {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.from_subquery == other.from_subquery && self.members == other.members
+    }
+}
+
+impl fmt::Debug for Set {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Set")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

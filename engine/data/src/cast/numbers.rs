@@ -247,8 +247,7 @@ fn saturate(column: &Column, range: RangeInclusive<i64>) -> Column {
 }
 
 fn midnights(days: &Column, zone: &Zone) -> Column {
-    let mut converter = zone.converter();
-    let mut midnight = |day: i64| converter.unix(day * SECONDS_PER_DAY);
+    let midnight = |day: i64| zone.unix(day * SECONDS_PER_DAY);
     // A Date cannot begin before 1970, so east of Greenwich day 0 begins a day late.
     let is_date = matches!(days, Column::U16(_));
     map(&relayout(days, &DataType::Int64), |day: i64| match midnight(day) {
@@ -266,15 +265,14 @@ fn to_date_or_time(column: &Column, from: &DataType, to: &DataType) -> Column {
         (Date | Date32, DateTime(zone)) => midnights(column, zone),
         (DateTime(zone), _) if zone.is_utc() => map(column, |seconds: u32| (seconds / SECONDS_PER_DAY as u32) as u16),
         (DateTime(zone), _) => {
-            let (mut converter, first_day) = (zone.converter(), if *to == Date { 0 } else { -1 });
-            map(column, |seconds: u32| day(converter.local(seconds.into())).max(first_day))
+            let first_day = if *to == Date { 0 } else { -1 };
+            zone.all_local(relayout(column, &Int64).numbers()).iter().map(|&local| day(local).max(first_day)).collect()
         }
         (DateTime64(scale, zone), _) => {
-            let (mut converter, ticks) = (zone.converter(), power_of_ten(*scale) as i64);
-            let is_time = matches!(to, DateTime(_));
+            let (ticks, is_time) = (power_of_ten(*scale) as i64, matches!(to, DateTime(_)));
             map(column, |time: i64| match time.div_euclid(ticks) {
                 seconds if is_time => seconds,
-                seconds => day(converter.local(seconds)).max(CALENDAR_DAYS.start),
+                seconds => day(zone.local(seconds)).max(CALENDAR_DAYS.start),
             })
         }
         (_, DateTime(_)) => saturate(column, 0..=u32::MAX.into()),

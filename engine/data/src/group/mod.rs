@@ -2,13 +2,17 @@
 
 mod keys;
 mod tables;
+mod texts;
 
-use crate::{Column, DataType, StringsBuilder};
-use keys::Keys;
-use tables::{DirectTable, HashTable};
+use keys::{Keys, numbered};
+use tables::{DirectTable, HashTable, finish_hash, mix};
+pub(crate) use texts::TextTable;
+
+use crate::{Column, DataType};
 
 /// Keys are packed this many rows at a time, so that the packed form stays in the cache.
 const BATCH_ROWS: usize = 2048;
+const ABSENT: u32 = Grouper::ABSENT;
 
 /// Groups are numbered from 0 in the order first seen, so no result depends on a hash. NULL equals NULL.
 /// With no key columns, every row is in group 0.
@@ -18,107 +22,111 @@ pub struct Grouper {
     table: Table,
     /// The packed key of each group, end to end.
     words: Vec<u64>,
-    /// For each string in the key, that of each group.
-    strings: Vec<StringsBuilder>,
-    /// For each key column, its rows in pieces; none where `strings` has them.
-    pieces: Vec<KeyPieces>,
+    /// For each string or array in the key.
+    texts: Vec<TextTable>,
+    /// For each key column, the first rows of the groups, in pieces.
+    pieces: Vec<Vec<Column>>,
 }
 
 #[derive(Clone, Debug)]
 enum Table {
+    /// The key is one string, whose number is its group.
+    Text,
     Direct(DirectTable),
     Hash(HashTable),
-}
-
-#[derive(Clone, Debug)]
-enum KeyPieces {
-    Columns(Vec<Column>),
-    InStrings(usize),
 }
 
 impl Grouper {
     pub const ABSENT: u32 = u32::MAX;
 
     pub fn new(key_types: &[DataType]) -> Self {
-        let columns: Vec<_> = key_types.iter().map(|ty| Column::defaults(ty, 0)).collect();
-        let pieces = columns.iter().enumerate().map(|(position, column)| match column {
-            Column::Strings(_) => KeyPieces::InStrings(Keys::pack(&columns[..position], 0..0).strings.len()),
-            _ => KeyPieces::Columns(vec![column.clone()]),
-        });
-        let keys = Keys::pack(&columns, 0..0);
-        let is_one_number = keys.words.len() == 1 && keys.strings.is_empty();
+        let columns = Vec::from_iter(key_types.iter().map(|ty| Column::defaults(ty, 0)));
+        let mut texts = Vec::new();
+        let mut add_table = |_: &_| {
+            texts.push(TextTable::default());
+            Vec::new()
+        };
+        let numbers = Vec::from_iter(columns.iter().map(|column| numbered(column, &mut add_table)));
+        let table = match (&columns[..], Keys::pack(&numbers, 0..0).words.len()) {
+            ([Column::Strings(_)], _) => Table::Text,
+            (_, 1) => Table::Direct(DirectTable::default()),
+            _ => Table::Hash(HashTable::default()),
+        };
         Self {
             groups: 0,
-            table: if is_one_number {
-                Table::Direct(DirectTable::default())
-            } else {
-                Table::Hash(HashTable::default())
-            },
+            table,
             words: Vec::new(),
-            strings: vec![StringsBuilder::with_rows(0); keys.strings.len()],
-            pieces: pieces.collect(),
+            texts,
+            pieces: columns.into_iter().map(|none| vec![none]).collect(),
         }
     }
 
     /// Each row's group, adding the new ones.
     pub fn assign(&mut self, keys: &[Column], rows: usize) -> Vec<u32> {
-        let mut groups = Vec::with_capacity(rows);
-        let mut first_rows = Vec::new();
+        if let Table::Text = self.table {
+            let groups = self.texts[0].assign(keys[0].strings());
+            self.groups = self.texts[0].count();
+            return groups;
+        }
+        let mut tables = self.texts.iter_mut();
+        let mut number = |strings: &_| tables.next().map_or(Vec::new(), |table| table.assign(strings));
+        let numbers = Vec::from_iter(keys.iter().map(|key| numbered(key, &mut number)));
+        let (mut groups, mut first_rows) = (Vec::with_capacity(rows), Vec::new());
         for start in (0..rows).step_by(BATCH_ROWS) {
-            let batch = Keys::pack(keys, start..rows.min(start + BATCH_ROWS));
+            let batch = Keys::pack(&numbers, start..rows.min(start + BATCH_ROWS));
             let mut hashes = self.find_most(&batch, &mut groups);
-            if groups[start..].iter().fold(true, |all, &group| all & (group != Self::ABSENT)) {
+            if groups[start..].iter().fold(true, |all, &group| all & (group != ABSENT)) {
                 continue;
             }
             self.make_room(&batch, rows - start);
-            let Self { groups: count, table, words, strings, .. } = self;
+            let Self { groups: count, table, words, .. } = self;
             let mut add = |row: usize| {
                 first_rows.push((start + row) as u32);
                 *count += 1;
                 *count as u32 - 1
             };
-            let absent = groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == Self::ABSENT);
-            match table {
-                Table::Direct(table) => {
-                    let own = &*batch.words[0];
-                    for (row, group) in absent {
-                        *group = table.get_or_insert(own[row], || {
-                            words.push(own[row]);
-                            add(row)
-                        });
-                    }
+            let absent = groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == ABSENT);
+            if let Table::Direct(table) = table {
+                let own = &*batch.words[0];
+                for (row, group) in absent {
+                    *group = table.get_or_insert(own[row], || {
+                        words.push(own[row]);
+                        add(row)
+                    });
                 }
-                Table::Hash(table) => {
-                    let hashes = hashes.get_or_insert_with(|| batch.hashes());
-                    for (row, group) in absent {
-                        let found = table.find(hashes[row], |group| batch.equals(row, words, strings, group));
-                        *group = found.unwrap_or_else(|slot| {
-                            batch.store(row, words, strings);
-                            table.insert(slot, hashes[row], add(row))
-                        });
-                    }
+            } else if let Table::Hash(table) = table {
+                let hashes = hashes.get_or_insert_with(|| batch.hashes());
+                for (row, group) in absent {
+                    *group = table.find(hashes[row], |group| batch.equals(row, words, group)).unwrap_or_else(|slot| {
+                        batch.store(row, words);
+                        table.insert(slot, hashes[row], add(row))
+                    });
                 }
             }
         }
-        for (pieces, key) in self.pieces.iter_mut().zip(keys) {
-            if let (KeyPieces::Columns(pieces), false) = (pieces, first_rows.is_empty()) {
-                pieces.push(key.take(&first_rows));
-            }
+        if !first_rows.is_empty() {
+            self.pieces.iter_mut().zip(keys).for_each(|(pieces, key)| pieces.push(key.take(&first_rows)));
         }
         groups
     }
 
     /// Each row's group, or [`ABSENT`](Self::ABSENT).
     pub fn find(&self, keys: &[Column], rows: usize) -> Vec<u32> {
+        if let Table::Text = self.table {
+            return self.texts[0].find(keys[0].strings());
+        }
+        // An unknown string gets a number that no stored key has.
+        let mut tables = self.texts.iter();
+        let mut number = |strings: &_| tables.next().map_or(Vec::new(), |table| table.find(strings));
+        let numbers = Vec::from_iter(keys.iter().map(|key| numbered(key, &mut number)));
         let mut groups = Vec::with_capacity(rows);
         for start in (0..rows).step_by(BATCH_ROWS) {
-            let batch = Keys::pack(keys, start..rows.min(start + BATCH_ROWS));
+            let batch = Keys::pack(&numbers, start..rows.min(start + BATCH_ROWS));
             let (Some(hashes), Table::Hash(table)) = (self.find_most(&batch, &mut groups), &self.table) else {
                 continue;
             };
-            for (row, group) in groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == Self::ABSENT) {
-                let found = table.find(hashes[row], |group| batch.equals(row, &self.words, &self.strings, group));
-                *group = found.unwrap_or(Self::ABSENT);
+            for (row, group) in groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == ABSENT) {
+                *group = table.find(hashes[row], |group| batch.equals(row, &self.words, group)).unwrap_or(ABSENT);
             }
         }
         groups
@@ -126,18 +134,14 @@ impl Grouper {
 
     /// Appends each row's group, but may miss a key that shares its hash with another. Gives the hashes, if it used any.
     fn find_most(&self, batch: &Keys, groups: &mut Vec<u32>) -> Option<Vec<u32>> {
-        match &self.table {
-            Table::Direct(table) => {
-                table.get_all(&batch.words[0], groups);
-                None
-            }
-            Table::Hash(table) => {
-                let (hashes, start) = (batch.hashes(), groups.len());
-                table.guess_all(&hashes, groups);
-                batch.confirm(0, &mut groups[start..], &self.words, &self.strings);
-                Some(hashes)
-            }
+        if let Table::Direct(table) = &self.table {
+            table.get_all(&batch.words[0], groups);
         }
+        let Table::Hash(table) = &self.table else { return None };
+        let (hashes, start) = (batch.hashes(), groups.len());
+        table.guess_all(&hashes, groups);
+        batch.confirm(&mut groups[start..], &self.words);
+        Some(hashes)
     }
 
     pub fn groups(&self) -> usize {
@@ -146,11 +150,10 @@ impl Grouper {
 
     /// One row for each group.
     pub fn keys(&self) -> Vec<Column> {
-        let column = |pieces: &KeyPieces| match pieces {
-            KeyPieces::Columns(pieces) => Column::concat(pieces),
-            KeyPieces::InStrings(position) => self.strings[*position].clone().finish(),
-        };
-        self.pieces.iter().map(column).collect()
+        match self.table {
+            Table::Text => vec![self.texts[0].texts().into()],
+            _ => self.pieces.iter().map(|pieces| Column::concat(pieces)).collect(),
+        }
     }
 
     /// Readies the table for a batch that may be all new keys. Keys too far apart end the direct table for good.
@@ -161,7 +164,7 @@ impl Grouper {
             let mut table = HashTable::default();
             table.reserve(self.groups);
             for (group, &word) in (0..).zip(&self.words) {
-                let hash = keys::finish_hash(keys::mix(0, word));
+                let hash = finish_hash(mix(0, word));
                 if let Err(slot) = table.find(hash, |_| false) {
                     table.insert(slot, hash, group);
                 }

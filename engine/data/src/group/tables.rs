@@ -113,3 +113,15 @@ impl HashTable {
         groups.extend(hashes.iter().map(|&hash| self.find(hash, |_| true).unwrap_or(u32::MAX)));
     }
 }
+
+/// Only 64-bit products: the usual fast hashes multiply to 128 bits, which wasm does in software.
+#[inline]
+pub fn mix(hash: u64, word: u64) -> u64 {
+    let product = (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 32
+}
+
+#[inline]
+pub fn finish_hash(hash: u64) -> u32 {
+    (hash.wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as u32
+}

@@ -4,13 +4,14 @@
 //! each range of ties by the next, and so on.
 
 mod prefix;
+mod ranking;
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
 pub use self::prefix::Prefixes;
-use crate::column::prefix_word;
-use crate::{Arrange, Column, Native, match_numbers};
+pub use self::ranking::Ranking;
+use crate::{Arrange, Column, Native, Strings, Texts, match_numbers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Direction {
@@ -166,8 +167,13 @@ fn compare_neighbours(column: &Column, direction: Direction, first: usize, steps
     match column {
         _ if !steps.contains(&0) => {}
         Column::F32(_) | Column::F64(_) => one_by_one(first, steps, cells),
-        Column::Strings(strings) if !direction.descending => {
-            one_by_one(first, steps, |row| compare_bytes(strings.get(row), strings.get(row + 1)))
+        Column::Strings(strings) => {
+            let codes = strings.dictionary().map_or(&[][..], |(_, codes)| codes);
+            let (earlier, later) = if direction.descending { (1, 0) } else { (0, 1) };
+            one_by_one(first, steps, |row| match codes.get(row..row + 2) {
+                Some([code, next]) if code == next => Ordering::Equal,
+                _ => compare_bytes(strings.get(row + earlier), strings.get(row + later)),
+            })
         }
         Column::Tuples { elements, .. } => {
             elements.iter().for_each(|element| compare_neighbours(element, direction, first, steps));
@@ -177,7 +183,8 @@ fn compare_neighbours(column: &Column, direction: Direction, first: usize, steps
     }
 }
 
-/// One step of a key: a column that is neither a tuple nor nullable, or the null map of the levels after it.
+/// One step of a key: a column that is neither a tuple nor nullable, or the null map of the levels after it. Its
+/// strings have no dictionary.
 struct Level {
     column: Column,
     direction: Direction,
@@ -203,13 +210,52 @@ fn push_levels(column: &Column, direction: Direction, levels: &mut Vec<Level>) {
             levels[first_hidden - 1].hidden_levels = (levels.len() - first_hidden) as u32;
             return;
         }
+        Column::Strings(strings) => {
+            return push(
+                ranks(&[strings]).map_or_else(|| strings.flat().into(), |mut ranks| ranks.remove(0)),
+                direction,
+            );
+        }
         _ => return push(column.clone(), direction),
     };
     push(high.into(), direction);
     push(low.into(), direction);
 }
 
+/// Integers that order as the strings of all the sources do, if those have dictionaries that are quicker to sort.
+fn ranks(sources: &[&Strings]) -> Option<Vec<Column>> {
+    sources.iter().find(|source| source.dictionary().is_some())?;
+    let most = sources.iter().map(|source| source.len()).sum::<usize>() / 2;
+    let (texts, codes) = Strings::in_one_dictionary(sources, most).filter(|(texts, _)| texts.count() <= most)?;
+    let (count, texts) = (texts.count(), Column::from(texts));
+    let order = permutation(&[(texts.clone(), Direction::default())], count, None);
+    let order = order.unwrap_or_else(|| (0..count as u32).collect());
+    let (mut ranks, mut rank) = (vec![0; count], 0);
+    for (&code, change) in order.iter().zip(key_changes(&[texts.take(&order)], count)) {
+        rank += u32::from(change);
+        ranks[code as usize] = rank;
+    }
+    let ranks = Column::from(ranks);
+    Some(codes.iter().map(|codes| ranks.take(codes)).collect())
+}
+
+/// The first seven bytes of `bytes[range]`, then how many it has (8 for more). Such words compare as the strings do,
+/// as far as they reach.
+#[inline(always)]
+fn prefix_word(bytes: &[u8], range: Range<usize>) -> u64 {
+    let length = range.len().min(8);
+    let word = match bytes.get(range.start..).and_then(<[u8]>::first_chunk) {
+        Some(&chunk) => u64::from_be_bytes(chunk),
+        None => range.zip(1..).fold(0, |word, (position, count)| word | u64::from(bytes[position]) << (64 - 8 * count)),
+    };
+    word & !(u64::MAX >> (8 * length.min(7))) | length as u64
+}
+
 impl Level {
+    fn texts(&self) -> Option<Texts> {
+        if let Column::Strings(strings) = &self.column { Some(strings.flat()) } else { None }
+    }
+
     /// Appends ascending words for these rows; `skip` is how many bytes of a string are known to tie.
     fn words(&self, rows: &[u32], skip: usize, words: &mut Vec<u64>) {
         fn fill<T: Copy>(numbers: &[T], rows: &[u32], words: &mut Vec<u64>, word: impl Fn(T) -> u64) {
@@ -233,7 +279,8 @@ impl Level {
             Column::F32(numbers) => fill(numbers, rows, words, |number| float(number.into())),
             Column::F64(numbers) => fill(numbers, rows, words, float),
             Column::Strings(strings) => {
-                let (offsets, bytes) = (&*strings.offsets, &strings.bytes[..]);
+                let texts = strings.flat();
+                let (offsets, bytes) = (&*texts.offsets, &texts.bytes[..]);
                 // Finding every row before reading any lets the cache misses overlap.
                 let start = words.len();
                 words.extend(
@@ -280,10 +327,10 @@ impl Sorter {
         let start = ties.rows.start as usize;
         let mut rows = &mut self.order[start..ties.rows.end as usize];
         let words = &mut self.words;
-        if let Column::Strings(strings) = &level.column
-            && rows.len() > 64
+        if rows.len() > 64
+            && let Some(texts) = level.texts()
         {
-            ties.skip += strings.shared_bytes(rows.iter().map(|&row| row as usize), ties.skip as usize) as u32;
+            ties.skip += texts.shared_bytes(rows.iter().map(|&row| row as usize), ties.skip as usize) as u32;
         }
         words.clear();
         level.words(rows, ties.skip as usize, words);

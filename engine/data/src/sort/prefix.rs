@@ -1,8 +1,8 @@
 //! The start of a key packed into two words that order as the key does, so that most comparisons in a merge are of
 //! integers, whatever the key's types.
 
-use super::{Direction, Level, common_prefix, push_levels};
-use crate::{Buffer, Column};
+use super::{Direction, Level, common_prefix, push_levels, ranks};
+use crate::{Buffer, Column, Texts};
 
 const WORDS: usize = 2;
 
@@ -35,15 +35,18 @@ impl Prefixes {
                 self.words.push(columns.iter().map(|column| column.numbers().clone()).collect());
                 return true;
             }
-            Column::Tuples { .. } => return false,
+            column if matches!(column.split_nulls().0, Column::Tuples { .. }) => return false,
             _ => {}
         }
+        let columns = comparable(&columns);
         let mut levels: Vec<Vec<Level>> = columns.iter().map(|_| Vec::new()).collect();
         columns.iter().zip(&mut levels).for_each(|(column, levels)| push_levels(column, Direction::default(), levels));
         (0..levels[0].len()).all(|depth| {
             let mut skip = match &levels[0][depth].column {
                 Column::Arrays(_) => return false,
-                Column::Strings(_) => shared_bytes(&Vec::from_iter(levels.iter().map(|levels| &levels[depth].column))),
+                Column::Strings(_) => {
+                    shared_bytes(&Vec::from_iter(levels.iter().filter_map(|levels| levels[depth].texts())))
+                }
                 _ => 0,
             };
             loop {
@@ -100,9 +103,21 @@ fn all_words(level: &Level, skip: usize, nulls: Option<&Buffer<u8>>) -> Vec<u64>
     words
 }
 
-/// How many bytes every string of every column starts with.
-fn shared_bytes(columns: &[&Column]) -> usize {
-    let filled = columns.iter().filter(|column| !column.is_empty());
-    let prefixes = filled.map(|column| &column.strings().get(0)[..column.strings().shared_bytes(0..column.len(), 0)]);
+/// The columns with their strings as ranks among them all, or else flat: ranks within one would not compare with another's.
+fn comparable(columns: &[&Column]) -> Vec<Column> {
+    let Column::Strings(_) = columns[0].split_nulls().0 else { return columns.iter().copied().cloned().collect() };
+    let strings = Vec::from_iter(columns.iter().map(|column| column.split_nulls().0.strings()));
+    let values = ranks(&strings).unwrap_or_else(|| strings.iter().map(|strings| strings.flat().into()).collect());
+    let with_nulls = |(values, column): (Column, &&Column)| match column.split_nulls().1 {
+        Some(nulls) => Column::Nullable { nulls: nulls.clone(), values: values.into() },
+        None => values,
+    };
+    values.into_iter().zip(columns).map(with_nulls).collect()
+}
+
+/// How many bytes every text of every source starts with.
+fn shared_bytes(sources: &[Texts]) -> usize {
+    let filled = sources.iter().filter(|texts| texts.count() > 0);
+    let prefixes = filled.map(|texts| &texts.get(0)[..texts.shared_bytes(0..texts.count(), 0)]);
     prefixes.reduce(|shared, own| &shared[..common_prefix(shared, own)]).map_or(0, <[u8]>::len)
 }

@@ -1,7 +1,8 @@
 //! Copying short pieces of text. Wasm calls out to copy any length that is not a constant, which costs more than the
 //! copy, so these use a few moves of fixed width.
 
-use crate::{Result, Strings, check_text_size};
+use super::{Strings, Texts, check_text_size};
+use crate::Result;
 
 /// As `extend_from_slice`.
 #[inline(never)]
@@ -38,7 +39,7 @@ fn copy_start(target: &mut [u8], source: &[u8], length: usize) {
 
 /// Copies pieces of text end to end. `ends` are where each will end, after a leading 0, and `piece` gives the bytes
 /// from the start of one onwards.
-pub(crate) fn join_pieces<'a>(ends: &[u32], mut piece: impl FnMut(usize) -> &'a [u8]) -> Vec<u8> {
+pub(super) fn join_pieces<'a>(ends: &[u32], mut piece: impl FnMut(usize) -> &'a [u8]) -> Vec<u8> {
     let total = ends[ends.len() - 1] as usize;
     let mut joined = vec![0; total + SLACK];
     for (position, ends) in ends.windows(2).enumerate() {
@@ -53,15 +54,15 @@ impl Strings {
     #[inline(never)]
     pub fn side_by_side(columns: &[Strings], rows: usize) -> Result<Strings> {
         // Each column with the mask that gives its row: 0 for a constant.
-        let (mut sources, mut total) = (Vec::<(Strings, usize)>::new(), 0);
+        let (mut sources, mut total) = (Vec::<(Texts, usize)>::new(), 0);
         for strings in columns {
-            let is_constant = strings.offsets.len() == 2;
-            total += strings.byte_range().len() as u64 * if is_constant { rows as u64 } else { 1 };
+            let is_constant = strings.len() == 1;
+            total += strings.text_bytes(0..strings.len()) * if is_constant { rows as u64 } else { 1 };
+            check_text_size(total)?;
             // A second row gives a constant the slack that a wide move needs.
             let padded = || [strings.get(0), &[0; SLACK]].iter().collect();
-            sources.push(if is_constant { (padded(), 0) } else { (strings.clone(), usize::MAX) });
+            sources.push(if is_constant { (padded(), 0) } else { (strings.flat(), usize::MAX) });
         }
-        check_text_size(total)?;
         let sources = Vec::from_iter(sources.iter().map(|(own, mask)| (&*own.offsets, &own.bytes[..], *mask)));
         let (mut joined, mut ends, mut end) = (vec![0; total as usize + SLACK], vec![0; rows + 1], 0);
         for (row, row_end) in ends[1..].iter_mut().enumerate() {
@@ -73,6 +74,6 @@ impl Strings {
             *row_end = end as u32;
         }
         joined.truncate(end);
-        Ok(Strings { offsets: ends.into(), bytes: joined.into() })
+        Ok(Texts { offsets: ends.into(), bytes: joined.into() }.into())
     }
 }

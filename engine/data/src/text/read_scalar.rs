@@ -216,7 +216,7 @@ impl<'a> Reader<'a> {
             return Ok(0);
         }
         let local = calendar_day(year, month, day) * SECONDS_PER_DAY + (hour * 3600 + minute * 60 + second) as i64;
-        Ok(zone.converter().unix(local))
+        Ok(zone.unix(local))
     }
 
     fn ticks(&mut self, scale: u8, zone: &Zone) -> Parsed<i64> {

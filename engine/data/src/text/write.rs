@@ -3,9 +3,9 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::strings::write_string;
-use crate::builder::Bits;
-use crate::time::{CALENDAR_DAYS, CivilDate, Converter, SECONDS_PER_DAY};
-use crate::{Column, DataType, Result, StringsBuilder, Value, error, match_numbers, not_modelled};
+use crate::cast::{Mode, cast};
+use crate::time::{CALENDAR_DAYS, CivilDate, SECONDS_PER_DAY};
+use crate::{Column, DataType, Result, StringsBuilder, Value, error, not_modelled};
 
 /// How one value is written.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +59,7 @@ pub fn write_value(out: &mut Vec<u8>, column: &Column, ty: &DataType, row: usize
             out.extend(quote);
             match column.value(row) {
                 Value::Float(number) if style == Style::Json && !number.is_finite() => out.extend(b"null"),
-                number => write_number(out, &number, ty, &mut None),
+                number => write_number(out, &number, ty),
             }
             out.extend(quote);
         }
@@ -79,27 +79,22 @@ pub fn display(column: &Column, ty: &DataType, row: usize, style: Style) -> Stri
 /// Every row in the plain style.
 pub(crate) fn to_strings(column: &Column, ty: &DataType) -> Result<Column> {
     let mut strings = StringsBuilder::with_rows(column.len());
-    strings.bytes.reserve(8 * column.len());
-    if column.number_width().is_some()
-        && !matches!(ty, DataType::Aggregate(_) | DataType::Enum8(_) | DataType::Enum16(_))
-    {
-        let mut converter = None;
-        let mut write = |number: Value| {
-            write_number(&mut strings.bytes, &number, ty, &mut converter);
-            strings.end_row();
-        };
-        match column {
-            Column::U64(numbers) => numbers.iter().for_each(|&number| {
-                write_digits(&mut strings.bytes, number, 1);
-                strings.end_row();
-            }),
-            _ => match_numbers!(column, numbers => numbers.iter().for_each(|number| write(number.value())), _ => {}),
-        }
-    } else {
-        for row in 0..column.len() {
-            write_value(&mut strings.bytes, column, ty, row, Style::Plain)?;
+    strings.bytes.reserve(if ty.is_temporal() { 24 } else { 8 } * column.len());
+    let is_number =
+        column.number_width().is_some() && !matches!(ty, DataType::Aggregate(_)) && ty.enum_type().is_none();
+    if let (true, Some((false, ..=8))) = (*ty != DataType::Bool, ty.integer()) {
+        for &number in cast(column, ty, &DataType::UInt64, Mode::Plain)?.numbers::<u64>().iter() {
+            write_digits(&mut strings.bytes, number, 1);
             strings.end_row();
         }
+        return Ok(strings.finish());
+    }
+    for row in 0..column.len() {
+        match is_number {
+            true => write_number(&mut strings.bytes, &column.value(row), ty),
+            false => write_value(&mut strings.bytes, column, ty, row, Style::Plain)?,
+        }
+        strings.end_row();
     }
     Ok(strings.finish())
 }
@@ -156,8 +151,8 @@ fn write_nested(out: &mut Vec<u8>, column: &Column, ty: &DataType, row: usize, s
     }
 }
 
-/// Any type with a number's layout but an enum. `converter` is kept from row to row.
-fn write_number(out: &mut Vec<u8>, number: &Value, ty: &DataType, converter: &mut Option<Converter>) {
+/// Any type with a number's layout but an enum.
+fn write_number(out: &mut Vec<u8>, number: &Value, ty: &DataType) {
     let (negative, magnitude) = match *number {
         Value::Int(number) => (number < 0, number.unsigned_abs()),
         Value::UInt(number) => (false, number),
@@ -168,22 +163,28 @@ fn write_number(out: &mut Vec<u8>, number: &Value, ty: &DataType, converter: &mu
     match ty {
         DataType::Bool => out.extend_from_slice(if magnitude == 0 { b"false" } else { b"true" }),
         DataType::Date | DataType::Date32 => write_date(out, signed),
-        DataType::DateTime(zone) => {
-            write_date_time(out, converter.get_or_insert_with(|| zone.converter()).local(signed))
-        }
+        DataType::DateTime(zone) => write_date_time(out, zone.local(signed)),
         DataType::DateTime64(scale, zone) => {
             let ticks = power_of_ten(*scale) as i64;
-            write_date_time(out, converter.get_or_insert_with(|| zone.converter()).local(signed.div_euclid(ticks)));
+            write_date_time(out, zone.local(signed.div_euclid(ticks)));
             if *scale > 0 {
                 out.push(b'.');
                 write_digits(out, signed.rem_euclid(ticks) as u64, usize::from(*scale));
             }
         }
         DataType::Uuid => {
-            let digits = format!("{:032x}", magnitude.rotate_left(64));
-            out.extend([0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-").bytes());
+            for (position, byte) in magnitude.rotate_left(64).to_be_bytes().into_iter().enumerate() {
+                out.extend(matches!(position, 4 | 6 | 8 | 10).then_some(b'-'));
+                out.extend_from_slice(&[byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]));
+            }
         }
-        DataType::Ipv4 => out.extend(Ipv4Addr::from(magnitude as u32).to_string().bytes()),
+        DataType::Ipv4 => {
+            for byte in (magnitude as u32).to_be_bytes() {
+                write_digits(out, byte.into(), 1);
+                out.push(b'.');
+            }
+            out.pop();
+        }
         DataType::Ipv6 => write_ipv6(out, magnitude),
         _ => {
             let scale = if let DataType::Decimal { scale, .. } = ty { usize::from(*scale) } else { 0 };
@@ -195,7 +196,9 @@ fn write_number(out: &mut Vec<u8>, number: &Value, ty: &DataType, converter: &mu
             if scale > 0 {
                 let point = out.len() - scale;
                 let kept = out[point..].iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 2);
-                out.insert(point, b'.');
+                // Shifts the fraction by hand, where `insert` would call out to copy.
+                let last = out[point..].iter_mut().fold(b'.', |carried, digit| std::mem::replace(digit, carried));
+                out.push(last);
                 out.truncate(point + kept);
             }
         }
@@ -230,20 +233,27 @@ pub fn write_digits(out: &mut Vec<u8>, number: u64, width: usize) {
 
 fn write_date(out: &mut Vec<u8>, days: i64) {
     let date = CivilDate::from_days(days.clamp(CALENDAR_DAYS.start, CALENDAR_DAYS.end - 1) as i32);
-    write_digits(out, date.year as u64, 4);
-    for part in [date.month, date.day] {
-        out.extend_from_slice(&[b'-', b'0' + part / 10, b'0' + part % 10]);
-    }
+    out.extend_from_slice(&two_digits(date.year as u32 / 100));
+    out.extend_from_slice(&two_digits(date.year as u32 % 100));
+    let ([month_tens, month], [day_tens, day]) = (two_digits(date.month.into()), two_digits(date.day.into()));
+    out.extend_from_slice(&[b'-', month_tens, month, b'-', day_tens, day]);
 }
 
 /// Before the calendar the clock stands at its first midnight; after it, in its last hour.
 fn write_date_time(out: &mut Vec<u8>, local: i64) {
     let days = local.div_euclid(SECONDS_PER_DAY).clamp(CALENDAR_DAYS.start, CALENDAR_DAYS.end - 1);
     let seconds = (local - days * SECONDS_PER_DAY).max(0);
+    let (hour, rest) = ((seconds / 3600).min(23) as u32, (seconds % 3600) as u32);
     write_date(out, days);
-    for (separator, part) in [(b' ', (seconds / 3600).min(23)), (b':', seconds / 60 % 60), (b':', seconds % 60)] {
-        out.extend_from_slice(&[separator, b'0' + part as u8 / 10, b'0' + part as u8 % 10]);
+    for (separator, part) in [(b' ', hour), (b':', rest / 60), (b':', rest % 60)] {
+        let [tens, ones] = two_digits(part);
+        out.extend_from_slice(&[separator, tens, ones]);
     }
+}
+
+#[inline]
+pub fn two_digits(number: u32) -> [u8; 2] {
+    [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8]
 }
 
 fn write_ipv6(out: &mut Vec<u8>, address: u128) {
@@ -274,7 +284,7 @@ fn write_float(out: &mut Vec<u8>, number: f64, is_float32: bool) {
     let mut buffer = ryu::Buffer::new();
     let text = if is_float32 { buffer.format_finite(number as f32) } else { buffer.format_finite(number) };
     let Some((mantissa, exponent)) = text.split_once('e') else {
-        return out.extend_from_slice(text.trim_end_matches(".0").as_bytes());
+        return crate::append(out, text.strip_suffix(".0").unwrap_or(text).as_bytes());
     };
     let digits = mantissa.replace('.', "");
     let text = match exponent.parse::<i32>().unwrap_or(0) {

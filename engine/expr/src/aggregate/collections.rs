@@ -17,24 +17,18 @@ pub fn list(item: &DataType, limit: usize) -> Recipe {
 /// The number of distinct rows of arguments. The state is an array of them as tuples, in the order first seen.
 pub fn set(arguments: &[DataType]) -> Recipe {
     let arguments = arguments.to_vec();
-    Recipe::new(DataType::array(DataType::tuple(arguments.clone())), DataType::UInt64, move || Set {
-        values: Grouper::new(&arguments),
-        first_owners: Vec::new(),
-        shared: Grouper::new(&[DataType::UInt64]),
-        owners: Vec::new(),
-        members: Vec::new(),
-    })
+    Recipe::new(Set::state_type(&arguments), DataType::UInt64, move || Set::new(&arguments))
 }
 
-/// An array for each group, of the items at the `positions` that it owns, in order.
-fn arrays_by_owner(items: &Column, positions: impl Iterator<Item = u32>, owners: &[u32], groups: usize) -> Column {
+/// The offsets of each group's stretch, and the `items` put there by their `owners`, keeping their order.
+fn sorted_by_owner(items: impl Iterator<Item = u32>, owners: &[u32], groups: usize) -> (Vec<u32>, Vec<u32>) {
     let offsets = offsets_of(owners, groups);
-    let (mut next, mut order) = (offsets.clone(), vec![0; owners.len()]);
-    for (position, &owner) in positions.zip(owners) {
-        order[next[owner as usize] as usize] = position;
+    let (mut next, mut sorted) = (offsets.clone(), vec![0; owners.len()]);
+    for (item, &owner) in items.zip(owners) {
+        sorted[next[owner as usize] as usize] = item;
         next[owner as usize] += 1;
     }
-    arrays_of(offsets, items.take(&order))
+    (offsets, sorted)
 }
 
 struct List {
@@ -47,6 +41,11 @@ struct List {
 
 impl Accumulator for List {
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
+        if self.limit == usize::MAX {
+            self.owners.extend_from_slice(&groups.ids());
+            self.pieces.push(arguments[0].clone());
+            return Ok(());
+        }
         self.lengths.resize(groups.count().max(self.lengths.len()), 0);
         let mut kept = Vec::new();
         for (row, &id) in (0..).zip(groups.ids().iter()) {
@@ -65,47 +64,83 @@ impl Accumulator for List {
     }
 
     fn states(self: Box<Self>, groups: usize) -> Result<Column> {
-        Ok(arrays_by_owner(&Column::concat(&self.pieces), 0.., &self.owners, groups))
+        let values = Column::concat(&self.pieces);
+        if groups == 1 {
+            return Ok(arrays_of(vec![0, values.len() as u32], values));
+        }
+        let (offsets, order) = sorted_by_owner(0.., &self.owners, groups);
+        Ok(arrays_of(offsets, values.take(&order)))
     }
 }
 
-/// Values are numbered once for all the groups. Only a value that turns up in a second group needs a second look-up.
-struct Set {
+/// Values are numbered once for all the groups. Pairs of a group and a value pile up, and their repeats are removed
+/// now and then, which is much quicker than looking each pair up.
+pub struct Set {
     values: Grouper,
-    /// The group that each value was first seen in.
-    first_owners: Vec<u32>,
-    /// The other pairs of a group and a value.
-    shared: Grouper,
-    /// The group and the value of each distinct pair.
+    /// The group that each value was last seen in.
+    last_owners: Vec<u32>,
     owners: Vec<u32>,
     members: Vec<u32>,
+    /// How many pairs there were when they were last all distinct.
+    settled_pairs: usize,
+}
+
+impl Set {
+    pub fn new(arguments: &[DataType]) -> Set {
+        let values = Grouper::new(arguments);
+        Set { values, last_owners: Vec::new(), owners: Vec::new(), members: Vec::new(), settled_pairs: 0 }
+    }
+
+    pub fn state_type(arguments: &[DataType]) -> DataType {
+        DataType::array(DataType::tuple(arguments.to_vec()))
+    }
+
+    /// At least the number of members that the groups have between them.
+    pub fn pairs(&self) -> usize {
+        self.members.len()
+    }
+
+    /// An array for each group, of its members as tuples.
+    pub fn arrays(&mut self, groups: usize) -> Column {
+        arrays_of(self.settle(groups), tuples_of(self.values.keys()).take(&self.members))
+    }
+
+    /// Orders the pairs by group and drops the repeats. Gives where each group's start.
+    fn settle(&mut self, groups: usize) -> Vec<u32> {
+        let (mut offsets, mut members) = sorted_by_owner(self.members.iter().copied(), &self.owners, groups);
+        self.last_owners.fill(Grouper::ABSENT);
+        let (mut read, mut kept) = (0, 0);
+        for (group, end) in (0..).zip(&mut offsets[1..]) {
+            for position in read..*end as usize {
+                let member = members[position];
+                (members[kept], self.owners[kept]) = (member, group);
+                kept += usize::from(std::mem::replace(&mut self.last_owners[member as usize], group) != group);
+            }
+            read = std::mem::replace(end, kept as u32) as usize;
+        }
+        members.truncate(kept);
+        self.owners.truncate(kept);
+        (self.members, self.settled_pairs) = (members, kept);
+        offsets
+    }
 }
 
 impl Accumulator for Set {
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
         let (ids, values) = (groups.ids(), self.values.assign(arguments, groups.rows()));
-        let (mut is_new, mut shared_rows, mut pairs) = (vec![0; ids.len()], Vec::new(), Vec::new());
-        for (row, (&id, &value)) in ids.iter().zip(&values).enumerate() {
-            match self.first_owners.get(value as usize) {
-                None => {
-                    self.first_owners.push(id);
-                    is_new[row] = 1;
-                }
-                Some(&owner) if owner == id => {}
-                Some(_) => {
-                    shared_rows.push(row);
-                    pairs.push(u64::from(id) << 32 | u64::from(value));
-                }
-            }
+        self.last_owners.resize(self.values.groups(), Grouper::ABSENT);
+        let mut pairs = self.pairs();
+        self.owners.resize(pairs + values.len(), 0);
+        self.members.resize(pairs + values.len(), 0);
+        for (&id, &value) in ids.iter().zip(&values) {
+            (self.owners[pairs], self.members[pairs]) = (id, value);
+            pairs += usize::from(std::mem::replace(&mut self.last_owners[value as usize], id) != id);
         }
-        let mut next_pair = self.shared.groups() as u32;
-        for (pair, &row) in self.shared.assign(&[pairs.into()], shared_rows.len()).into_iter().zip(&shared_rows) {
-            is_new[row] = u8::from(pair == next_pair);
-            next_pair += u32::from(pair == next_pair);
+        self.owners.truncate(pairs);
+        self.members.truncate(pairs);
+        if pairs > 3 * self.settled_pairs.max(self.values.groups()).max(groups.count()) + (1 << 20) {
+            self.settle(self.owners.iter().max().map_or(0, |&last| last as usize + 1));
         }
-        let new_rows = Column::selected_rows(&is_new);
-        self.owners.extend(new_rows.iter().map(|&row| ids[row as usize]));
-        self.members.extend(new_rows.iter().map(|&row| values[row as usize]));
         Ok(())
     }
 
@@ -113,13 +148,14 @@ impl Accumulator for Set {
         groups.with_items(states.arrays(), |groups, items| self.add(groups, items.elements()))
     }
 
-    fn states(self: Box<Self>, groups: usize) -> Result<Column> {
-        Ok(arrays_by_owner(&tuples_of(self.values.keys()), self.members.into_iter(), &self.owners, groups))
+    fn states(mut self: Box<Self>, groups: usize) -> Result<Column> {
+        Ok(self.arrays(groups))
     }
 
-    fn finish(self: Box<Self>, groups: usize) -> Result<Column> {
-        let mut sizes = vec![0u64; groups];
-        self.owners.iter().for_each(|&owner| sizes[owner as usize] += 1);
-        Ok(sizes.into())
+    fn finish(mut self: Box<Self>, groups: usize) -> Result<Column> {
+        if groups == 1 {
+            return Ok(vec![self.pairs() as u64].into());
+        }
+        Ok(self.settle(groups).windows(2).map(|ends| u64::from(ends[1] - ends[0])).collect())
     }
 }

@@ -11,7 +11,7 @@ use super::keyed::by_key;
 use super::recipe::Recipe;
 use super::totals::count;
 use super::{Accumulator, Aggregate, Groups, table};
-use crate::array_kernels::{aligned_items, arrays_of, item_rows, take_or_default, tuples_of};
+use crate::array_kernels::{aligned_items, arrays_of, take_or_default, tuples_of};
 use crate::functions::resolve::{is_only_null, without_low_cardinality};
 
 /// A suffix comes before any other that it ends with.
@@ -256,7 +256,7 @@ fn default_when_empty(recipe: Recipe) -> Recipe {
 
 fn distinct(recipe: Recipe, arguments: &[DataType]) -> Recipe {
     set(arguments).unfinished().then(recipe.result.clone(), move |sets| {
-        let groups = Groups::Many { ids: &item_rows(sets.arrays()), count: sets.len() };
+        let groups = Groups::Many { ids: &sets.arrays().item_rows(), count: sets.len() };
         recipe.apply(groups, sets.arrays().items.elements())
     })
 }

@@ -120,12 +120,6 @@ pub fn bits(column: &Column) -> Option<Vec<u64>> {
     padded!(U8, U16, U32, U64, I8, I16, I32, I64, F32, F64)
 }
 
-/// MurmurHash3's finaliser.
-pub fn mix(bits: u64) -> u64 {
-    let shift = |bits: u64| bits ^ bits >> 33;
-    shift(shift(shift(bits).wrapping_mul(0xff51_afd7_ed55_8ccd)).wrapping_mul(0xc4ce_b9fe_1a85_ec53))
-}
-
 pub fn string_hash(string: &[u8]) -> Option<u64> {
     match string.len() {
         0 => None,

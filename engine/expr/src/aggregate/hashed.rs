@@ -1,12 +1,16 @@
 //! Functions whose answer shows ClickHouse's hashing: the estimate of uniq and the order of groupUniqArray.
 
-use data::{Column, DataType, not_modelled};
+use data::hash::murmur_finalize;
+use data::{Column, DataType, Result, not_modelled};
 use naive_cityhash::cityhash64;
 
-use super::collections::set;
-use super::hash_tables::{bits, crc32c, list_cells, mix, string_hash};
+use super::collections::{Set, set};
+use super::combinators::add_where;
+use super::hash_tables::{bits, crc32c, list_cells, string_hash};
 use super::recipe::Recipe;
+use super::{Accumulator, Groups};
 use crate::array_kernels::{arrays_of, rearrange};
+use crate::functions::{map, numbers_as};
 
 /// Counts the distinct values as long as every one of ClickHouse's sketches would count them one by one.
 pub fn small_count(name: &'static str, arguments: &[DataType]) -> Recipe {
@@ -21,32 +25,92 @@ pub fn small_count(name: &'static str, arguments: &[DataType]) -> Recipe {
 
 /// Counts distinct 32-bit hashes; past 65536 of them, only those that end in enough zero bits.
 pub fn uniq(arguments: &[DataType]) -> Recipe {
-    let hashes = |column: &Column| match column {
-        Column::Strings(strings) => Some(strings.iter().map(cityhash64).collect()),
-        Column::I8(numbers) => Some(numbers.iter().map(|&number| number as u64).collect()),
-        Column::I16(numbers) => Some(numbers.iter().map(|&number| number as u64).collect()),
-        Column::I32(numbers) => Some(numbers.iter().map(|&number| number as u64).collect()),
-        other => bits(other),
-    };
     let is_scaled = matches!(arguments[0], DataType::Decimal { .. } | DataType::DateTime64(..));
-    if arguments.len() > 1 || is_scaled || hashes(&Column::defaults(&arguments[0], 0)).is_none() {
+    if arguments.len() > 1 || is_scaled || sketch_hashes(&Column::defaults(&arguments[0], 0)).is_none() {
         return small_count("uniq", arguments);
     }
-    let hashed = move |arguments: &[Column]| {
-        Ok(hashes(&arguments[0]).into_iter().flatten().map(|hash| mix(hash) as u32).collect())
-    };
-    set(&[DataType::UInt32]).of(hashed).unfinished().then(DataType::UInt64, |sets| {
-        let hashes = sets.arrays().items.elements()[0].numbers::<u32>();
-        Ok((0..sets.len()).map(|row| estimate(&hashes[sets.arrays().range(row)])).collect())
-    })
+    let start = || Sketch { hashes: Set::new(&[DataType::UInt32]), masks: Vec::new(), next_review: 2 * MOST_SAMPLED };
+    let recipe = Recipe::new(Set::state_type(&[DataType::UInt32]), DataType::UInt64, start);
+    recipe.of(|arguments| Ok(sketch_hashes(&arguments[0]).expect("the type has been checked")))
 }
 
-fn estimate(hashes: &[u32]) -> u64 {
-    let (mut zero_bits, mut sampled) = (0, hashes.len() as u64);
-    while sampled > 1 << 16 {
-        zero_bits += 1;
-        sampled = hashes.iter().filter(|hash| hash.trailing_zeros() >= zero_bits).count() as u64;
+fn sketch_hashes(column: &Column) -> Option<Column> {
+    let words = match column {
+        Column::Strings(strings) => match strings.dictionary() {
+            Some((texts, codes)) if texts.count() < codes.len() => {
+                return Some(sketch_hashes(&texts.clone().into())?.take(codes));
+            }
+            _ => strings.iter().map(cityhash64).collect(),
+        },
+        Column::I8(_) | Column::I16(_) | Column::I32(_) => numbers_as::<u64>(column).ok()?.to_vec(),
+        other => bits(other)?,
+    };
+    Some(map(&words, |word| murmur_finalize(word) as u32))
+}
+
+const MOST_SAMPLED: usize = 1 << 16;
+
+/// The hashes of each group, less those that can no longer be in its sample. The ones that it got before that was
+/// known are kept, as they show how far the sample has been thinned.
+struct Sketch {
+    hashes: Set,
+    /// For each group, the low bits that a hash must lack.
+    masks: Vec<u32>,
+    next_review: usize,
+}
+
+impl Accumulator for Sketch {
+    fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
+        self.masks.resize(groups.count().max(self.masks.len()), 0);
+        for start in (0..groups.rows()).step_by(MOST_SAMPLED) {
+            let rows = start..groups.rows().min(start + MOST_SAMPLED);
+            let (groups, hashes) = (groups.slice(rows.clone()), arguments[0].slice(rows));
+            let is_sampled = |(&id, hash): (&u32, &u32)| u8::from(hash & self.masks[id as usize] == 0);
+            let sampled = Vec::from_iter(groups.ids().iter().zip(hashes.numbers().iter()).map(is_sampled));
+            add_where(&mut self.hashes, groups, &[hashes], &sampled)?;
+            if self.hashes.pairs() >= self.next_review.max(self.masks.len()) {
+                let samples = self.samples(self.masks.len());
+                self.masks = samples.iter().map(|(zero_bits, _)| (1 << zero_bits) - 1).collect();
+                // Where no group is being thinned, looking again soon would only cost time.
+                let growth = if self.masks.iter().any(|&mask| mask > 0) { 2 } else { 4 };
+                self.next_review = self.hashes.pairs().max(MOST_SAMPLED) * growth;
+            }
+        }
+        Ok(())
     }
+
+    fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
+        groups.with_items(states.arrays(), |groups, items| self.add(groups, items.elements()))
+    }
+
+    fn states(mut self: Box<Self>, groups: usize) -> Result<Column> {
+        Ok(self.hashes.arrays(groups))
+    }
+
+    fn finish(mut self: Box<Self>, groups: usize) -> Result<Column> {
+        Ok(self.samples(groups).into_iter().map(|(zero_bits, sampled)| estimate(zero_bits, sampled)).collect())
+    }
+}
+
+impl Sketch {
+    /// For each group, how many zero bits its sampled hashes end in, and how many those are.
+    fn samples(&mut self, groups: usize) -> Vec<(u32, u64)> {
+        let sets = self.hashes.arrays(groups);
+        let hashes = sets.arrays().items.elements()[0].numbers::<u32>();
+        let sample = |group: usize| {
+            let hashes = &hashes[sets.arrays().range(group)];
+            let (mut zero_bits, mut sampled) = (0, hashes.len());
+            while sampled > MOST_SAMPLED {
+                zero_bits += 1;
+                sampled = hashes.iter().filter(|hash| hash.trailing_zeros() >= zero_bits).count();
+            }
+            (zero_bits, sampled as u64)
+        };
+        (0..groups).map(sample).collect()
+    }
+}
+
+fn estimate(zero_bits: u32, sampled: u64) -> u64 {
     if zero_bits == 0 {
         return sampled;
     }
@@ -68,7 +132,9 @@ pub fn distinct_values(item: &DataType, limit: usize) -> Recipe {
             (_, Some((bits, width))) if is_keyed_by_bytes => {
                 Some((8, bits.iter().map(|bits| string_hash(&bits.to_le_bytes()[..width])).collect()))
             }
-            (_, Some((bits, _))) => Some((16, bits.into_iter().map(|bits| (bits != 0).then(|| mix(bits))).collect())),
+            (_, Some((bits, _))) => {
+                Some((16, bits.into_iter().map(|bits| (bits != 0).then(|| murmur_finalize(bits))).collect()))
+            }
             _ => None,
         };
         let arrays = arrays_of(sets.arrays().offsets.clone(), values.clone());

@@ -22,8 +22,6 @@ pub use hash_tables::group_by_order;
 use recipe::Recipe;
 use sql::ast::Literal;
 
-use crate::array_kernels::item_rows;
-
 /// A function resolved for its argument types. Cheap to clone.
 #[derive(Clone)]
 pub struct Aggregate {
@@ -139,6 +137,13 @@ impl<'a> Groups<'a> {
         }
     }
 
+    fn slice(self, rows: std::ops::Range<usize>) -> Self {
+        match self {
+            Groups::One { .. } => Groups::One { rows: rows.len() },
+            Groups::Many { ids, count } => Groups::Many { ids: &ids[rows], count },
+        }
+    }
+
     /// Calls `visit` with the groups of these rows only.
     fn with_rows<T>(self, rows: &[u32], visit: impl FnOnce(Groups) -> T) -> T {
         match self {
@@ -152,7 +157,7 @@ impl<'a> Groups<'a> {
     /// Calls `visit` with the items of the arrays, each in the group of its row.
     fn with_items<T>(self, arrays: &Arrays, visit: impl FnOnce(Groups, &Column) -> T) -> T {
         let arrays = arrays.trimmed();
-        self.with_rows(&item_rows(&arrays), |groups| visit(groups, &arrays.items))
+        self.with_rows(&arrays.item_rows(), |groups| visit(groups, &arrays.items))
     }
 }
 

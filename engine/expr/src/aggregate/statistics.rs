@@ -1,7 +1,7 @@
 //! Averages, variances and quantiles.
 
 use data::cast::{Mode, cast};
-use data::sort::Direction;
+use data::sort::{Direction, Ranking};
 use data::{Arrays, Column, DataType, Result, not_modelled};
 
 use super::collections::list;
@@ -10,6 +10,8 @@ use super::recipe::Recipe;
 use super::totals::{count, sum, sum_in_order};
 use super::{Accumulator, Groups};
 use crate::array_kernels::{arrays_of, sort_items};
+use crate::evaluate::spread;
+use crate::functions::blend;
 use crate::functions::kernel::layout_type;
 
 fn floats(column: &Column, ty: &DataType) -> Result<Column> {
@@ -86,11 +88,13 @@ pub fn quantiles(declared: &DataType, levels: Vec<f64>, exact: bool, alone: bool
     };
     let result = if alone { item } else { DataType::array(item) };
     Some(values.then(result, move |lists| {
-        let sorted = sort_items(lists.arrays(), &lists.arrays().items, Direction::default());
         let offsets = Vec::from_iter((0..=lists.len()).map(|row| (row * levels.len()) as u32));
         let items = match exact {
-            true => pick(sorted.arrays(), &when_empty, &levels),
-            false => interpolate(sorted.arrays(), &levels, keeps_type)?,
+            true => pick(lists.arrays(), &when_empty, &levels)?,
+            false => {
+                let sorted = sort_items(lists.arrays(), &lists.arrays().items, Direction::default());
+                interpolate(sorted.arrays(), &levels, keeps_type)?
+            }
         };
         Ok(if alone { items } else { arrays_of(offsets, items) })
     }))
@@ -104,13 +108,18 @@ fn add_without_nans(inner: &mut dyn Accumulator, groups: Groups, arguments: &[Co
     add_where(inner, groups, arguments, &mask)
 }
 
-fn pick(sorted: &Arrays, when_empty: &Column, levels: &[f64]) -> Column {
-    let mut positions = Vec::new();
-    for ends in sorted.offsets.windows(2) {
-        let position = |level: f64| (ends[0] + 1 + (level * f64::from(ends[1] - ends[0])) as u32).min(ends[1]);
-        positions.extend(levels.iter().map(|&level| if ends[0] == ends[1] { 0 } else { position(level) }));
+fn pick(lists: &Arrays, when_empty: &Column, levels: &[f64]) -> Result<Column> {
+    let (mut ranking, mut picked) = (Ranking::new(&lists.items), Vec::new());
+    for row in 0..lists.offsets.len() - 1 {
+        let rank = |level: &f64| ((level * lists.range(row).len() as f64) as usize).min(lists.range(row).len() - 1);
+        match lists.range(row).is_empty() {
+            true => picked.resize(picked.len() + levels.len(), u32::MAX),
+            false => picked.extend(ranking.rows_at(lists.range(row), &Vec::from_iter(levels.iter().map(rank)))),
+        }
     }
-    Column::concat(&[when_empty.clone(), Column::clone(&sorted.items)]).take(&positions)
+    let is_empty = Vec::from_iter(picked.iter().map(|&row| u8::from(row == u32::MAX)));
+    let values = lists.items.take_or_default(&layout_type(when_empty), &picked)?;
+    spread(blend(&is_empty, when_empty, &values)?, picked.len())
 }
 
 /// Dates and decimals are interpolated as the integers that hold them, and truncated.

@@ -6,7 +6,7 @@ use sql::ast::ExprKind;
 use super::arrays::{aligned_arguments, item_types};
 use super::{Function, Kernel, MANY, Signature, function};
 use crate::aggregate::{Aggregate, Groups};
-use crate::array_kernels::{arrays_of, item_rows};
+use crate::array_kernels::arrays_of;
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("finalizeAggregation", 1..=1, |call| {
@@ -29,7 +29,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let (name, function) = (call.name, named_function(call, &item_types(call, 1)?)?);
         Kernel::new(function.result.clone(), move |arguments| {
             let (offsets, items) = aligned_arguments(name, arguments, 1)?;
-            let ids = item_rows(arrays_of(offsets, items[0].clone()).arrays());
+            let ids = arrays_of(offsets, items[0].clone()).arrays().item_rows();
             function.apply(Groups::Many { ids: &ids, count: arguments.rows }, &items)
         })
     }),

@@ -8,7 +8,7 @@ use data::{Arrays, Buffer, Column, DataType, Result, bail};
 
 use super::resolve::is_only_null;
 use super::{Arguments, Function, Kernel, MANY, Signature, at, function, numbers_as};
-use crate::array_kernels::{aligned_items, arrays_of, check_items, item_rows, rearrange, take_or_default, tuples_of};
+use crate::array_kernels::{aligned_items, arrays_of, check_items, rearrange, take_or_default, tuples_of};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("array", 0..=MANY, array).sees_types(),
@@ -50,7 +50,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("arrayCompact", 1..=1, |call| {
         rearranging(call, |arrays| {
-            let keys = [item_rows(arrays).into(), Column::clone(&arrays.items)];
+            let keys = [arrays.item_rows().into(), Column::clone(&arrays.items)];
             Ok(filter_items(arrays, &key_changes(&keys, arrays.items.len())))
         })
     }),
@@ -310,7 +310,7 @@ fn repeats(call: &Signature) -> Result<Kernel> {
         let (offsets, mut keys) = aligned_arguments(name, arguments, 0)?;
         let (values, nulls) = keys[0].split_nulls();
         let (arrays, nulls) = (Arrays { offsets, items: values.clone().into() }, nulls.cloned());
-        keys.push(item_rows(&arrays).into());
+        keys.push(arrays.item_rows().into());
         let mut seen = vec![0u32; arrays.items.len()];
         let occurrence = |group: u32| {
             seen[group as usize] += 1;

@@ -1,5 +1,7 @@
 //! What the functions of dates share: zones, wall-clock time, and the calendar's units.
 
+pub use data::integers::floor_divide;
+use data::integers::{extent, look_up};
 use data::time::{CALENDAR_DAYS, CivilDate, Zone};
 use data::{Buffer, Column, DataType, IntervalUnit, Result, not_modelled};
 
@@ -58,7 +60,7 @@ impl Clock {
     /// Unix time in whole seconds. A date is its midnight.
     pub fn unix(&self, column: &Column) -> Result<Buffer<i64>> {
         if !self.has_time() {
-            let midnights = self.to_unix(&self.local(column)?);
+            let midnights = for_each_day(&self.days(column)?, &|day| self.zone.unix(day * DAY));
             if self.ty == DataType::Date {
                 narrowed(midnights.clone(), &DataType::DateTime(Zone::default()))?;
             }
@@ -78,12 +80,7 @@ impl Clock {
         if !self.has_time() {
             return Ok(self.days(column)?.iter().map(|day| day * DAY).collect());
         }
-        let unix = self.unix(column)?;
-        if self.zone.is_utc() {
-            return Ok(unix);
-        }
-        let mut converter = self.zone.converter();
-        Ok(unix.iter().map(|&unix| converter.local(unix)).collect())
+        Ok(self.zone.all_local(&self.unix(column)?))
     }
 
     pub fn days(&self, column: &Column) -> Result<Buffer<i64>> {
@@ -96,28 +93,8 @@ impl Clock {
     }
 
     pub fn to_unix(&self, local: &[i64]) -> Buffer<i64> {
-        let mut converter = self.zone.converter();
-        local.iter().map(|&local| converter.unix(local)).collect()
+        local.iter().map(|&local| self.zone.unix(local)).collect()
     }
-}
-
-/// The usual divisors are spelled out so that the compiler can multiply instead.
-pub fn floor_divide(values: &[i64], divisor: i64) -> Buffer<i64> {
-    fn by<const DIVISOR: i64>(values: &[i64]) -> Buffer<i64> {
-        values.iter().map(|value| value.div_euclid(DIVISOR)).collect()
-    }
-    match divisor {
-        1 => by::<1>(values),
-        60 => by::<60>(values),
-        1000 => by::<1000>(values),
-        3600 => by::<3600>(values),
-        DAY => by::<DAY>(values),
-        _ => values.iter().map(|value| value.div_euclid(divisor)).collect(),
-    }
-}
-
-fn extent(values: &[i64]) -> (i64, i64) {
-    values.iter().fold((i64::MAX, i64::MIN), |(least, most), &value| (least.min(value), most.max(value)))
 }
 
 pub fn within_calendar(values: &[i64], per_day: i64) -> Result<()> {
@@ -149,8 +126,7 @@ pub fn for_each_day(days: &[i64], apply: &dyn Fn(i64) -> i64) -> Buffer<i64> {
     if last - first >= days.len() as i64 {
         return days.iter().map(|&day| apply(day)).collect();
     }
-    let table: Vec<i64> = (first..=last).map(apply).collect();
-    days.iter().map(|day| table[(day - first) as usize]).collect()
+    look_up(&Vec::from_iter((first..=last).map(apply)), first, days)
 }
 
 pub fn civil(day: i64) -> CivilDate {

@@ -122,7 +122,7 @@ pub fn period_numbers(clock: &Clock, column: &Column, unit: IntervalUnit) -> Res
 
         Length::Seconds(3600) => {
             // ClickHouse lines hours up by the zone's offset in 1970, which it subtracts.
-            let offset = clock.zone.converter().offset(0);
+            let offset = clock.zone.offset(0);
             floor_divide(&clock.unix(column)?.iter().map(|unix| unix - offset).collect::<Vec<_>>(), 3600)
         }
         Length::Seconds(seconds) => floor_divide(&clock.unix(column)?, seconds),
@@ -316,21 +316,23 @@ fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Resu
         let floored =
             |values: &[i64]| floor_divide(values, step).iter().map(|periods| periods * step).collect::<Buffer<i64>>();
         let starts = match unit {
-            IntervalUnit::Day => clock.to_unix(&floored(&clock.local(column)?)),
-            IntervalUnit::Hour if count == 1 => clock
-                .unix(column)?
-                .iter()
-                .zip(clock.local(column)?.iter())
-                .map(|(unix, local)| unix - local.rem_euclid(3600))
-                .collect(),
+            IntervalUnit::Day => for_each_day(&clock.days(column)?, &|day| clock.zone.unix(floor(day * DAY, step))),
+            IntervalUnit::Hour if count == 1 => {
+                let (unix, local) = (clock.unix(column)?, clock.local(column)?);
+                let hours = floor_divide(&local, 3600);
+                unix.iter()
+                    .zip(local.iter())
+                    .zip(hours.iter())
+                    .map(|((unix, local), hour)| unix - local + hour * 3600)
+                    .collect()
+            }
             // Longer periods of hours begin again at each midnight.
             IntervalUnit::Hour => {
-                let mut converter = clock.zone.converter();
                 let start = |local: &i64| {
                     let start = local - local.rem_euclid(DAY) % step;
-                    let unix = converter.unix(start);
+                    let unix = clock.zone.unix(start);
                     // An hour that the clocks skipped starts when they changed.
-                    unix + (start - converter.local(unix))
+                    unix + (start - clock.zone.local(unix))
                 };
                 clock.local(column)?.iter().map(start).collect()
             }

@@ -5,7 +5,7 @@ use data::{Column, DataType, Result, bail, not_modelled};
 
 use super::calendar::*;
 
-use super::{Function, Kernel, Signature, function};
+use super::{Arguments, Function, Kernel, Signature, function};
 use crate::types::date_time64;
 
 const BEST_EFFORT: &str = "parseDateTimeBestEffort parseDateTimeBestEffortOrNull parseDateTimeBestEffortOrZero \
@@ -58,18 +58,38 @@ fn format(call: &Signature) -> Result<Kernel> {
         return Err(call.not_modelled());
     }
     let ticks = ticks_per_second(&clock.ty);
+    let period = unchanging_period(&pattern);
     Kernel::new(DataType::String, move |arguments| {
         let column = &arguments.columns[0];
-        let (local, unix, raw) = (clock.local(column)?, clock.unix(column)?, arguments.numbers::<i64>(0)?);
+        let local = clock.local(column)?;
+        if let Some(seconds) = period {
+            let periods = floor_divide(&local, seconds);
+            let texts = super::repeats::on_each_in_range(&periods, &|periods| {
+                Arguments { rows: periods.len(), ..*arguments }.build_strings(|row, out| {
+                    write_moment(out, &pattern, &Moment { local: periods[row] * seconds, offset: 0, microseconds: 0 })
+                })
+            });
+            if let Some(texts) = texts {
+                return Ok(texts);
+            }
+        }
+        let (unix, raw) = (clock.unix(column)?, arguments.numbers::<i64>(0)?);
         arguments.build_strings(|row, out| {
             let moment = Moment {
                 local: local[row],
                 offset: local[row] - unix[row],
-                microseconds: raw[row].rem_euclid(ticks) * 1_000_000 / ticks,
+                microseconds: if ticks == 1 { 0 } else { raw[row].rem_euclid(ticks) * 1_000_000 / ticks },
             };
             write_moment(out, &pattern, &moment)
         })
     })
+}
+
+/// The seconds of the wall clock's periods within which the text stays the same, if there are any.
+fn unchanging_period(pattern: &[u8]) -> Option<i64> {
+    let shows = |specifiers: &[u8]| pattern.windows(2).any(|pair| pair[0] == b'%' && specifiers.contains(&pair[1]));
+    let periods = [(&b"SsT"[..], 1), (b"iRr", 60), (b"HkhIlp", 3600)];
+    (!shows(b"fz")).then(|| periods.iter().find(|(specifiers, _)| shows(specifiers)).map_or(DAY, |period| period.1))
 }
 
 fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()> {
@@ -84,7 +104,10 @@ fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()
             continue;
         }
         let Some(&specifier) = bytes.next() else { bail!(BAD_ARGUMENTS, "A format cannot end in %") };
-        let mut number = |value: i64, width: usize| data::text::write_digits(out, value as u64, width);
+        let mut number = |value: i64, width: usize| match (value, width) {
+            (0..100, 2) => out.extend_from_slice(&data::text::two_digits(value as u32)),
+            _ => data::text::write_digits(out, value as u64, width),
+        };
         match specifier {
             b'Y' => number(year, 4),
             b'y' => number(year % 100, 2),
@@ -141,7 +164,7 @@ fn parse_best_effort(call: &Signature) -> Result<Kernel> {
     let (or_null, or_zero) = (call.name.ends_with("OrNull"), call.name.ends_with("OrZero"));
     let ticks = ticks_per_second(&ty);
     Kernel::new(if or_null { ty.nullable() } else { ty.clone() }, move |arguments| {
-        let mut converter = zone_of(&ty).expect("a type of time").converter();
+        let zone = zone_of(&ty).expect("a type of time");
         let (mut values, mut nulls) = (Vec::new(), Vec::new());
         for text in arguments.columns[0].strings().iter() {
             let is_blank = text.is_empty() && (or_null || or_zero);
@@ -150,7 +173,7 @@ fn parse_best_effort(call: &Signature) -> Result<Kernel> {
             let Some((local, offset, nanoseconds)) = reading else {
                 return Err(not_modelled!("guessing the form of the time {}", data::text::quote(text)));
             };
-            let unix = offset.map_or_else(|| converter.unix(local), |offset| local - offset);
+            let unix = offset.map_or_else(|| zone.unix(local), |offset| local - offset);
             values.push(unix.wrapping_mul(ticks).wrapping_add(nanoseconds * ticks / 1_000_000_000));
         }
         let values = narrowed(values.into(), &ty)?;

@@ -165,7 +165,7 @@ fn digits(call: &Signature) -> Result<Kernel> {
                 bytes.chunks(width).map(|number| &number[zeros(number)..]).collect::<Strings>()
             }
         };
-        check_text_size(strings.byte_range().len() as u64 * if is_hex { 2 } else { 8 })?;
+        check_text_size(strings.text_bytes(0..strings.len()) * if is_hex { 2 } else { 8 })?;
         for bytes in strings.iter() {
             for byte in bytes {
                 match is_hex {

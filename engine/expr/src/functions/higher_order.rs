@@ -8,7 +8,7 @@ use super::arrays::{aligned_arguments, filter_items, item_type, item_types};
 use super::resolve::without_low_cardinality;
 use super::{Function, Kernel, MANY, Signature, function, map, numbers_as};
 use crate::aggregate::{Aggregate, Groups};
-use crate::array_kernels::{arrays_of, item_rows, sort_items, take_or_default};
+use crate::array_kernels::{arrays_of, sort_items, take_or_default};
 use crate::evaluate::with_nulls;
 use crate::{Bound, Node};
 
@@ -97,7 +97,7 @@ fn mapping(
     Kernel::new(ty, move |arguments| {
         let (offsets, items) = aligned_arguments(name, arguments, first)?;
         let arrays = Arrays { offsets, items: items[0].clone().into() };
-        let owners = || item_rows(&arrays);
+        let owners = || arrays.item_rows();
         let values = match parameters {
             None => items[0].clone(),
             Some(count) if count == items.len() => arguments.apply_lambda(items, &owners)?,
@@ -165,7 +165,7 @@ fn aggregate(call: &Signature) -> Result<Kernel> {
         if compares_floats && numbers_as::<f64>(values.split_nulls().0)?.iter().any(|value| value.is_nan()) {
             return Err(not_modelled!("the {name} of an array that holds NaN"));
         }
-        function.apply(Groups::Many { ids: &item_rows(arrays), count: arrays.offsets.len() - 1 }, &[values])
+        function.apply(Groups::Many { ids: &arrays.item_rows(), count: arrays.offsets.len() - 1 }, &[values])
     })
 }
 

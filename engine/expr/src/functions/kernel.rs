@@ -83,7 +83,7 @@ impl Arguments<'_> {
     #[inline]
     pub fn string(&self, position: usize, row: usize) -> &[u8] {
         let strings = self.columns[position].strings();
-        strings.get(if strings.offsets.len() == 2 { 0 } else { row })
+        strings.get(if strings.len() == 1 { 0 } else { row })
     }
 
     /// Any number, converted as CAST would. Read it with [`at`], [`map`] or [`zip`].

@@ -186,9 +186,9 @@ fn distinct_set(left: &DataType, mut members: Vec<Column>, keeps_nulls: bool, fr
     if let Some(nulls) = nulls.filter(|_| !keeps_nulls) {
         members = keep_rows(members, &negated(&nulls));
     }
-    let mut distinct = Grouper::new(&key_types(left));
-    distinct.assign(&members, members[0].len());
-    Bound { ty: DataType::UInt8, node: Node::Set(Arc::new(Set { members: distinct.keys(), from_subquery })) }
+    let mut table = Grouper::new(&key_types(left));
+    table.assign(&members, members[0].len());
+    Bound { ty: DataType::UInt8, node: Node::Set(Arc::new(Set { members: table.keys(), from_subquery, table })) }
 }
 
 fn resolve(call: &Signature) -> Result<Kernel> {
@@ -199,27 +199,24 @@ fn resolve(call: &Signature) -> Result<Kernel> {
         return Ok(Kernel::default_of(left.clone()));
     }
     let negation = u8::from(is_negated(call.name));
-    let (types, members) = match gives_null {
-        true => (vec![left.base().clone()], vec![set.members[0].split_nulls().0.clone()]),
-        false => (key_types(left), set.members.clone()),
-    };
-    let count = members[0].len();
-    let compares = matches!(&types[..], [only] if only.is_integer()) && (1..=FEW_MEMBERS).contains(&count);
-    let mut table = Grouper::new(&types);
-    table.assign(&members, count);
+    let (set, count) = (set.clone(), set.members[0].len());
+    let compares = left.base().is_integer() && left.is_nullable() == gives_null && (1..=FEW_MEMBERS).contains(&count);
     Kernel::new(if gives_null { DataType::UInt8.nullable() } else { DataType::UInt8 }, move |arguments| {
         let left = &arguments.columns[0];
-        let (left, nulls) = if gives_null { left.split_nulls() } else { (left, None) };
-        let keys = split_keys(left);
+        let (values, nulls) = if gives_null { left.split_nulls() } else { (left, None) };
         let found = if compares {
             let mut found = data::Buffer::from(vec![0u8]);
             for member in 0..count {
-                let equal = compare_numbers(Operator::Equals, &keys[0], &members[0].slice(member..member + 1))?;
+                let equal = compare_numbers(
+                    Operator::Equals,
+                    values,
+                    &set.members[0].split_nulls().0.slice(member..member + 1),
+                )?;
                 found = either(&found, equal.numbers());
             }
             Column::U8(if negation == 1 { negated(&found) } else { found })
         } else {
-            map(&table.find(&keys, left.len()), |group| u8::from(group != Grouper::ABSENT) ^ negation)
+            map(&set.table.find(&split_keys(left), left.len()), |group| u8::from(group != Grouper::ABSENT) ^ negation)
         };
         Ok(nulls.map_or_else(|| found.clone(), |nulls| with_nulls(&found, nulls)))
     })

@@ -30,6 +30,7 @@ mod maths;
 pub(crate) mod membership;
 mod nulls;
 mod patterns;
+mod repeats;
 pub(crate) mod resolve;
 mod search;
 mod splitting;
@@ -40,6 +41,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub(crate) use comparison::is_comparison;
+pub(crate) use conditional::blend;
 use data::{CollectTree, DataType, Result};
 pub use hashes::sip_hash;
 pub(crate) use kernel::{Arguments, Kernel, at, map, numbers_as, zip};

@@ -1,6 +1,6 @@
 //! LIKE patterns and RE2's regular expressions, compiled.
 
-use data::{Result, Strings, bail, not_modelled};
+use data::{Result, Texts, bail, not_modelled};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
@@ -8,7 +8,7 @@ use super::strings::map_bytes;
 
 /// 1 for each row that holds the needle, which is not empty, and passes `confirm`. It searches the bytes of all rows
 /// at once.
-pub fn rows_containing(strings: &Strings, needle: &Finder, confirm: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+pub fn rows_containing(strings: &Texts, needle: &Finder, confirm: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     let ends = &strings.offsets[1..];
     let bytes = &strings.bytes[..strings.byte_range().end];
     let mut found = vec![0; ends.len()];
@@ -77,7 +77,7 @@ impl Matcher {
     }
 
     /// 1 for each row that matches.
-    pub fn rows(&self, strings: &Strings) -> Vec<u8> {
+    pub fn rows(&self, strings: &Texts) -> Vec<u8> {
         match self {
             Matcher::Equal(whole) => {
                 strings.iter().map(|text| u8::from(text.len() == whole.len() && begins(text, whole))).collect()

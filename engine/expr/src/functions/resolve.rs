@@ -117,7 +117,8 @@ impl Function {
                     *ty = ty.base().clone();
                 }
             }
-            (self.resolver)(&Signature { name, types, arguments: &arguments, context })?
+            let kernel = (self.resolver)(&Signature { name, types, arguments: &arguments, context })?;
+            if self.volatile { kernel } else { kernel.sparing_repeats(&arguments) }
         };
 
         let mut ty = kernel.ty.clone();

@@ -140,7 +140,7 @@ fn with_pattern<P: Send + Sync + 'static>(
 fn matches(call: &Signature, compile: fn(&[u8]) -> Result<Matcher>) -> Result<Kernel> {
     let is_negated = call.name.starts_with("not");
     with_pattern(call, DataType::UInt8, compile, move |matcher, arguments| {
-        let found = matcher.rows(arguments.columns[0].strings());
+        let found = matcher.rows(&arguments.columns[0].strings().flat());
         Ok(if is_negated { Column::U8(data::mask::negated(&found)) } else { found.into() })
     })
 }
@@ -153,7 +153,7 @@ fn matches_any(call: &Signature, compile: impl Fn(&[u8]) -> Result<Matcher>) -> 
     let matchers = patterns.arrays().items.strings().iter().map(compile).collect::<Result<Vec<_>>>()?;
     let (fold, searches) = (case_folding(call), call.name.starts_with("multiSearch"));
     Kernel::new(DataType::UInt8, move |arguments| {
-        let strings = map_bytes(arguments.columns[0].strings(), fold);
+        let strings = map_bytes(&arguments.columns[0].strings().flat(), fold);
         let mut any = vec![0; arguments.columns[0].len()];
         for matcher in &matchers {
             any.iter_mut().zip(matcher.rows(&strings)).for_each(|(any, found)| *any |= found);
@@ -214,7 +214,7 @@ fn locate(call: &Signature, count: fn(&[u8], &Finder, usize) -> usize) -> Result
     call.expect(2, |ty| matches!(ty.integer(), Some((false, _))))?;
     let (ty, fold) = (call.types[0].clone(), case_folding(call));
     let run = move |arguments: &Arguments| {
-        let texts = map_bytes(&as_strings(&arguments.full(0)?, &ty)?, fold);
+        let texts = map_bytes(&as_strings(&arguments.full(0)?, &ty)?.flat(), fold);
         let needle = fold(arguments.string(1, 0));
         let needle = Finder::new(&needle);
         let starts = if arguments.columns.len() > 2 { counts(arguments, 2)? } else { vec![1] };
@@ -252,7 +252,7 @@ fn has_token(call: &Signature) -> Result<Kernel> {
                 .iter()
                 .all(|&beside| !text.get(beside).copied().is_some_and(is_token_byte))
         };
-        let strings = map_bytes(arguments.columns[0].strings(), fold);
+        let strings = map_bytes(&arguments.columns[0].strings().flat(), fold);
         let found =
             rows_containing(&strings, &needle, |text| needle.find_iter(text).any(|start| is_token_at(text, start)));
         data::cast::cast(&found.into(), &DataType::UInt8, &ty, data::cast::Mode::Plain)

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use data::cast::{Mode, cast};
-use data::{Code, Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
+use data::{Code, Column, DataType, Result, Strings, StringsBuilder, Texts, bail, check_text_size, error};
 
-use super::{Arguments, Function, Kernel, MANY, Signature, at, function};
+use super::{Arguments, Function, Kernel, MANY, Signature, at, function, map};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("length", 1..=1, |call| {
         call.expect(0, |ty| ty.is_string() || ty.item().is_some())?;
-        Kernel::new(DataType::UInt64, |arguments| Ok(lengths(&arguments.columns[0]).map(u64::from).collect()))
+        Kernel::new(DataType::UInt64, |arguments| Ok(map(&lengths(&arguments.columns[0]), u64::from)))
     }),
     function("empty notEmpty", 1..=1, empty),
     function("lengthUTF8", 1..=1, |call| measure(call, DataType::UInt64, |text| characters(text).count() as u64)),
@@ -20,7 +20,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         call.expect(0, DataType::is_string)?;
         let change = if call.name == "lower" { <[u8]>::to_ascii_lowercase } else { <[u8]>::to_ascii_uppercase };
         Kernel::new(call.types[0].clone(), move |arguments| {
-            Ok(Column::Strings(map_bytes(arguments.columns[0].strings(), change)))
+            Ok(map_bytes(&arguments.columns[0].strings().flat(), change).into())
         })
     }),
     function("lowerUTF8 upperUTF8", 1..=1, |call| {
@@ -126,9 +126,9 @@ pub(super) fn measure(call: &Signature, ty: DataType, count: fn(&[u8]) -> u64) -
 }
 
 /// Changes the bytes of all rows at once, keeping their lengths.
-pub(super) fn map_bytes(strings: &Strings, change: fn(&[u8]) -> Vec<u8>) -> Strings {
-    let offsets = strings.offsets.iter().map(|offset| offset - strings.offsets[0]).collect();
-    Strings { offsets, bytes: change(&strings.bytes[strings.byte_range()]).into() }
+pub(super) fn map_bytes(texts: &Texts, change: fn(&[u8]) -> Vec<u8>) -> Texts {
+    let (bytes, first) = (change(&texts.bytes[texts.byte_range()]), texts.offsets[0]);
+    Texts { offsets: texts.offsets.iter().map(|offset| offset - first).collect(), bytes: bytes.into() }
 }
 
 /// The UTF-8 characters of a text, valid or not.
@@ -136,9 +136,8 @@ pub(super) fn characters(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> 
     text.chunk_by(|_, next| next & 0xc0 == 0x80)
 }
 
-fn lengths(column: &Column) -> impl Iterator<Item = u32> {
-    let offsets = if let Column::Strings(strings) = column { &strings.offsets } else { &column.arrays().offsets };
-    offsets[1..].iter().zip(offsets.iter()).map(|(end, start)| end - start)
+fn lengths(column: &Column) -> Vec<u32> {
+    if let Column::Strings(strings) = column { strings.lengths() } else { column.arrays().lengths() }
 }
 
 fn empty(call: &Signature) -> Result<Kernel> {
@@ -151,9 +150,7 @@ fn empty(call: &Signature) -> Result<Kernel> {
             Column::Strings(strings) if is_padded => {
                 strings.iter().map(|text| answer(text.iter().all(|&byte| byte == 0))).collect()
             }
-            column @ (Column::Strings(_) | Column::Arrays(_)) => {
-                lengths(column).map(|length| answer(length == 0)).collect()
-            }
+            column @ (Column::Strings(_) | Column::Arrays(_)) => map(&lengths(column), |length| answer(length == 0)),
             address => address.truth().iter().map(|&truth| answer(truth == 0)).collect(),
         })
     })
@@ -201,7 +198,7 @@ fn cut(call: &Signature, choose: fn(i64, i64, Option<i64>) -> Range<i64>) -> Res
         call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
     }
     Kernel::new(DataType::String, move |arguments| {
-        let strings = as_strings(&arguments.full(0)?, &ty)?;
+        let strings = as_strings(&arguments.full(0)?, &ty)?.flat();
         let by_characters = by_characters && !strings.bytes[strings.byte_range()].is_ascii();
         // ClickHouse has other code for a block with any byte beyond ASCII, and it counts a length differently.
         let is_erratic = by_characters && arguments.columns.len() > 2;

@@ -91,10 +91,11 @@ impl Runner<'_> {
             if columns.iter().any(|column| column.offsets != columns[0].offsets) {
                 bail!(SIZES_OF_ARRAYS_DONT_MATCH, "The arrays of one ARRAY JOIN must have equal sizes in each row");
             }
-            let (mut rows, mut items) = (Vec::new(), Vec::new());
-            for (row, ends) in columns[0].offsets.windows(2).enumerate() {
+            // LEFT gives an empty array one row, with no item.
+            let (mut rows, mut items) = (if left { Vec::new() } else { columns[0].item_rows() }, Vec::new());
+            for (row, ends) in columns[0].offsets.windows(2).enumerate().take_while(|_| left) {
                 items.extend(ends[0]..ends[1]);
-                items.extend((left && ends[0] == ends[1]).then_some(ABSENT));
+                items.extend((ends[0] == ends[1]).then_some(ABSENT));
                 rows.resize(items.len(), row as u32);
             }
             let others = narrow(&block, &repeated);
@@ -103,7 +104,11 @@ impl Runner<'_> {
                 let mut piece =
                     Block { fields: others.fields.clone(), columns: copies.collect::<Result<_>>()?, rows: range.len() };
                 for (column, (_, item)) in columns.iter().zip(arrays).filter(|(_, (_, item))| has(wanted, item)) {
-                    piece.push(item.clone(), column.items.take_or_default(&item.ty, &items[range.clone()])?);
+                    let values = match left {
+                        true => column.items.take_or_default(&item.ty, &items[range.clone()])?,
+                        false => column.items.slice(range.clone()),
+                    };
+                    piece.push(item.clone(), values);
                 }
                 Ok(piece)
             };

@@ -73,7 +73,7 @@ pub fn read(text: &str, ty: &DataType, order: Option<Order>) -> Reading {
     if !CALENDAR_DAYS.contains(&days) || *ty == DataType::Date && u16::try_from(days).is_err() {
         return Err(out_of_range());
     }
-    let Some(mut zone) = zone.map(|zone| zone.converter()) else { return Ok(Value::Int(days.into())) };
+    let Some(zone) = zone else { return Ok(Value::Int(days.into())) };
     let unix = offset.map_or_else(|| zone.unix(seconds), |offset| seconds - offset);
     if offset.is_none() && zone.local(unix) != seconds {
         return Err("the clocks skip this time in the column's time zone. Add its offset, such as `+01:00`.".into());

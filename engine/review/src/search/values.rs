@@ -167,8 +167,8 @@ pub fn with_element(ty: &DataType, position: usize, element: Value) -> Value {
 
 /// Moments around the zone's changes of offset in a year, on the day itself and a day away.
 pub fn clock_changes(zone: &Zone, ty: &DataType) -> Vec<Value> {
-    let (mut converter, start) = (zone.converter(), (FIRST_DAY - 212) * DAY);
-    let mut changes = |from: i128, to: i128| converter.offset(from as i64) != converter.offset(to as i64);
+    let start = (FIRST_DAY - 212) * DAY;
+    let changes = |from: i128, to: i128| zone.offset(from as i64) != zone.offset(to as i64);
     let hours = (0..365 * 24).map(|hour| start + hour * 3600).filter(|&hour| changes(hour - 3600, hour));
     let around =
         |hour: i128| [-DAY, 0, DAY].into_iter().flat_map(move |day| [-1800, 1800, 7200].map(|time| hour + day + time));

@@ -64,6 +64,7 @@ pub fn prepare(schema: &Schema, block: &Block, first_origin: Origin, context: &C
     if block.rows == 0 {
         return Ok(Vec::new());
     }
+    let block = &block.with_dictionaries();
     let shares = split(schema, block, context)?;
     let collapses = schema.rule != MergeRule::Keep && context.settings.flag("optimize_on_insert");
     let prepare_share = |Share { partition, rows }: Share| {
