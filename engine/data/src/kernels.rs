@@ -239,7 +239,7 @@ pub(crate) fn gather_slices<T: Copy>(sources: Vec<&[T]>, runs: &[Run], total: us
 }
 
 /// The offsets of the gathered rows, and the runs of their contents.
-pub(crate) fn gather_offsets(sources: Vec<&[u32]>, runs: &[Run], rows: usize) -> (Buffer<u32>, Vec<Run>) {
+fn gather_offsets(sources: Vec<&[u32]>, runs: &[Run], rows: usize) -> (Buffer<u32>, Vec<Run>) {
     let mut offsets = Vec::with_capacity(rows + 1);
     offsets.push(0);
     let mut total = 0;

@@ -1,10 +1,12 @@
 //! Numbering distinct keys. GROUP BY, DISTINCT, LIMIT BY, IN, joins and partitioning all use this one table.
 
 mod keys;
+mod lead;
 mod tables;
 mod texts;
 
 use keys::{Keys, numbered};
+use lead::Lead;
 use tables::{DirectTable, HashTable, finish_hash, mix};
 pub(crate) use texts::TextTable;
 
@@ -24,6 +26,7 @@ pub struct Grouper {
     words: Vec<u64>,
     /// For each string or array in the key.
     texts: Vec<TextTable>,
+    lead: Option<Lead>,
     /// For each key column, the first rows of the groups, in pieces.
     pieces: Vec<Vec<Column>>,
 }
@@ -57,6 +60,7 @@ impl Grouper {
             table,
             words: Vec::new(),
             texts,
+            lead: None,
             pieces: columns.into_iter().map(|none| vec![none]).collect(),
         }
     }
@@ -71,15 +75,24 @@ impl Grouper {
         let mut tables = self.texts.iter_mut();
         let mut number = |strings: &_| tables.next().map_or(Vec::new(), |table| table.assign(strings));
         let numbers = Vec::from_iter(keys.iter().map(|key| numbered(key, &mut number)));
+        if self.groups == 0
+            && let Some(lead) = Lead::choose(keys, &numbers)
+        {
+            (self.lead, self.table) = (Some(lead), Table::Hash(HashTable::default()));
+        }
+        let leads = self.lead.as_ref().map_or(Vec::new(), |lead| lead.numbers(&numbers));
+        if let (Some(lead), Some(&last)) = (&mut self.lead, leads.iter().max()) {
+            lead.first_groups.resize(lead.first_groups.len().max(last as usize + 1), ABSENT);
+        }
         let (mut groups, mut first_rows) = (Vec::with_capacity(rows), Vec::new());
         for start in (0..rows).step_by(BATCH_ROWS) {
             let batch = Keys::pack(&numbers, start..rows.min(start + BATCH_ROWS));
-            let mut hashes = self.find_most(&batch, &mut groups);
+            let mut hashes = self.find_most(&batch, &leads, &mut groups);
             if groups[start..].iter().fold(true, |all, &group| all & (group != ABSENT)) {
                 continue;
             }
             self.make_room(&batch, rows - start);
-            let Self { groups: count, table, words, .. } = self;
+            let Self { groups: count, table, words, lead, .. } = self;
             let mut add = |row: usize| {
                 first_rows.push((start + row) as u32);
                 *count += 1;
@@ -97,6 +110,16 @@ impl Grouper {
             } else if let Table::Hash(table) = table {
                 let hashes = hashes.get_or_insert_with(|| batch.hashes());
                 for (row, group) in absent {
+                    if let Some(first) = lead.as_mut().map(|lead| &mut lead.first_groups[leads[start + row] as usize]) {
+                        if *first == ABSENT {
+                            batch.store(row, words);
+                            *first = add(row);
+                        }
+                        if batch.equals(row, words, *first as usize) {
+                            *group = *first;
+                            continue;
+                        }
+                    }
                     *group = table.find(hashes[row], |group| batch.equals(row, words, group)).unwrap_or_else(|slot| {
                         batch.store(row, words);
                         table.insert(slot, hashes[row], add(row))
@@ -119,10 +142,11 @@ impl Grouper {
         let mut tables = self.texts.iter();
         let mut number = |strings: &_| tables.next().map_or(Vec::new(), |table| table.find(strings));
         let numbers = Vec::from_iter(keys.iter().map(|key| numbered(key, &mut number)));
+        let leads = self.lead.as_ref().map_or(Vec::new(), |lead| lead.numbers(&numbers));
         let mut groups = Vec::with_capacity(rows);
         for start in (0..rows).step_by(BATCH_ROWS) {
             let batch = Keys::pack(&numbers, start..rows.min(start + BATCH_ROWS));
-            let (Some(hashes), Table::Hash(table)) = (self.find_most(&batch, &mut groups), &self.table) else {
+            let (Some(hashes), Table::Hash(table)) = (self.find_most(&batch, &leads, &mut groups), &self.table) else {
                 continue;
             };
             for (row, group) in groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == ABSENT) {
@@ -133,7 +157,7 @@ impl Grouper {
     }
 
     /// Appends each row's group, but may miss a key that shares its hash with another. Gives the hashes, if it used any.
-    fn find_most(&self, batch: &Keys, groups: &mut Vec<u32>) -> Option<Vec<u32>> {
+    fn find_most(&self, batch: &Keys, leads: &[u32], groups: &mut Vec<u32>) -> Option<Vec<u32>> {
         if let Table::Direct(table) = &self.table {
             table.get_all(&batch.words[0], groups);
         }
@@ -141,6 +165,9 @@ impl Grouper {
         let (hashes, start) = (batch.hashes(), groups.len());
         table.guess_all(&hashes, groups);
         batch.confirm(&mut groups[start..], &self.words);
+        if let Some(lead) = &self.lead {
+            lead.follow(batch, &leads[start..], &self.words, &mut groups[start..]);
+        }
         Some(hashes)
     }
 
@@ -172,7 +199,7 @@ impl Grouper {
             self.table = Table::Hash(table);
         }
         if let Table::Hash(table) = &mut self.table {
-            table.reserve(self.groups + batch.words[0].len());
+            table.reserve(batch.words[0].len());
         }
     }
 }

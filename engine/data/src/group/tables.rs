@@ -60,20 +60,22 @@ pub struct HashTable {
     slots: Vec<u64>,
     /// From a hash to its slot. The high bits choose, so growing reads and writes in order.
     shift: u32,
+    entries: usize,
 }
 
 impl Default for HashTable {
     fn default() -> Self {
-        Self { slots: vec![0; 16], shift: 28 }
+        Self { slots: vec![0; 16], shift: 28, entries: 0 }
     }
 }
 
 impl HashTable {
-    pub fn reserve(&mut self, keys: usize) {
+    pub fn reserve(&mut self, more_keys: usize) {
+        let keys = self.entries + more_keys;
         // A small table is kept sparse, so that most misses end at their first slot.
         let length = (keys + keys / 2).max((8 * keys).min(1 << 14)).next_power_of_two();
         if length > self.slots.len() {
-            let grown = Self { slots: vec![0; length], shift: 32 - length.ilog2() };
+            let grown = Self { slots: vec![0; length], shift: 32 - length.ilog2(), entries: self.entries };
             for entry in std::mem::replace(self, grown).slots.into_iter().filter(|&entry| entry != 0) {
                 if let Err(slot) = self.find((entry >> 32) as u32, |_| false) {
                     self.slots[slot] = entry;
@@ -100,6 +102,7 @@ impl HashTable {
     #[inline]
     pub fn insert(&mut self, slot: usize, hash: u32, group: u32) -> u32 {
         self.slots[slot] = u64::from(hash) << 32 | u64::from(group + 1);
+        self.entries += 1;
         group
     }
 

@@ -5,9 +5,9 @@ use super::{ABSENT, BATCH_ROWS};
 use crate::sort::common_prefix;
 use crate::{Column, Strings, StringsBuilder, Texts};
 
-/// A string's first fifteen bytes, then its length. For most keys that is all, and comparing them takes no loop.
-type Head = [u64; 2];
-const HEAD_BYTES: usize = 15;
+/// A string's first 31 bytes, then its length. For most keys that is all, and comparing them takes no loop.
+type Head = [u64; 4];
+const HEAD_BYTES: usize = 31;
 
 /// Strings are numbered from 0 in the order first seen.
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ impl TextTable {
         let mut numbers = Vec::with_capacity(texts.count());
         for start in (0..texts.count()).step_by(BATCH_ROWS) {
             let batch = self.find_most(texts, start, &mut numbers);
-            self.table.reserve(self.count() + batch.len());
+            self.table.reserve(batch.len());
             for (position, number) in numbers[start..].iter_mut().enumerate().filter(|(_, number)| **number == ABSENT) {
                 let ((head, hash), row) = (batch[position], start + position);
                 *number = self.table.find(hash, |number| self.has(number, head, texts, row)).unwrap_or_else(|slot| {
@@ -133,7 +133,7 @@ impl TextTable {
     #[inline]
     fn has(&self, number: usize, head: Head, texts: &Texts, row: usize) -> bool {
         let has_tail = || {
-            let (known, text) = (&self.texts.get(number)[8..], &texts.get(row)[8..]);
+            let (known, text) = (&self.texts.get(number)[24..], &texts.get(row)[24..]);
             known.len() == text.len() && common_prefix(known, text) == text.len()
         };
         are_equal(self.heads[number], head) && (!is_long(head) || has_tail())
@@ -142,30 +142,25 @@ impl TextTable {
 
 #[inline(always)]
 fn are_equal(left: Head, right: Head) -> bool {
-    (left[0] ^ right[0]) | (left[1] ^ right[1]) == 0
+    (0..4).fold(0, |differing, word| differing | left[word] ^ right[word]) == 0
 }
 
 #[inline(always)]
 fn is_long(head: Head) -> bool {
-    head[1] >> 56 > HEAD_BYTES as u64
+    head[3] >> 56 > HEAD_BYTES as u64
 }
 
 #[inline(always)]
 fn head_and_hash(bytes: &[u8], start: usize, end: usize) -> (Head, u32) {
-    const MASKS: [Head; HEAD_BYTES + 1] = {
-        let (mut masks, mut length) = ([[0; 2]; HEAD_BYTES + 1], 0);
-        while length <= HEAD_BYTES {
-            let mask = (1u128 << (8 * length)) - 1;
-            masks[length] = [mask as u64, (mask >> 64) as u64];
-            length += 1;
-        }
-        masks
-    };
+    /// Sliding along it gives the mask that keeps so many bytes.
+    const MASKS: [[u8; 32]; 2] = [[0xff; 32], [0; 32]];
     let padded = || std::array::from_fn(|position| bytes.get(start + position).copied().unwrap_or(0));
-    let first = u128::from_le_bytes(bytes[start..].first_chunk().copied().unwrap_or_else(padded));
-    let (length, mask) = (end - start, MASKS[(end - start).min(HEAD_BYTES)]);
-    let head = [first as u64 & mask[0], (first >> 64) as u64 & mask[1] | (length.min(255) as u64) << 56];
-    let mut hash = mix(mix(0, head[0]), head[1]);
+    let (length, first) = (end - start, bytes[start..].first_chunk::<32>().copied().unwrap_or_else(padded));
+    let word = |bytes: &[u8], word: usize| u64::from_le_bytes(bytes.as_chunks().0[word]);
+    let mask = &MASKS.as_flattened()[32 - length.min(HEAD_BYTES)..][..32];
+    let mut head: Head = std::array::from_fn(|position| word(&first, position) & word(mask, position));
+    head[3] |= (length.min(255) as u64) << 56;
+    let mut hash = mix(mix(0, head[0]), head[1]).wrapping_add(mix(mix(1, head[2]), head[3]));
     if let (true, Some(&last)) = (length > HEAD_BYTES, bytes[..end].last_chunk()) {
         let middle = bytes[start + HEAD_BYTES..end - 1].as_chunks().0.iter();
         hash = mix(middle.fold(hash, |hash, &chunk| mix(hash, u64::from_le_bytes(chunk))), u64::from_le_bytes(last));

@@ -15,7 +15,7 @@ use crate::kernels::{gather_slices, lengths};
 use crate::{Buffer, Column, Run};
 
 /// A dictionary repays its making if it has no more than one text for this many rows.
-const ROWS_PER_TEXT: usize = 3;
+const ROWS_PER_TEXT: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Strings {
@@ -110,17 +110,19 @@ impl Strings {
         if let Some((dictionary, codes)) = Strings::in_one_dictionary(sources, most_texts) {
             return dictionary.coded(gather_slices(codes.iter().map(|codes| &**codes).collect(), runs, rows).into());
         }
-        if sources.iter().all(|source| source.codes.is_none()) {
-            return Texts::gather(&texts, runs, rows).into();
-        }
-        let (mut offsets, mut pieces) = (vec![0], Vec::with_capacity(rows));
+        let (mut offsets, mut pieces, mut total) = (Vec::with_capacity(rows + 1), Vec::with_capacity(runs.len()), 0);
+        offsets.push(0);
         for run in runs {
             let Strings { texts, codes } = sources[run.source as usize];
-            for row in run.range() {
-                let position = codes.as_ref().map_or(row, |codes| codes[row] as usize);
-                let (start, end) = (texts.offsets[position], texts.offsets[position + 1]);
-                pieces.push(Run { source: run.source, start, rows: end - start });
-                offsets.push(offsets[offsets.len() - 1] + (end - start));
+            let mut add = |first: usize, count: usize| {
+                let ends = &texts.offsets[first..=first + count];
+                offsets.extend(ends[1..].iter().map(|end| end - ends[0] + total));
+                pieces.push(Run { source: run.source, start: ends[0], rows: ends[count] - ends[0] });
+                total += ends[count] - ends[0];
+            };
+            match codes {
+                Some(codes) => codes[run.range()].iter().for_each(|&code| add(code as usize, 1)),
+                None => add(run.start as usize, run.rows as usize),
             }
         }
         Texts::of_pieces(&texts, &pieces, offsets.into()).into()
@@ -168,7 +170,7 @@ impl Strings {
         }
         let mut table = TextTable::default();
         table.assign(&self.take(&Vec::from_iter(sample(self.len(), SAMPLE_ROWS))));
-        (SAMPLE_ROWS - table.count()) as u64 * distinct as u64 >= (SAMPLE_ROWS * SAMPLE_ROWS / 4) as u64
+        (SAMPLE_ROWS - table.count()) as u64 * distinct as u64 >= (SAMPLE_ROWS * SAMPLE_ROWS * 2 / 5) as u64
     }
 }
 

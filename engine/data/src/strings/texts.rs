@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::copy::{append, join_pieces};
-use crate::kernels::{gather_offsets, gather_slices, locate};
+use crate::kernels::{gather_slices, locate};
 use crate::sort::common_prefix;
-use crate::{Buffer, Column, Result, Run, not_modelled};
+use crate::{Arrays, Buffer, Column, Result, Run, not_modelled};
 
 /// Text `i` is `bytes[offsets[i]..offsets[i + 1]]`. After slicing, `offsets[0]` need not be 0.
 #[derive(Clone, Debug)]
@@ -33,6 +33,29 @@ impl Texts {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
         let bytes = &self.bytes[..];
         self.offsets.windows(2).map(move |ends| &bytes[ends[0] as usize..ends[1] as usize])
+    }
+
+    /// The pieces of each text between its separators.
+    #[inline(never)]
+    pub fn split(&self, separator: u8) -> Arrays {
+        let (first, bytes) = (self.offsets[0], &self.bytes[self.byte_range()]);
+        let separators = Column::selected_rows(&Vec::from_iter(bytes.iter().map(|&byte| u8::from(byte == separator))));
+        let (mut starts, mut ends) = (Vec::with_capacity(separators.len() + self.count()), vec![0]);
+        ends.reserve(starts.capacity());
+        let (mut counts, mut passed) = (vec![0], 0);
+        for text in self.offsets.windows(2) {
+            starts.push(text[0] - first);
+            // Each piece moves up by the separators before it.
+            while let Some(&position) = separators.get(passed).filter(|&&position| position < text[1] - first) {
+                ends.push(position - passed as u32);
+                starts.push(position + 1);
+                passed += 1;
+            }
+            ends.push(text[1] - first - passed as u32);
+            counts.push(starts.len() as u32);
+        }
+        let bytes = join_pieces(&ends, |piece| &bytes[starts[piece] as usize..]).into();
+        Arrays { offsets: counts.into(), items: Column::from(Texts { offsets: ends.into(), bytes }).into() }
     }
 
     /// How many bytes from `skip` on are the same in all these texts.
@@ -81,11 +104,6 @@ impl Texts {
         pieces.iter().enumerate().for_each(|(position, piece)| ends[position + 1] = ends[position] + piece.rows);
         let piece = |position: usize| &sources[pieces[position].source as usize][pieces[position].start as usize..];
         Texts { offsets, bytes: join_pieces(&ends, piece).into() }
-    }
-
-    pub(super) fn gather(sources: &[&Texts], runs: &[Run], rows: usize) -> Texts {
-        let (offsets, pieces) = gather_offsets(sources.iter().map(|source| &*source.offsets).collect(), runs, rows);
-        Texts::of_pieces(sources, &pieces, offsets)
     }
 }
 

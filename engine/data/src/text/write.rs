@@ -283,7 +283,9 @@ fn write_float(out: &mut Vec<u8>, number: f64, is_float32: bool) {
     }
     let mut buffer = ryu::Buffer::new();
     let text = if is_float32 { buffer.format_finite(number as f32) } else { buffer.format_finite(number) };
-    let Some((mantissa, exponent)) = text.split_once('e') else {
+    let Some((mantissa, exponent)) =
+        Some(text).filter(|_| !(1e-4..1e12).contains(&number)).and_then(|text| text.split_once('e'))
+    else {
         return crate::append(out, text.strip_suffix(".0").unwrap_or(text).as_bytes());
     };
     let digits = mantissa.replace('.', "");

@@ -1,6 +1,8 @@
 //! Functions that choose one row of each group: min, max, argMin, argMax, any and anyLast.
 
-use data::sort::{Direction, compare_cells};
+use std::cmp::Ordering;
+
+use data::sort::{Direction, compare_bytes, compare_cells};
 use data::{Column, DataType, Native, Result, match_numbers};
 
 use super::recipe::Recipe;
@@ -214,6 +216,12 @@ impl AnyLayout {
 
 impl Judge for AnyLayout {
     fn extreme_row(&self, prefer: Prefer, keys: &Column) -> usize {
+        if let Column::Strings(strings) = keys {
+            let wanted = if prefer == Prefer::Least { Ordering::Less } else { Ordering::Greater };
+            let better =
+                |best: (usize, _), own: (usize, _)| if compare_bytes(own.1, best.1) == wanted { own } else { best };
+            return strings.iter().enumerate().reduce(better).map_or(0, |(row, _)| row);
+        }
         (1..keys.len()).fold(0, |best, row| if Self::beats(prefer, keys, row, keys, best) { row } else { best })
     }
 

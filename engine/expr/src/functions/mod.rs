@@ -30,6 +30,7 @@ mod maths;
 pub(crate) mod membership;
 mod nulls;
 mod patterns;
+mod regex;
 mod repeats;
 pub(crate) mod resolve;
 mod search;

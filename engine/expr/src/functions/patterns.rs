@@ -1,14 +1,14 @@
-//! LIKE patterns and RE2's regular expressions, compiled.
+//! LIKE patterns, compiled.
 
-use data::{Result, Texts, bail, not_modelled};
+use data::{Result, Texts, bail};
 use memchr::memmem::Finder;
-use regex::bytes::Regex;
 
+use super::regex::Regex;
 use super::strings::map_bytes;
 
 /// 1 for each row that holds the needle, which is not empty, and passes `confirm`. It searches the bytes of all rows
 /// at once.
-pub fn rows_containing(strings: &Texts, needle: &Finder, confirm: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+pub fn rows_containing(strings: &Texts, needle: &Finder, mut confirm: impl FnMut(&[u8]) -> bool) -> Vec<u8> {
     let ends = &strings.offsets[1..];
     let bytes = &strings.bytes[..strings.byte_range().end];
     let mut found = vec![0; ends.len()];
@@ -69,7 +69,7 @@ impl Matcher {
             expression.push(b'$');
             let expression = expression.strip_prefix(b"^.*").unwrap_or(&expression);
             let expression = expression.strip_suffix(b".*$").unwrap_or(expression);
-            return compile_regex(expression, if ignores_case { "(?si)" } else { "(?s)" }).map(Matcher::Regex);
+            return Regex::new(expression, if ignores_case { "(?si)" } else { "(?s)" }).map(Matcher::Regex);
         }
         let Some((prefix, middle)) = pieces.split_first() else { return Ok(Matcher::Equal(piece)) };
         let middle = middle.iter().filter(|piece| !piece.is_empty()).map(|piece| Finder::new(piece).into_owned());
@@ -83,7 +83,7 @@ impl Matcher {
                 strings.iter().map(|text| u8::from(text.len() == whole.len() && begins(text, whole))).collect()
             }
             Matcher::Lowercase(matcher) => matcher.rows(&map_bytes(strings, <[u8]>::to_ascii_lowercase)),
-            Matcher::Regex(regex) => strings.iter().map(|text| u8::from(regex.is_match(text))).collect(),
+            Matcher::Regex(regex) => regex.rows(strings),
             Matcher::Pieces { prefix, middle, suffix } => {
                 let matches = |text: &[u8]| {
                     let Some(end) = text.len().checked_sub(suffix.len()).filter(|&end| end >= prefix.len()) else {
@@ -110,83 +110,4 @@ impl Matcher {
 #[inline]
 pub fn begins(text: &[u8], prefix: &[u8]) -> bool {
     data::sort::common_prefix(text, prefix) == prefix.len()
-}
-
-/// An expression in RE2's syntax, after inline `flags`.
-pub fn compile_regex(pattern: &[u8], flags: &str) -> Result<Regex> {
-    let shown = data::text::quote(pattern);
-    let refusal = || not_modelled!("the regular expression {shown}");
-    let translated = str::from_utf8(pattern).ok().and_then(translate).ok_or_else(refusal)?;
-    Regex::new(&format!("{flags}{translated}")).or_else(|error| {
-        // What RE2 rejects too; it may accept the rest.
-        let shared = [
-            "unclosed",
-            "unopened",
-            "look-around",
-            "backreferences",
-            "missing expression",
-            "incomplete escape",
-            "range",
-        ];
-        match error.to_string().lines().last().and_then(|line| line.strip_prefix("error: ")) {
-            Some(problem) if shared.iter().any(|known| problem.contains(known)) => {
-                bail!(CANNOT_COMPILE_REGEXP, "Cannot compile the regular expression {shown}: {problem}")
-            }
-            _ => Err(refusal()),
-        }
-    })
-}
-
-/// From RE2's syntax to the regex crate's: its classes are ASCII, and more of its punctuation is literal.
-fn translate(pattern: &str) -> Option<String> {
-    let mut out = String::new();
-    let mut rest = pattern.chars();
-    let mut in_class = false;
-    while let Some(character) = rest.next() {
-        let ahead = rest.as_str();
-        let mut copy = |length: usize| {
-            out.push(character);
-            out.extend(rest.by_ref().take(length));
-        };
-        let is_count = |counts: &str| {
-            counts.starts_with(char::is_numeric)
-                && counts.splitn(2, ',').all(|count| count.bytes().all(|byte| byte.is_ascii_digit()))
-        };
-        match character {
-            '\\' if ahead.starts_with("x{") => copy(ahead.find('}')? + 1),
-            '\\' => match rest.next() {
-                Some(class @ ('d' | 'w' | 's' | 'D' | 'W' | 'S')) => {
-                    let members = match class.to_ascii_lowercase() {
-                        'd' => "0-9",
-                        'w' => "0-9A-Za-z_",
-                        _ => r"\t\n\f\r ",
-                    };
-                    out += &format!("[{}{members}]", if class.is_uppercase() { "^" } else { "" });
-                }
-                Some(boundary @ ('b' | 'B')) => out += &format!(r"(?-u:\{boundary})"),
-                Some(angle @ ('<' | '>')) => out.push(angle),
-                Some('u' | 'U' | '0') => return None,
-                Some('1'..='7') if ahead[1..].starts_with(char::is_numeric) => return None,
-                other => out.extend(['\\'].into_iter().chain(other)),
-            },
-            '[' if !in_class => {
-                in_class = true;
-                copy(
-                    usize::from(ahead.starts_with('^'))
-                        + usize::from(ahead.strip_prefix('^').unwrap_or(ahead).starts_with(']')),
-                );
-            }
-            '[' if ahead.starts_with(':') && ahead.contains(":]") => copy(ahead.find(":]")? + 2),
-            '-' if in_class && ahead.starts_with('-') => return None,
-            '[' | '&' | '~' => out.extend(['\\', character]),
-            '{' if !ahead.split_once('}').is_some_and(|(counts, _)| is_count(counts)) => out.push_str(r"\{"),
-            // RE2 has no possessive or stacked repetition.
-            '*' | '+' | '?' if !in_class && ahead.starts_with(['*', '+']) => return None,
-            _ => {
-                in_class &= character != ']';
-                out.push(character);
-            }
-        }
-    }
-    Some(out)
 }

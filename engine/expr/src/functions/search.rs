@@ -1,10 +1,12 @@
 //! Searching in strings and replacing what is found.
 
-use data::{Code, Column, DataType, Result, Value, append, bail, check_text_size, error};
-use memchr::memmem::Finder;
-use regex::bytes::Regex;
+use std::ops::Range;
 
-use super::patterns::{Matcher, begins, compile_regex, rows_containing};
+use data::{Code, Column, DataType, Result, StringsBuilder, Value, append, bail, check_text_size, error};
+use memchr::memmem::Finder;
+
+use super::patterns::{Matcher, begins, rows_containing};
+use super::regex::Regex;
 use super::splitting::{is_token_byte, string_arrays};
 use super::strings::{as_strings, characters, counts, map_bytes};
 use super::{Arguments, Function, Kernel, Signature, at, function};
@@ -39,26 +41,25 @@ pub(super) const FUNCTIONS: &[Function] = &[
         call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
         call.required_constant(1)?;
         with_pattern(call, DataType::String, search_regex, |regex, arguments| {
-            let mut groups = regex.capture_locations();
-            arguments.build_strings(|row, out| {
-                let text = arguments.string(0, row);
-                if regex.captures_read(&mut groups, text).is_some() {
-                    append(
-                        out,
-                        groups.get(usize::from(groups.len() > 1)).map_or(&[], |(start, end)| &text[start..end]),
-                    );
-                }
-                Ok(())
-            })
+            let (texts, mut searcher) = (arguments.columns[0].strings().flat(), regex.searcher(true));
+            let (mut extracts, group) = (StringsBuilder::with_rows(texts.count()), usize::from(regex.groups() > 1));
+            for (text, &offset) in texts.iter().zip(texts.offsets.iter()) {
+                let Range { start, end } = searcher.find(text, 0).map_or(0..0, |_| searcher.group(group));
+                extracts.append_from(&texts.bytes, offset as usize + start..offset as usize + end);
+                extracts.end_row();
+            }
+            Ok(extracts.finish())
         })
     }),
     function("extractAll", 2..=2, |call| {
         call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
         call.required_constant(1)?;
         with_pattern(call, DataType::array(DataType::String), search_regex, |regex, arguments| {
-            Ok(string_arrays(arguments, 0, |text, push| {
-                for groups in regex.captures_iter(text).take_while(|groups| !groups[0].is_empty()) {
-                    push(groups.get(usize::from(groups.len() > 1)).map_or(&[], |group| group.as_bytes()));
+            let (mut searcher, group) = (regex.searcher(true), usize::from(regex.groups() > 1));
+            Ok(string_arrays(arguments, 0, |mut text, push| {
+                while let Some(found) = searcher.find(text, 0).filter(|found| !found.is_empty()) {
+                    push(&text[searcher.group(group)]);
+                    text = &text[found.end..];
                 }
             }))
         })
@@ -104,11 +105,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// Except when replacing, ClickHouse lets `.` match a line break.
 pub(super) fn search_regex(pattern: &[u8]) -> Result<Regex> {
-    compile_regex(pattern, "(?s)")
+    Regex::new(pattern, "(?s)")
 }
 
 fn replacing_regex(pattern: &[u8]) -> Result<Regex> {
-    compile_regex(pattern, "")
+    Regex::new(pattern, "")
         .map_err(|error| if error.is_not_modelled() { error } else { error!(BAD_ARGUMENTS, "{}", error.message) })
 }
 
@@ -281,25 +282,27 @@ fn parse_replacement(replacement: &[u8], groups: usize, pieces: &mut Vec<Piece>)
 }
 
 fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Result<Column> {
-    let (mut groups, mut pieces) = (regex.capture_locations(), Vec::new());
     let replacement_varies = arguments.columns[2].len() > 1;
+    let (mut searcher, mut pieces) =
+        (regex.searcher(replacement_varies || arguments.string(2, 0).contains(&b'\\')), Vec::new());
+    let has_pattern = !arguments.string(1, 0).is_empty();
     arguments.build_strings(|row, out| {
         let (text, replacement) = (arguments.string(0, row), arguments.string(2, row));
         if row == 0 || replacement_varies {
-            parse_replacement(replacement, groups.len(), &mut pieces)?;
+            parse_replacement(replacement, regex.groups(), &mut pieces)?;
         }
         let (mut copied, mut start) = (0, 0);
-        while start <= text.len() && !regex.as_str().is_empty() {
-            let Some(found) = regex.captures_read_at(&mut groups, text, start) else { break };
-            append(out, &text[copied..found.start()]);
+        while start <= text.len() && has_pattern {
+            let Some(found) = searcher.find(text, start) else { break };
+            append(out, &text[copied..found.start]);
             for piece in &pieces {
                 match *piece {
                     Piece::Byte(byte) => out.push(byte),
-                    Piece::Group(group) => append(out, groups.get(group).map_or(&[], |(start, end)| &text[start..end])),
+                    Piece::Group(group) => append(out, &text[searcher.group(group)]),
                 }
             }
             check_text_size(out.len() as u64)?;
-            copied = found.end();
+            copied = found.end;
             start = if only_first { usize::MAX } else { copied + usize::from(found.is_empty()) };
         }
         append(out, &text[copied..]);

@@ -1,5 +1,7 @@
 //! Splitting strings into arrays.
 
+use std::ops::Range;
+
 use data::{Arrays, Column, DataType, Result, StringsBuilder, bail};
 use memchr::memmem::Finder;
 
@@ -10,24 +12,27 @@ use super::{Arguments, Function, Kernel, Signature, function};
 pub(super) const FUNCTIONS: &[Function] = &[
     function("splitByChar splitByString", 2..=3, |call| {
         let separator = Finder::new(&call.constant_bytes(0)?).into_owned();
-        let length = separator.needle().len();
+        let (length, most) = (separator.needle().len(), most_items(call, 1)?);
         if call.name == "splitByChar" && length != 1 {
             bail!(BAD_ARGUMENTS, "The separator of splitByChar must be exactly one byte");
         }
-        split_at(call, length == 0, move |text| {
-            // Pieces are mostly too short to repay the start of a vectorised search.
-            let start = match separator.needle() {
-                [only] => text.iter().position(|byte| byte == only),
-                _ => separator.find(text),
-            };
-            start.map(|start| (start, start + length))
+        Kernel::new(DataType::array(DataType::String), move |arguments| {
+            Ok(match separator.needle() {
+                &[byte] if most == usize::MAX => Column::Arrays(arguments.columns[1].strings().flat().split(byte)),
+                _ => split_at(arguments, length == 0, most, |text| {
+                    separator.find(text).map(|start| start..start + length)
+                }),
+            })
         })
     }),
     function("splitByRegexp", 2..=3, |call| {
         let pattern = call.constant_bytes(0)?;
-        let regex = search_regex(&pattern)?;
-        split_at(call, pattern.is_empty(), move |text| {
-            regex.find(text).filter(|found| !found.is_empty()).map(|found| (found.start(), found.end()))
+        let (regex, most) = (search_regex(&pattern)?, most_items(call, 1)?);
+        Kernel::new(DataType::array(DataType::String), move |arguments| {
+            let mut searcher = regex.searcher(false);
+            Ok(split_at(arguments, pattern.is_empty(), most, |text| {
+                searcher.find(text, 0).filter(|found| !found.is_empty())
+            }))
         })
     }),
     function("splitByWhitespace", 1..=2, |call| words(call, |byte| !is_space(byte))),
@@ -63,7 +68,7 @@ fn is_space(byte: u8) -> bool {
 pub(super) fn string_arrays(
     arguments: &Arguments,
     position: usize,
-    split: impl Fn(&[u8], &mut dyn FnMut(&[u8])),
+    mut split: impl FnMut(&[u8], &mut dyn FnMut(&[u8])),
 ) -> Column {
     let (mut items, mut offsets, mut count) = (StringsBuilder::with_rows(0), vec![0], 0);
     for text in arguments.columns[position].strings().iter() {
@@ -92,23 +97,21 @@ fn words(call: &Signature, is_in_word: fn(u8) -> bool) -> Result<Kernel> {
     })
 }
 
-/// `find` gives the start and the end of the first separator.
+/// `find` gives the first separator.
 fn split_at(
-    call: &Signature,
+    arguments: &Arguments,
     into_bytes: bool,
-    find: impl Fn(&[u8]) -> Option<(usize, usize)> + Send + Sync + 'static,
-) -> Result<Kernel> {
-    let most = most_items(call, 1)?;
-    Kernel::new(DataType::array(DataType::String), move |arguments| {
-        Ok(string_arrays(arguments, 1, |mut text, push| {
-            if into_bytes {
-                return text.chunks(1).take(most).for_each(push);
-            }
-            for _ in 0..most {
-                let Some((start, end)) = find(text) else { return push(text) };
-                push(&text[..start]);
-                text = &text[end..];
-            }
-        }))
+    most: usize,
+    mut find: impl FnMut(&[u8]) -> Option<Range<usize>>,
+) -> Column {
+    string_arrays(arguments, 1, |mut text, push| {
+        if into_bytes {
+            return text.chunks(1).take(most).for_each(push);
+        }
+        for _ in 0..most {
+            let Some(separator) = find(text) else { return push(text) };
+            push(&text[..separator.start]);
+            text = &text[separator.end..];
+        }
     })
 }
