@@ -142,6 +142,16 @@ impl Change {
         }
     }
 
+    /// The parts that came, went or were let go of, after which their partitions may have other work.
+    pub(crate) fn parts_settled(&self) -> Vec<&PartName> {
+        match self {
+            Change::Dropped { parts, .. } => parts.iter().map(|part| &part.name).collect(),
+            Change::Removed(names) => names.iter().collect(),
+            Change::Failed { part, .. } => vec![part],
+            _ => self.new_part().iter().map(|part| &part.name).collect(),
+        }
+    }
+
     /// The rows that were lost on the way to [`new_part`](Self::new_part).
     pub fn fates(&self) -> Option<&Fates> {
         match self {

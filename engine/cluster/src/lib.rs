@@ -13,6 +13,7 @@ mod background;
 mod catalog;
 mod event;
 mod merge_tree;
+mod shelf;
 mod statements;
 mod system;
 mod world;
@@ -21,10 +22,11 @@ pub use background::{Action, Work};
 pub use catalog::{Snapshot, Table, TableKind};
 pub use event::{Change, Event, Initiator, PartRecord};
 pub use merge_tree::{
-    BlockId, Entry, Failure, Ledger, Link, MergeRefusal, MergeTree, Mutation, MutationStatus, Outdated, Queue, Replica,
-    ReplicaId, Task,
+    BlockId, BlockLog, Entry, Failure, Frozen, Ledger, Link, MergeRefusal, MergeTree, Mutation, MutationStatus,
+    Outdated, Queue, Replica, ReplicaId, Task,
 };
 pub use query::TableId;
+pub use shelf::Shelf;
 pub use statements::{Answer, Outcome};
 pub use system::SYSTEM_TABLES;
 pub use world::{Connection, EPOCH, Profile, World};

@@ -1,19 +1,20 @@
 //! All the state there is. A clone is a snapshot, and shares every table until one of them changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use data::{CollectTree, Result};
+use data::Result;
 use expr::Context;
 use query::{Executor, Probe, TableId};
-use rpds::VectorSync;
+use rpds::{RedBlackTreeMapSync, VectorSync};
 use sql::ast::{self, Literal};
 use sql::{ParseOptions, Settings};
 use storage::{FileId, FileIds, Origin};
 
+use crate::background::Backlog;
 use crate::system::LoggedQuery;
-use crate::{Change, Event, ReplicaId, Table};
+use crate::{Change, Event, MergeTree, ReplicaId, Table};
 
 /// Where the virtual clock starts: 2026-09-01 12:00:00 UTC.
 pub const EPOCH: u64 = 1_788_264_000;
@@ -40,16 +41,22 @@ pub struct Connection {
 pub struct World {
     pub(crate) now: u64,
     pub(crate) connection: Connection,
-    pub(crate) databases: BTreeSet<String>,
-    pub(crate) tables: BTreeMap<TableId, Arc<Table>>,
-    pub(crate) detached_tables: BTreeMap<TableId, Arc<Table>>,
-    pub(crate) paused: BTreeSet<ReplicaId>,
+    pub(crate) databases: Arc<Vec<String>>,
+    /// Changed through `put_table` and `take_table`, which keep `views` in step.
+    pub(crate) tables: Tables,
+    /// The materialized views among them.
+    pub(crate) views: Tables,
+    pub(crate) detached_tables: Tables,
+    pub(crate) paused: [bool; 3],
     pub(crate) journal: VectorSync<Event>,
     pub(crate) query_log: VectorSync<LoggedQuery>,
     pub(crate) file_ids: FileIds,
     pub(crate) next_origin: Origin,
     pub(crate) tables_created: u64,
+    pub(crate) rows_stored: u64,
 }
+
+type Tables = RedBlackTreeMapSync<TableId, Arc<Table>>;
 
 impl World {
     pub fn new(profile: Profile) -> Self {
@@ -60,15 +67,17 @@ impl World {
         World {
             now: EPOCH,
             connection: Connection { replica: ReplicaId::FIRST, database: "default".into(), options, loses_ack: false },
-            databases: std::iter::once("default".into()).collect_tree(),
-            tables: BTreeMap::new(),
-            detached_tables: BTreeMap::new(),
-            paused: BTreeSet::new(),
+            databases: vec!["default".into()].into(),
+            tables: Tables::default(),
+            views: Tables::default(),
+            detached_tables: Tables::default(),
+            paused: [false; 3],
             journal: VectorSync::new_sync(),
             query_log: VectorSync::new_sync(),
             file_ids: FileIds::default(),
             next_origin: 0,
             tables_created: 0,
+            rows_stored: 0,
         }
     }
 
@@ -82,11 +91,15 @@ impl World {
     }
 
     pub fn is_paused(&self, replica: ReplicaId) -> bool {
-        self.paused.contains(&replica)
+        self.paused[replica.index()]
     }
 
     pub fn tables(&self) -> impl Iterator<Item = (&TableId, &Table)> {
         self.tables.iter().map(|(id, table)| (id, &**table))
+    }
+
+    pub fn merge_trees(&self) -> impl Iterator<Item = (&TableId, &MergeTree)> {
+        self.tables().filter_map(|(id, table)| Some((id, table.merge_tree()?)))
     }
 
     /// Everything that has happened to any part, oldest first.
@@ -97,6 +110,11 @@ impl World {
     /// How many statements have run. It is also the number of the next, which its events will carry.
     pub fn statements_run(&self) -> usize {
         self.query_log.len()
+    }
+
+    /// How many rows have been inserted, into tables of any engine.
+    pub fn rows_stored(&self) -> u64 {
+        self.rows_stored
     }
 
     /// For each file on the replica, how many directories hold it: outdated, detached and frozen ones included.
@@ -120,15 +138,15 @@ impl World {
 
     /// A fork in which nothing is paused, stopped or read-only, and the connected replica has done its queued work.
     pub fn settled(&self) -> World {
-        let mut world = World { paused: BTreeSet::new(), ..self.clone() };
+        let mut world = World { paused: [false; 3], ..self.clone() };
         world.connection.loses_ack = false;
         world.connection.options.settings = with_setting(&self.connection.options.settings, "readonly", 0);
-        for (id, _) in self.tables().filter(|(_, table)| table.merge_tree().is_some()) {
+        for (id, _) in self.merge_trees() {
             for replica in ReplicaId::ALL {
                 world.merge_tree_mut(id).replica_mut(replica).stopped.clear();
             }
             // Work that cannot be done stays queued, and the next mutation reports it.
-            world.catch_up(id, &[self.connection.replica], crate::Work::is_queued_or_mutation).ok();
+            world.catch_up(id, &[self.connection.replica], Backlog::QueueAndMutations).ok();
         }
         world
     }

@@ -30,15 +30,25 @@ impl Checkpoints {
         Checkpoints { start, kept: BTreeMap::new() }
     }
 
-    pub fn offer(&mut self, step: StepId, world: &World, outcome: &Outcome) {
+    /// `parent` is the step that `world` went through before this one.
+    pub fn offer(&mut self, step: StepId, parent: Option<StepId>, world: &World, outcome: &Outcome) {
+        let before = parent.and_then(|parent| self.kept.get(&parent));
         let read = outcome.reads.iter().map(|read| read.plan.rows_read);
         let written = outcome.events.iter().filter_map(|event| event.change.new_part()).map(|part| part.rows);
-        let lasting = read.chain(written).sum::<usize>() >= MANY_ROWS || world.statements_run().is_multiple_of(STRIDE);
-        self.kept.insert(step, Checkpoint { world: world.clone(), lasting, holdings: holdings(world) });
+        let stored = before.map_or(0, |before| world.rows_stored() - before.world.rows_stored());
+        let is_heavy = read.chain(written).fold(0, usize::saturating_add) >= MANY_ROWS || stored >= MANY_ROWS as u64;
+        // Looking for big parts costs a pass over all of them, and a light step cannot make the first.
+        let has_none = !is_heavy && before.is_some_and(|before| before.holdings.is_empty());
+        let holdings = if has_none { Vec::new() } else { holdings(world) };
+        let holds_the_same = before.is_some_and(|before| before.holdings == holdings);
+        let lasting = is_heavy || world.statements_run().is_multiple_of(STRIDE);
+        self.kept.insert(step, Checkpoint { world: world.clone(), lasting, holdings });
         if let Some(old) = step.checked_sub(STRIDE).filter(|old| self.kept.get(old).is_some_and(|kept| !kept.lasting)) {
             self.kept.remove(&old);
         }
-        self.keep_to_budget();
+        if !holds_the_same {
+            self.keep_to_budget();
+        }
     }
 
     fn keep_to_budget(&mut self) {

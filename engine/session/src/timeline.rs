@@ -4,12 +4,14 @@
 use cluster::{Answer, Outcome, Profile, World};
 use data::Result;
 use sql::Piece;
+use storage::index::first_where;
 
 use crate::checkpoints::{Checkpoints, MANY_ROWS};
 use crate::{execute, report};
 
-/// A step keeps this many rows of its answer.
-const KEPT_ROWS: u32 = 1_000;
+/// A step keeps this many rows of its answer, or fewer once they come to so many bytes.
+const KEPT_ROWS: usize = 1_000;
+const KEPT_BYTES: u64 = 1 << 20;
 
 /// Over all steps, how many of the rows that FINAL hid are remembered. An older step is run again when it is visited.
 const KEPT_FATES: usize = 2_000_000;
@@ -111,11 +113,13 @@ impl Timeline {
         let mut answer_rows = 0;
         if let Ok(Some(Answer { rows, .. })) = &mut outcome.result {
             answer_rows = rows.block.rows;
+            let is_full = |count: usize| rows.block.slice(0..count).byte_size() >= KEPT_BYTES;
+            let kept = first_where(0..answer_rows.min(KEPT_ROWS), &is_full);
             // A copy, because a slice would hold on to the whole of a part's column.
-            rows.block = rows.block.take(&(0..KEPT_ROWS.min(answer_rows as u32)).collect::<Vec<_>>());
+            rows.block = rows.block.take(&Vec::from_iter(0..kept as u32));
         }
         let id = self.steps.len();
-        self.checkpoints.offer(id, &self.world, &outcome);
+        self.checkpoints.offer(id, self.current, &self.world, &outcome);
         self.steps.push(Step {
             parent: self.current,
             text: text.into(),
@@ -132,7 +136,7 @@ impl Timeline {
 
     fn abridge_all_but(&mut self, kept: StepId) {
         let mut fates = self.steps[kept].hidden_rows();
-        if fates == 0 {
+        if fates <= MANY_ROWS {
             return;
         }
         for (_, step) in self.steps.iter_mut().enumerate().rev().filter(|(id, _)| *id != kept) {

@@ -1,10 +1,16 @@
 //! The server left to itself: the clock jumps from one due piece of work to the next.
 
-use data::{Result, not_modelled};
-use query::TableId;
-use storage::merge::selector;
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
+use std::sync::Arc;
 
-use super::{Action, Work};
+use data::{Arrange, Result, not_modelled};
+use query::TableId;
+use storage::Part;
+use storage::merge::selector::Selector;
+
+use super::{Action, Site, Timed, Work};
 use crate::{Initiator, MergeTree, ReplicaId, World};
 
 /// The end of DateTime, in 2106.
@@ -17,54 +23,134 @@ pub(crate) enum Merges {
     Hold,
 }
 
-impl World {
-    /// When the server would next do something, and what.
-    pub fn next_work(&self) -> Option<(u64, Vec<Action>)> {
-        self.next_due(Merges::Start)
+/// What a waiting statement has the replicas work through.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Backlog {
+    Queue,
+    QueueAndMutations,
+}
+
+/// A partition of a table. Without one, the table's queues and cleanup.
+type Spot = (TableId, Option<Arc<str>>);
+
+/// When each spot next has work, so that a long wait looks only where something happens. A stale alarm costs a look.
+type Alarms = BinaryHeap<Reverse<(u64, Spot)>>;
+
+impl<'a> Site<'a> {
+    /// The runs of these parts that the selector is offered.
+    fn offered<'p>(self, parts: &'p [Arc<Part>]) -> Vec<&'p [Arc<Part>]> {
+        let mut runs = self.table.merge_runs_among(self.replica, parts);
+        runs.retain(|run| !run.iter().any(|part| self.has_just_failed(&part.name)));
+        runs
     }
 
-    fn next_due(&self, merges: Merges) -> Option<(u64, Vec<Action>)> {
-        let timed = self.timed_actions().into_iter().filter_map(|(action, due)| Some((due?.max(self.now), action)));
-        let selected = self.sites().filter(|_| merges == Merges::Start).flat_map(|(id, table, replica)| {
-            let merges = self.next_merges(table, replica, usize::MAX).into_iter();
-            merges.map(move |(due, work)| (due, Action { table: id.clone(), replica, work }))
-        });
-        let held = |action: &Action| merges == Merges::Hold && matches!(action.work, Work::Expire(_));
-        let all: Vec<_> = selected.chain(timed).filter(|(_, action)| !held(action)).collect();
-        let first = all.iter().map(|(due, _)| *due).min()?;
-        Some((first, all.into_iter().filter(|(due, _)| *due == first).map(|(_, action)| action).collect()))
-    }
-
-    /// The merge that the selector will choose on that replica if nothing else changes, and when.
-    pub fn next_merge(&self, table: &MergeTree, replica: ReplicaId) -> Option<(u64, Work)> {
-        self.next_merges(table, replica, 1).pop()
-    }
-
-    /// The selector's first choice, then what it would go on to choose within the same second.
-    fn next_merges(&self, table: &MergeTree, replica: ReplicaId, most: usize) -> Vec<(u64, Work)> {
-        let runs = table.merge_runs(replica);
-        let failed = |run: &[std::sync::Arc<storage::Part>]| {
-            run.iter().any(|part| self.has_just_failed(table, replica, &part.name))
-        };
-        let runs: Vec<_> = runs.into_iter().filter(|run| !failed(run)).collect();
-        let (candidates, settings) = (MergeTree::candidates(&runs), &table.schema.settings);
-        let Some((due, (best, parts))) = selector::next_selection(&candidates, self.now, settings) else {
-            return Vec::new();
+    /// The selector's first choice by `until`, then what it would go on to choose within the same second.
+    fn next_merges(self, parts: &[Arc<Part>], until: u64, most: usize) -> Timed {
+        let runs = self.offered(parts);
+        if runs.is_empty() {
+            return Timed::new();
+        }
+        let (candidates, selector) = (MergeTree::candidates(&runs), Selector::new(&self.table.schema.settings));
+        let Some((due, (best, parts))) = selector.next_selection(&candidates, self.world.now, until) else {
+            return Timed::new();
         };
         let mut unclaimed =
             Vec::from_iter((0..runs.len()).rev().filter(|&run| run != best).map(|run| (run, 0..runs[run].len())));
         unclaimed.extend([(best, 0..parts.start), (best, parts.end..runs[best].len())]);
-        let mut merges = vec![(due, Work::start_merge(&runs[best][parts]))];
+        let mut merges = vec![(Work::start_merge(&runs[best][parts]), Some(due))];
         while let Some((run, rest)) = unclaimed.pop().filter(|_| merges.len() < most) {
             if rest.len() > 1
-                && let Some((_, parts)) = selector::select(&[candidates[run][rest.clone()].to_vec()], due, settings)
+                && let Some((_, parts)) = selector.select(&[candidates[run][rest.clone()].to_vec()], due)
             {
                 let parts = rest.start + parts.start..rest.start + parts.end;
                 unclaimed.extend([(run, rest.start..parts.start), (run, parts.end..rest.end)]);
-                merges.push((due, Work::start_merge(&runs[run][parts])));
+                merges.push((Work::start_merge(&runs[run][parts]), Some(due)));
             }
         }
         merges
+    }
+
+    /// For the table, and for the partitions of these parts.
+    fn set_alarms(self, parts: &[Arc<Part>], merges: Merges, until: u64, alarms: &mut Alarms) {
+        let mut set = |work: &mut Timed, part: Option<&Arc<Part>>| {
+            let due = work.drain(..).filter(|(work, _)| merges.allows(work)).filter_map(|(_, due)| due).min();
+            if let Some(due) = due.filter(|&due| due <= until) {
+                alarms.push(Reverse((due, (self.id.clone(), part.map(|part| part.name.partition.clone())))));
+            }
+        };
+        let mut work = self.timed_work(&[]);
+        set(&mut work, None);
+        for partition in parts.chunk_by(|left, right| left.name.partition == right.name.partition) {
+            partition.iter().for_each(|part| self.add_work_on(part, &mut work));
+            set(&mut work, partition.first());
+        }
+        let runs = if merges == Merges::Start { self.offered(parts) } else { Vec::new() };
+        let selector = LazyCell::new(|| Selector::new(&self.table.schema.settings));
+        for run in runs {
+            let selection = selector.next_selection(&MergeTree::candidates(&[run]), self.world.now, until);
+            work.extend(selection.map(|(due, (_, parts))| (Work::start_merge(&run[parts]), Some(due))));
+            set(&mut work, run.first());
+        }
+    }
+}
+
+impl Merges {
+    fn allows(self, work: &Work) -> bool {
+        self == Merges::Start || !matches!(work, Work::Expire(_))
+    }
+}
+
+/// A site, and those of its parts that are worth a look.
+type Watched<'a> = (Site<'a>, Vec<Arc<Part>>);
+
+impl World {
+    /// When the server would next do something, and what.
+    pub fn next_work(&self) -> Option<(u64, Vec<Action>)> {
+        self.next_due(&self.watch_all(), Merges::Start, u64::MAX)
+    }
+
+    /// The merge that the selector will choose on that replica if nothing else changes, and when.
+    pub fn next_merge(&self, id: &TableId, replica: ReplicaId) -> Option<(u64, Work)> {
+        let site = Site { world: self, id, table: self.tables.get(id)?.merge_tree()?, replica };
+        let (work, due) = site.next_merges(&site.state().active, u64::MAX, 1).pop()?;
+        Some((due?, work))
+    }
+
+    fn watch_all(&self) -> Vec<Watched<'_>> {
+        self.sites().into_iter().map(|site| (site, site.state().active.to_vec())).collect()
+    }
+
+    fn watch<'a>(&'a self, spots: &'a mut Vec<Spot>) -> Vec<Watched<'a>> {
+        spots.arrange();
+        spots.dedup();
+        let mut watched = Vec::new();
+        for spots in spots.chunk_by(|left, right| left.0 == right.0) {
+            for site in self.sites_of(&spots[0].0, &ReplicaId::ALL) {
+                let partitions = spots.iter().filter_map(|(_, partition)| partition.as_ref());
+                watched.push((site, partitions.flat_map(|id| site.state().partition(id)).cloned().collect()));
+            }
+        }
+        watched
+    }
+
+    /// The earliest work, merges first.
+    fn next_due(&self, watched: &[Watched], merges: Merges, until: u64) -> Option<(u64, Vec<Action>)> {
+        let (mut first, mut actions) = (until, Vec::new());
+        let mut offer = |site: Site, work: Timed| {
+            for (work, due) in work.into_iter().filter(|(work, _)| merges.allows(work)) {
+                let Some(due) = due.map(|due| due.max(self.now)).filter(|&due| due <= first) else { continue };
+                if due < first {
+                    actions.clear();
+                }
+                first = due;
+                actions.push(site.action(work));
+            }
+        };
+        for (site, parts) in watched.iter().filter(|_| merges == Merges::Start) {
+            offer(*site, site.next_merges(parts, until, usize::MAX));
+        }
+        watched.iter().for_each(|(site, parts)| offer(*site, site.timed_work(parts)));
+        (!actions.is_empty()).then_some((first, actions))
     }
 
     pub(crate) fn wait(&mut self, seconds: u64, merges: Merges) -> Result<()> {
@@ -72,9 +158,28 @@ impl World {
         if until > END_OF_TIME {
             return Err(not_modelled!("a clock past 2106-02-07, where DateTime ends"));
         }
-        while let Some((due, actions)) = self.next_due(merges).filter(|(due, _)| *due <= until) {
-            self.now = due;
-            self.perform_all(&actions, Initiator::Server)?;
+        let mut alarms = Alarms::new();
+        self.watch_all().iter().for_each(|(site, parts)| site.set_alarms(parts, merges, until, &mut alarms));
+        // A partition command may be waiting for the parts of another table.
+        let mut watchful = Vec::new();
+        for site in self.sites().into_iter().filter(|site| site.state().queue.commands().next().is_some()) {
+            watchful.push((site.id.clone(), None));
+        }
+        while let Some(Reverse((due, _))) = alarms.peek() {
+            self.now = self.now.max(*due);
+            let mut spots = watchful.clone();
+            while let Some(alarm) = alarms.peek_mut().filter(|alarm| alarm.0.0 <= self.now) {
+                spots.push(PeekMut::pop(alarm).0.1);
+            }
+            let first_event = self.journal.len();
+            if let Some((_, actions)) = self.next_due(&self.watch(&mut spots), merges, self.now) {
+                self.perform_all(&actions, Initiator::Server)?;
+            }
+            for event in (first_event..self.journal.len()).map(|position| &self.journal[position]) {
+                let freed = event.change.parts_settled().into_iter();
+                spots.extend(freed.map(|name| (event.table.clone(), Some(name.partition.clone()))));
+            }
+            self.watch(&mut spots).iter().for_each(|(site, parts)| site.set_alarms(parts, merges, until, &mut alarms));
         }
         self.now = until;
         Ok(())
@@ -93,12 +198,17 @@ impl World {
 
     /// For a statement that waits: those replicas work through their queues and pending mutations, as far as
     /// they can, while the clock stands.
-    pub(crate) fn catch_up(&mut self, id: &TableId, replicas: &[ReplicaId], wanted: fn(&Work) -> bool) -> Result<()> {
+    pub(crate) fn catch_up(&mut self, id: &TableId, replicas: &[ReplicaId], backlog: Backlog) -> Result<()> {
         loop {
-            let running = replicas.iter().filter(|&&replica| !self.is_paused(replica));
-            let timed = running.flat_map(|&replica| self.timed_actions_at((id, self.merge_tree(id), replica)));
-            let actions: Vec<_> =
-                timed.filter(|(action, due)| due.is_some() && wanted(&action.work)).map(|(action, _)| action).collect();
+            let mut actions = Vec::new();
+            for site in self.sites_of(id, replicas) {
+                let mut work = site.queued_work();
+                if backlog == Backlog::QueueAndMutations {
+                    site.state().active.iter().for_each(|part| site.add_work_on(part, &mut work));
+                }
+                work.retain(|(work, due)| due.is_some() && !matches!(work, Work::Move(_) | Work::Expire(_)));
+                actions.extend(work.into_iter().map(|(work, _)| site.action(work)));
+            }
             if actions.is_empty() {
                 return Ok(());
             }
@@ -113,15 +223,5 @@ impl World {
             Err(error) if error.code == data::Code::SIM_REFUSED => Ok(()),
             done => done,
         })
-    }
-}
-
-impl Work {
-    pub(crate) fn is_queued(&self) -> bool {
-        matches!(self, Work::Execute(_) | Work::Fetch(_))
-    }
-
-    pub(crate) fn is_queued_or_mutation(&self) -> bool {
-        self.is_queued() || matches!(self, Work::Mutate(_))
     }
 }

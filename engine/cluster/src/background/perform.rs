@@ -95,16 +95,14 @@ impl World {
             bail!(SIM_REFUSED, "Nothing in {name} has expired");
         }
         self.perform(&Action { table: id.clone(), replica, work: Work::StartMerge(vec![name.clone()]) }, by)?;
-        self.merge_tree_mut(id).replica_mut(replica).expired_at.insert(name.partition.clone(), now);
+        self.merge_tree_mut(id).replica_mut(replica).expired_at.insert_mut(name.partition.clone(), now);
         self.execute_entry(id, replica, &PartName::merged(std::slice::from_ref(name)))
     }
 
     /// A move keeps the part's name and is the replica's own affair.
     pub(crate) fn move_part(&mut self, id: &TableId, replica: ReplicaId, part: &Arc<Part>, disk: Disk) {
         let moved = Arc::new(part.copied_to(disk, &mut self.file_ids));
-        let state = self.merge_tree_mut(id).replica_mut(replica);
-        let position = state.position(&part.name).expect("only an active part moves");
-        state.active[position] = moved.clone();
+        self.merge_tree_mut(id).replica_mut(replica).put(moved.clone());
         self.record(id, replica, Change::Moved { part: (&moved).into(), from: part.disk });
     }
 
@@ -118,24 +116,16 @@ impl World {
     }
 
     pub(crate) fn remove_outdated(&mut self, id: &TableId, replica: ReplicaId, due_by: u64) {
-        let outdated = &mut self.merge_tree_mut(id).replica_mut(replica).outdated;
-        let removed: Vec<_> =
-            outdated.extract_if(.., |old| old.remove_at <= due_by).map(|old| old.part.name.clone()).collect();
+        let removed = self.merge_tree_mut(id).replica_mut(replica).remove_outdated(due_by);
         if !removed.is_empty() {
             self.record(id, replica, Change::Removed(removed));
         }
     }
 
     pub(crate) fn drop_empty_parts(&mut self, id: &TableId, replica: ReplicaId) -> Result<()> {
-        let table = self.merge_tree(id);
-        let (queue, wanted) = (&table.replica(replica).queue, table.schema.settings.flag("remove_empty_parts"));
-        let empty = table
-            .replica(replica)
-            .active
-            .iter()
-            .filter(|part| wanted && part.rows() == 0 && queue.leaves_free(&part.name));
+        let empty = self.merge_tree(id).removable_empty_parts(replica).into_iter();
         for name in empty.map(|part| part.name.clone()).collect::<Vec<_>>() {
-            self.merge_tree_mut(id).ledger_mut(replica).forget_blocks_within(&name);
+            self.merge_tree_mut(id).ledger_mut(replica).block_ids.forget_within(&name);
             self.replace_range(id, replica, Some(name), false, Vec::new())?;
         }
         Ok(())

@@ -1,9 +1,8 @@
 //! Working off a queue entry: by merging, mutating or linking the replica's own parts, or by fetching.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use data::{CollectTree, Error, Result, bail, error};
+use data::{Arrange, Error, Result, bail, error};
 use query::{Executor, TableId};
 use sql::ast;
 use storage::merge::{MergeOptions, merge_parts};
@@ -89,7 +88,7 @@ impl World {
     fn link_source(&self, table: &MergeTree, replica: ReplicaId, link: &Link) -> Option<Arc<Part>> {
         match &link.table {
             Some(id) => self.tables.get(id)?.merge_tree()?.replica(replica).find(&link.source),
-            None => table.replica(replica).detached.iter().find(|part| part.name == link.source),
+            None => table.replica(replica).detached.find(&link.source),
         }
         .cloned()
     }
@@ -187,9 +186,14 @@ impl World {
         ) {
             Ok((part, effect)) => {
                 self.file_ids = file_ids;
-                let old_files: BTreeSet<_> = source.files.iter().map(|file| file.id).collect_tree();
-                let bytes_linked =
-                    part.files.iter().filter(|file| old_files.contains(&file.id)).map(|file| file.bytes).sum();
+                let mut old_files: Vec<_> = source.files.iter().map(|file| file.id).collect();
+                old_files.arrange();
+                let bytes_linked = part
+                    .files
+                    .iter()
+                    .filter(|file| old_files.binary_search(&file.id).is_ok())
+                    .map(|file| file.bytes)
+                    .sum();
                 let (source, bytes_rewritten) = (source.into(), part.bytes_on_disk() - bytes_linked);
                 self.commit_if_identical(id, replica, part, |part| Change::Mutated {
                     source,
@@ -212,7 +216,7 @@ impl World {
             return Err(error);
         }
         let failure = Failure { error: error.clone(), at: self.now, statement: self.statements_run() };
-        self.merge_tree_mut(id).replica_mut(replica).failures.insert(part.clone(), failure);
+        self.merge_tree_mut(id).replica_mut(replica).failures.insert_mut(part.clone(), failure);
         self.record(id, replica, Change::Failed { part: part.clone(), error });
         Ok(())
     }
@@ -263,7 +267,7 @@ impl World {
         }
         let (now, table) = (self.now, self.merge_tree_mut(id));
         if let Some(range) = range.as_ref().filter(|_| table.schema.replicated) {
-            table.ledger_mut(replica).forget_blocks_within(range);
+            table.ledger_mut(replica).block_ids.forget_within(range);
         }
         let entry = table.log(replica, Task::Replace { range: range.clone(), detach, links: links.clone() }, now);
         self.execute_replace(id, replica, &entry, range.as_ref(), detach, &links);
@@ -287,7 +291,7 @@ impl World {
         state.queue.remove(entry);
         let dropped = range.map_or_else(Vec::new, |range| state.drop_range(range, now, lifetime));
         if detach {
-            state.detached.extend(dropped.iter().cloned());
+            dropped.iter().for_each(|part| state.detached.insert(part.name.clone(), part.clone()));
         }
         if !dropped.is_empty() {
             self.record(
@@ -320,7 +324,7 @@ impl World {
             part = part.copied_to(schema.disks()[0], &mut self.file_ids);
         }
         if link.table.is_none() {
-            self.merge_tree_mut(id).replica_mut(replica).detached.retain(|part| part.name != link.source);
+            self.merge_tree_mut(id).replica_mut(replica).detached.remove(&link.source);
         }
         let part = Arc::new(part);
         self.commit(id, replica, part.clone());

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use data::{Block, Result, bail, error, not_modelled};
 use query::TableId;
+use rpds::VectorSync;
 pub use snapshot::Snapshot;
 use sql::ast;
 use storage::Columns;
@@ -31,7 +32,7 @@ pub enum TableKind {
     /// Memory and the Log family, with each replica's blocks.
     Memory {
         columns: Arc<Columns>,
-        blocks: [Vec<Block>; 3],
+        blocks: [VectorSync<Block>; 3],
     },
     /// Null and Merge, which hold no rows.
     Null {
@@ -118,16 +119,41 @@ impl World {
 
     /// The materialized views that an insert into the table fires, in order of name.
     pub fn views_on<'a>(&'a self, id: &'a TableId) -> impl Iterator<Item = (&'a TableId, &'a Table)> {
-        self.tables().filter(move |(_, table)| {
+        self.views.iter().map(|(id, view)| (id, &**view)).filter(move |(_, table)| {
             matches!(&table.kind, TableKind::MaterializedView { source: Some(source), .. } if source == id)
         })
+    }
+
+    pub(crate) fn put_table(&mut self, id: &TableId, table: Arc<Table>) {
+        if matches!(table.kind, TableKind::MaterializedView { .. }) {
+            self.views.insert_mut(id.clone(), table.clone());
+        } else {
+            self.views.remove_mut(id);
+        }
+        self.tables.insert_mut(id.clone(), table);
+    }
+
+    pub(crate) fn take_table(&mut self, id: &TableId) -> Option<Arc<Table>> {
+        let table = self.tables.get(id)?.clone();
+        self.tables.remove_mut(id);
+        self.views.remove_mut(id);
+        Some(table)
+    }
+
+    /// Whether a table has the name, even a detached one.
+    pub(crate) fn is_taken(&self, id: &TableId) -> bool {
+        self.tables.contains_key(id) || self.detached_tables.contains_key(id)
+    }
+
+    pub(crate) fn has_database(&self, name: &str) -> bool {
+        self.databases.iter().any(|database| database == name)
     }
 
     pub(crate) fn check_database(&self, database: &str) -> Result<()> {
         if crate::system::is_built_in(database) {
             return Err(not_modelled!("this statement on the database {database}"));
         }
-        if !self.databases.contains(database) {
+        if !self.has_database(database) {
             let hint = sql::names::hint(database, self.databases.iter().map(String::as_str));
             bail!(UNKNOWN_DATABASE, "Database {database} does not exist{hint}");
         }
@@ -148,7 +174,7 @@ impl World {
     /// Where the named table's rows are: a materialized view passes statements on to its target.
     pub(crate) fn storage_of(&self, name: &ast::TableName) -> Result<TableId> {
         let mut id = self.existing(name)?;
-        for _ in 0..=self.tables.len() {
+        for _ in 0..=self.views.size() {
             match &self.table(&id)?.kind {
                 TableKind::MaterializedView { target, .. } => id = target.clone(),
                 _ => return Ok(id),

@@ -38,7 +38,7 @@ impl Snapshot<'_> {
     fn parts(&self, id: &TableId, table: &MergeTree) -> Result<Vec<Arc<Part>>> {
         let active = &table.replica(self.replica).active;
         if !self.settings.flag("apply_mutations_on_fly") {
-            return Ok(active.clone());
+            return Ok(active.to_vec());
         }
         let (context, catalog) =
             (self.world.background_context(self.replica, &id.database), self.world.snapshot(self.replica));
@@ -69,9 +69,10 @@ impl Catalog for Snapshot<'_> {
             TableKind::MergeTree(table) => {
                 Relation::MergeTree { parts: self.parts(&id, table)?, schema: table.schema.clone(), id }
             }
-            TableKind::Memory { columns, blocks } => {
-                Relation::Memory { columns: columns.clone(), blocks: blocks[self.replica.index()].clone() }
-            }
+            TableKind::Memory { columns, blocks } => Relation::Memory {
+                columns: columns.clone(),
+                blocks: blocks[self.replica.index()].iter().cloned().collect(),
+            },
             TableKind::Null { columns } if let Some([database, pattern]) = self.world.table(&id)?.merged_tables() => {
                 let tables = self.matching(&database, &pattern)?.into_iter().map(|(member, _)| member);
                 Relation::Merge { columns: columns.clone(), tables: tables.filter(|member| *member != id).collect() }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use storage::merge::selector::Candidate;
 use storage::{Part, PartName};
 
-use super::{MergeTree, ReplicaId};
+use super::{MergeTree, Replica, ReplicaId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum MergeRefusal {
@@ -47,20 +47,8 @@ impl fmt::Display for MergeRefusal {
 }
 
 impl MergeTree {
-    /// The outdated, empty parts with which a plain table marks where it dropped others.
-    fn covers(&self, replica: ReplicaId) -> Vec<&PartName> {
-        let outdated = self.replica(replica).outdated.iter().map(|old| &old.part);
-        outdated.filter(|part| part.rows() == 0 && !self.schema.replicated).map(|part| &part.name).collect()
-    }
-
-    fn check_neighbours(
-        &self,
-        replica: ReplicaId,
-        covers: &[&PartName],
-        left: &Part,
-        right: &Part,
-    ) -> Result<(), MergeRefusal> {
-        let (queue, ledger) = (&self.replica(replica).queue, self.ledger(replica));
+    fn check_neighbours(&self, replica: ReplicaId, left: &Part, right: &Part) -> Result<(), MergeRefusal> {
+        let (Replica { queue, outdated, .. }, ledger) = (self.replica(replica), self.ledger(replica));
         let refuse = |refusal: fn(_, _) -> _| Err(refusal(left.name.clone(), right.name.clone()));
         if left.name.partition != right.name.partition {
             return refuse(MergeRefusal::OtherPartition);
@@ -68,20 +56,17 @@ impl MergeTree {
         if let Some(busy) = [left, right].into_iter().find(|part| !queue.leaves_free(&part.name)) {
             return Err(MergeRefusal::Busy(busy.name.clone()));
         }
-        if !queue.is_empty()
-            && let Some((missing, _)) = queue.results_between(left.name.clone(), right.name.clone()).next()
-        {
-            return Err(MergeRefusal::Between(missing.clone()));
-        }
-        let is_in_gap = |cover: &PartName| {
-            cover.partition == left.name.partition
-                && cover.min_block > left.name.max_block
-                && cover.max_block < right.name.min_block
-        };
-        if let Some(&cover) =
-            covers.iter().find(|cover| is_in_gap(cover) && cover.level > left.name.level.max(right.name.level))
-        {
-            return Err(MergeRefusal::OutdatedBetween(cover.clone()));
+        let gap = left.name.span().end..right.name.span().start;
+        if gap.start < gap.end {
+            if let Some((missing, _)) = queue.results_within(gap.clone()).next() {
+                return Err(MergeRefusal::Between(missing.clone()));
+            }
+            // A plain table marks where it dropped a part with an empty, outdated one.
+            let level = left.name.level.max(right.name.level);
+            let is_cover = |part: &Part| part.rows() == 0 && part.name.level > level && !self.schema.replicated;
+            if let Some(cover) = outdated.within(gap).find(|old| is_cover(&old.part)) {
+                return Err(MergeRefusal::OutdatedBetween(cover.part.name.clone()));
+            }
         }
         match ledger.pending(&left.name).count().cmp(&ledger.pending(&right.name).count()) {
             std::cmp::Ordering::Greater => refuse(MergeRefusal::PendingMutation),
@@ -93,9 +78,13 @@ impl MergeTree {
 
     /// The longest runs of two or more parts within which any neighbours may merge.
     pub fn merge_runs(&self, replica: ReplicaId) -> Vec<&[Arc<Part>]> {
-        let (state, covers) = (self.replica(replica), self.covers(replica));
-        let runs = state.active.chunk_by(|left, right| self.check_neighbours(replica, &covers, left, right).is_ok());
-        runs.filter(|run| run.len() > 1 && state.allows(sql::ast::Work::Merges)).collect()
+        self.merge_runs_among(replica, &self.replica(replica).active)
+    }
+
+    /// `parts` are all those of some partitions.
+    pub(crate) fn merge_runs_among<'a>(&self, replica: ReplicaId, parts: &'a [Arc<Part>]) -> Vec<&'a [Arc<Part>]> {
+        let runs = parts.chunk_by(|left, right| self.check_neighbours(replica, left, right).is_ok());
+        runs.filter(|run| run.len() > 1 && self.replica(replica).allows(sql::ast::Work::Merges)).collect()
     }
 
     /// Runs of parts as the selector sees them.
@@ -110,13 +99,11 @@ impl MergeTree {
         if !state.allows(sql::ast::Work::Merges) {
             return Err(MergeRefusal::Stopped);
         }
-        let position = |name: &PartName| state.position(name).ok_or_else(|| MergeRefusal::NotActive(name.clone()));
-        let positions = names.iter().map(position).collect::<Result<Vec<_>, _>>()?;
-        let covers = self.covers(replica);
-        for pair in positions.windows(2) {
-            self.check_neighbours(replica, &covers, &state.active[pair[0]], &state.active[pair[1]])?;
-            if pair[1] != pair[0] + 1 {
-                return Err(MergeRefusal::Between(state.active[pair[0] + 1].name.clone()));
+        let find = |name: &PartName| state.find(name).ok_or_else(|| MergeRefusal::NotActive(name.clone()));
+        for pair in names.iter().map(find).collect::<Result<Vec<_>, _>>()?.windows(2) {
+            self.check_neighbours(replica, pair[0], pair[1])?;
+            if let Some(between) = state.active.within(pair[0].name.clone()..pair[1].name.clone()).nth(1) {
+                return Err(MergeRefusal::Between(between.name.clone()));
             }
         }
         match names {

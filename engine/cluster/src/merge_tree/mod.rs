@@ -1,5 +1,6 @@
 //! The state of one table of the MergeTree family, on all three replicas.
 
+mod block_log;
 mod ledger;
 mod merge_runs;
 mod queue;
@@ -7,12 +8,13 @@ mod replica;
 
 use std::sync::Arc;
 
+pub use block_log::{BlockId, BlockLog};
 use data::Arrange;
-pub use ledger::{BlockId, Ledger, Mutation};
+pub use ledger::{Ledger, Mutation};
 pub use merge_runs::MergeRefusal;
 pub use queue::{Entry, Link, Queue, Task};
-pub use replica::{Failure, Outdated, Replica, ReplicaId};
-use storage::{PartName, Schema};
+pub use replica::{Failure, Frozen, Outdated, Replica, ReplicaId};
+use storage::{Part, PartName, Schema};
 
 #[derive(Clone, Debug)]
 pub struct MergeTree {
@@ -81,6 +83,14 @@ impl MergeTree {
     /// What `system.mutations` shows on that replica.
     pub fn mutations(&self, replica: ReplicaId) -> impl Iterator<Item = MutationStatus<'_>> {
         self.ledger(replica).mutations.iter().map(move |mutation| self.mutation_status(replica, mutation))
+    }
+
+    /// The empty parts that the next cleanup drops.
+    pub(crate) fn removable_empty_parts(&self, replica: ReplicaId) -> Vec<&Arc<Part>> {
+        let state = self.replica(replica);
+        let is_removable =
+            |part: &&Arc<Part>| state.queue.leaves_free(&part.name) && self.schema.settings.flag("remove_empty_parts");
+        state.empty.iter().filter(is_removable).collect()
     }
 
     /// What a restart or ATTACH TABLE forgets.

@@ -1,5 +1,6 @@
 //! Entries of the replication log, and those that a replica has yet to do.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use query::TableId;
@@ -147,13 +148,9 @@ impl Queue {
         self.under(Heading::Commands)
     }
 
-    /// The parts to come whose names lie in `start..end`, in order.
-    pub(crate) fn results_between(
-        &self,
-        start: PartName,
-        end: PartName,
-    ) -> impl Iterator<Item = (&PartName, &Arc<Entry>)> {
-        let filed = self.filed.range((Heading::Result(start), 0)..(Heading::Result(end), 0));
+    /// The parts to come that have such names, in order.
+    pub(crate) fn results_within(&self, names: Range<PartName>) -> impl Iterator<Item = (&PartName, &Arc<Entry>)> {
+        let filed = self.filed.range((Heading::Result(names.start), 0)..(Heading::Result(names.end), 0));
         filed.filter_map(
             |((heading, _), entry)| if let Heading::Result(name) = heading { Some((name, entry)) } else { None },
         )

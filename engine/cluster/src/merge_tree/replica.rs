@@ -1,14 +1,15 @@
 //! One replica's parts of one table.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use data::Error;
+use data::{Arrange, Error};
+use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use sql::ast;
 use storage::{Part, PartName};
 
 use super::{Entry, Queue, Task};
+use crate::Shelf;
 
 /// A merge or a fetch takes a second, and another for each of these.
 const BYTES_PER_SECOND: u64 = 100 << 20;
@@ -58,44 +59,64 @@ pub struct Failure {
     pub(crate) statement: usize,
 }
 
+/// A part that FREEZE has been run on.
+#[derive(Clone, Debug)]
+pub struct Frozen {
+    pub part: Arc<Part>,
+    /// The backups that still link to its files.
+    pub backups: Vec<String>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Replica {
-    /// In order of name.
-    pub active: Vec<Arc<Part>>,
-    /// In order of name.
-    pub outdated: Vec<Outdated>,
-    pub detached: Vec<Arc<Part>>,
-    /// The links that FREEZE made, with each backup's name.
-    pub frozen: Vec<(String, Arc<Part>)>,
+    pub active: Shelf<PartName, Arc<Part>>,
+    pub outdated: Shelf<PartName, Outdated>,
+    pub detached: Shelf<PartName, Arc<Part>>,
+    pub frozen: Shelf<PartName, Frozen>,
     /// Log entries still to do here. On a plain table, the merges that are running.
     pub queue: Queue,
     /// By SYSTEM STOP.
-    pub stopped: BTreeSet<ast::Work>,
-    pub failures: BTreeMap<PartName, Failure>,
+    pub stopped: Vec<ast::Work>,
+    pub failures: RedBlackTreeMapSync<PartName, Failure>,
     /// For each partition, when a TTL merge last ran.
-    pub(crate) expired_at: BTreeMap<Arc<str>, u64>,
+    pub(crate) expired_at: RedBlackTreeMapSync<Arc<str>, u64>,
+    /// The active parts that have no rows.
+    pub(crate) empty: Shelf<PartName, Arc<Part>>,
+    /// How many active parts each partition has, and the most that any has had.
+    crowds: RedBlackTreeMapSync<Arc<str>, u64>,
+    largest_crowd: u64,
+    /// The outdated parts, in the order in which they are due for removal.
+    removals: RedBlackTreeSetSync<(u64, PartName)>,
 }
 
 impl Replica {
     pub fn find(&self, name: &PartName) -> Option<&Arc<Part>> {
-        self.position(name).map(|position| &self.active[position])
+        self.active.find(name)
     }
 
     /// Active or outdated.
     pub fn find_on_disk(&self, name: &PartName) -> Option<&Arc<Part>> {
-        let outdated = || self.outdated.get(self.outdated.partition_point(|old| old.part.name < *name));
-        self.find(name).or_else(|| outdated().map(|old| &old.part).filter(|part| part.name == *name))
+        self.find(name).or_else(|| self.outdated.find(name).map(|old| &old.part))
     }
 
     /// The active part that is `name`, or was made from it.
     pub fn covering(&self, name: &PartName) -> Option<&Arc<Part>> {
-        let start = |name: &PartName| (name.partition.clone(), name.min_block);
-        let after = self.active.partition_point(|part| start(&part.name) <= start(name));
-        self.active[..after].last().filter(|part| part.name.covers(name))
+        let starts = PartName::start_of(&name.partition, 0)
+            ..PartName::start_of(&name.partition, name.min_block.saturating_add(1));
+        self.active.within(starts).next_back().filter(|part| part.name.covers(name))
     }
 
     pub fn partitions(&self) -> impl Iterator<Item = &[Arc<Part>]> {
         self.active.chunk_by(|left, right| left.name.partition == right.name.partition)
+    }
+
+    pub(crate) fn partition(&self, id: &Arc<str>) -> impl Iterator<Item = &Arc<Part>> + use<'_> {
+        self.active.within(PartName::partition(id))
+    }
+
+    /// A partition that has at least so many active parts, and how many it has.
+    pub(crate) fn crowded(&self, least: u64) -> Option<(&Arc<str>, &u64)> {
+        (self.largest_crowd >= least).then(|| self.crowds.iter().find(|(_, parts)| **parts >= least.max(1)))?
     }
 
     /// The active parts, then the outdated ones.
@@ -105,8 +126,9 @@ impl Replica {
     }
 
     /// Every directory that holds links to files.
-    pub fn directories(&self) -> impl Iterator<Item = &Arc<Part>> {
-        self.parts().map(|(part, _)| part).chain(&self.detached).chain(self.frozen.iter().map(|(_, part)| part))
+    pub fn directories(&self) -> std::vec::IntoIter<&Arc<Part>> {
+        let backups = self.frozen.iter().flat_map(|frozen| frozen.backups.iter().map(|_| &frozen.part));
+        Vec::from_iter(self.parts().map(|(part, _)| part).chain(&*self.detached).chain(backups)).into_iter()
     }
 
     /// The queue entry that makes that part, or else drops that range.
@@ -125,15 +147,25 @@ impl Replica {
         !self.stopped.contains(&work)
     }
 
-    pub(crate) fn position(&self, name: &PartName) -> Option<usize> {
-        self.active.binary_search_by(|part| part.name.cmp(name)).ok()
-    }
-
     /// Makes the part active and those that it covers outdated, and strikes off the entries that it fulfils.
     pub(crate) fn commit(&mut self, part: Arc<Part>, now: u64, remove_at: u64) {
         self.retire(&part.name, now, remove_at);
-        let position = self.active.partition_point(|other| other.name < part.name);
-        self.active.insert(position, part);
+        self.count(&part.name.partition, 1);
+        self.put(part);
+    }
+
+    /// Adds an active part, or replaces the one of that name.
+    pub(crate) fn put(&mut self, part: Arc<Part>) {
+        if part.rows() == 0 {
+            self.empty.insert(part.name.clone(), part.clone());
+        }
+        self.active.insert(part.name.clone(), part);
+    }
+
+    fn count(&mut self, partition: &Arc<str>, change: i64) {
+        let parts = self.crowds.get(partition).unwrap_or(&0).saturating_add_signed(change);
+        self.crowds.insert_mut(partition.clone(), parts);
+        self.largest_crowd = self.largest_crowd.max(parts);
     }
 
     /// Dropped rows do not wait out `old_parts_lifetime`, though a part that was dropped for being empty does.
@@ -144,12 +176,13 @@ impl Replica {
 
     /// Makes outdated the active parts that `range` covers, and gives them.
     fn retire(&mut self, range: &PartName, now: u64, remove_at: u64) -> Vec<Arc<Part>> {
-        let before = |part: &Arc<Part>, block| (&part.name.partition, part.name.min_block) < (&range.partition, block);
-        let start = self.active.partition_point(|part| before(part, range.min_block));
-        let end = self.active.partition_point(|part| before(part, range.max_block + 1));
-        let retired: Vec<_> = self.active.extract_if(start..end, |part| range.covers(&part.name)).collect();
+        let retired: Vec<_> =
+            self.active.within(range.span()).filter(|part| range.covers(&part.name)).cloned().collect();
         for part in &retired {
-            self.failures.remove(&part.name);
+            self.active.remove(&part.name);
+            self.empty.remove(&part.name);
+            self.failures.remove_mut(&part.name);
+            self.count(&range.partition, -1);
             self.outdate(Outdated { part: part.clone(), since: now, remove_at });
         }
         self.forget_entries_within(range);
@@ -157,8 +190,24 @@ impl Replica {
     }
 
     pub(crate) fn outdate(&mut self, outdated: Outdated) {
-        let position = self.outdated.partition_point(|other| other.part.name <= outdated.part.name);
-        self.outdated.insert(position, outdated);
+        self.removals.insert_mut((outdated.remove_at, outdated.part.name.clone()));
+        self.outdated.insert(outdated.part.name.clone(), outdated);
+    }
+
+    /// Deletes the outdated parts that are due by then, and gives their names.
+    pub(crate) fn remove_outdated(&mut self, due_by: u64) -> Vec<PartName> {
+        let mut names = Vec::new();
+        while let Some(removal) = self.removals.first().filter(|(at, _)| *at <= due_by).cloned() {
+            self.removals.remove_mut(&removal);
+            self.outdated.remove(&removal.1);
+            names.push(removal.1);
+        }
+        names.arrange();
+        names
+    }
+
+    pub(crate) fn next_removal(&self) -> Option<u64> {
+        self.removals.first().map(|(at, _)| *at)
     }
 
     pub(crate) fn enqueue(&mut self, entry: &Arc<Entry>) {
@@ -175,8 +224,7 @@ impl Replica {
     }
 
     fn forget_entries_within(&mut self, range: &PartName) {
-        let first_at = |min_block| PartName { min_block, max_block: 0, level: 0, mutation: 0, ..range.clone() };
-        let near = self.queue.results_between(first_at(range.min_block), first_at(range.max_block + 1));
+        let near = self.queue.results_within(range.span());
         let within = near.filter(|(name, entry)| !matches!(entry.task, Task::Replace { .. }) && range.covers(name));
         for entry in Vec::from_iter(within.map(|(_, entry)| entry.clone())) {
             self.queue.remove(&entry);

@@ -10,8 +10,9 @@ use storage::{Schema, mutation};
 
 use super::Run;
 use super::create::{check_plain_engine, column_definition};
+use crate::background::Backlog;
 use crate::system::Listing;
-use crate::{Change, Mutation, ReplicaId, TableKind, Work};
+use crate::{Change, Mutation, ReplicaId, TableKind};
 
 impl Run<'_> {
     /// In ClickHouse's order: changes to the definition, then mutations, then partition commands.
@@ -54,15 +55,15 @@ impl Run<'_> {
         let (here, replicas) = (self.world.connection.replica, table.group(self.world.connection.replica));
         // A rename is a barrier: the mutations before it still use the old name.
         if commands.iter().any(|command| matches!(command, AlterCommand::RenameColumn { .. })) {
-            self.world.catch_up(&id, &replicas, Work::is_queued_or_mutation)?;
+            self.world.catch_up(&id, &replicas, Backlog::QueueAndMutations)?;
         }
         let table = self.world.merge_tree(&id);
         let altered = table.schema.alter(commands, &self.context)?;
-        let unfinished = table.mutations(here).filter(|status| !status.parts_to_do.is_empty());
-        mutation::check_against_pending(
-            commands,
-            &unfinished.flat_map(|status| status.mutation.commands.clone()).collect::<Vec<_>>(),
-        )?;
+        if commands.iter().any(|command| matches!(command, AlterCommand::Drop { .. })) {
+            for status in table.mutations(here).filter(|status| !status.parts_to_do.is_empty()) {
+                mutation::check_against_pending(commands, &status.mutation.commands)?;
+            }
+        }
         mutation::check_against_parts(commands, &table.replica(here).active)?;
         self.check_views_keep_their_columns(&id, commands)?;
         self.world.merge_tree_mut(&id).schema = altered.schema.into();
@@ -142,7 +143,7 @@ impl Run<'_> {
             TableKind::MergeTree(_) => unreachable!("change_definition takes it"),
         }
         table.create = create.into();
-        self.world.tables.insert(id.clone(), table.into());
+        self.world.put_table(id, table.into());
         Ok(())
     }
 
@@ -171,13 +172,13 @@ impl Run<'_> {
         });
         let (is_missed, values) = bound.map_err(|_| refusal())?;
         let TableKind::Memory { blocks, .. } = &mut self.world.table_mut(id).kind else { return Err(refusal()) };
-        for block in &mut blocks[replica] {
-            let old = block.clone();
+        for (position, old) in blocks[replica].clone().iter().enumerate() {
+            let block = &mut blocks[replica][position];
             for (field, value) in &values {
-                block.set((*field).clone(), value.evaluate(&old)?);
+                block.set((*field).clone(), value.evaluate(old)?);
             }
             if assignments.is_none() {
-                *block = old.filter(&is_missed.matches(&old)?);
+                *block = old.filter(&is_missed.matches(old)?);
             }
         }
         Ok(())
@@ -236,7 +237,7 @@ impl Run<'_> {
 
     fn await_mutation(&mut self, id: &TableId, mutation: &Arc<Mutation>, sync_setting: &str) -> Result<()> {
         let replicas = self.awaited(id, sync_setting);
-        self.world.catch_up(id, &replicas, Work::is_queued_or_mutation)?;
+        self.world.catch_up(id, &replicas, Backlog::QueueAndMutations)?;
         let table = self.world.merge_tree(id);
         let statuses = replicas.into_iter().map(|replica| (replica, table.mutation_status(replica, mutation)));
         let Some((replica, status)) = statuses.into_iter().find(|(_, status)| !status.parts_to_do.is_empty()) else {
@@ -274,12 +275,11 @@ impl Run<'_> {
             let id = TableId { database: database.clone(), name: name.clone() };
             let table = self.world.merge_tree_mut(&id);
             // A mutation of several commands is listed once for each.
-            let Some(killed) =
-                table.ledger_mut(replica).mutations.extract_if(.., |mutation| mutation.id == *mutation_id).next()
-            else {
-                continue;
-            };
-            table.group(replica).into_iter().for_each(|replica| table.replica_mut(replica).failures.clear());
+            let Some(killed) = table.ledger_mut(replica).kill(mutation_id) else { continue };
+            table
+                .group(replica)
+                .into_iter()
+                .for_each(|replica| table.replica_mut(replica).failures = Default::default());
             self.world.record(&id, replica, Change::MutationKilled(killed));
         }
         let status = if test { "unknown_status" } else { "waiting" };

@@ -19,12 +19,12 @@ impl Run<'_> {
     pub(super) fn create(&mut self, written: &Create) -> Result<()> {
         let id = self.world.id_of(&written.name);
         self.world.check_database(&id.database).map_err(|error| error.at(written.name.span))?;
-        let exists = self.world.tables.contains_key(&id) || self.world.detached_tables.contains_key(&id);
+        let exists = self.world.is_taken(&id);
         match written.if_exists {
             IfExists::Keep if exists => return Ok(()),
             IfExists::Fail if exists && self.context.settings.flag("create_if_not_exists") => return Ok(()),
             IfExists::MustReplace => drop(self.world.existing(&written.name)?),
-            _ if self.world.table(&id).is_ok_and(|old| is_temporary(&old.create) != is_temporary(written)) => {
+            _ if self.world.tables.get(&id).is_some_and(|old| is_temporary(&old.create) != is_temporary(written)) => {
                 return Err(not_modelled!("a temporary table and another of the same name").at(written.name.span));
             }
             IfExists::Fail if exists => {
@@ -77,7 +77,7 @@ impl Run<'_> {
         self.world.tables_created += 1;
         let (created, created_by) = (self.world.now, self.world.statements_run());
         let table = Table { serial: self.world.tables_created, created, created_by, kind, create: create.into() };
-        self.world.tables.insert(id.clone(), table.into());
+        self.world.put_table(id, table.into());
     }
 
     /// Fills in what the statement leaves to another table, to its query, or to the defaults.

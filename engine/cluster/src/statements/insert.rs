@@ -10,24 +10,21 @@ use storage::Columns;
 
 use super::Run;
 use super::write::{MOST_STORED_BYTES, Provenance, hash, too_much_data};
+use crate::World;
+use crate::background::Backlog;
 use crate::world::with_setting;
-use crate::{Work, World};
-
-/// The most blocks that a failed insert writes again to find what it leaves behind.
-const REPLAYED_BLOCKS: usize = 256;
 
 /// One statement's blocks on their way into a table.
 struct Stream<'a> {
     table: &'a TableId,
-    blocks_written: usize,
-    /// An earlier world, and the blocks written since. A snapshot for every block would cost a pass over the parts.
-    base: Option<World>,
-    recent: Vec<InputRows>,
+    blocks_written: u64,
+    /// The world before the last block that was written.
+    before_last: Option<World>,
 }
 
 impl<'a> Stream<'a> {
     fn new(table: &'a TableId) -> Self {
-        Stream { table, blocks_written: 0, base: None, recent: Vec::new() }
+        Stream { table, blocks_written: 0, before_last: None }
     }
 }
 
@@ -227,24 +224,11 @@ impl Run<'_> {
         if stream.blocks_written == 0 {
             self.check_part_counts(stream.table)?;
         }
-        let recent_rows: usize = stream.recent.iter().map(|input| input.block.rows).sum();
-        let is_due =
-            stream.recent.is_empty() || stream.recent.len() >= REPLAYED_BLOCKS || recent_rows >= data::BLOCK_ROWS;
-        let before = is_due.then(|| self.world.clone());
-        self.write_numbered(stream.table, input.clone(), stream.blocks_written)?;
-        if before.is_some() {
-            (stream.base, stream.recent) = (before, Vec::new());
-        }
-        stream.recent.push(input);
+        let (before, token) = (self.world.clone(), self.context.settings.text("insert_deduplication_token"));
+        let token = (!token.is_empty()).then(|| hash((token, stream.blocks_written)));
+        self.write(stream.table, input, &Provenance { token, views: Vec::new() })?;
+        (self.committed, stream.before_last) = (None, Some(before));
         stream.blocks_written += 1;
-        Ok(())
-    }
-
-    fn write_numbered(&mut self, table: &TableId, input: InputRows, number: usize) -> Result<()> {
-        let token = self.context.settings.text("insert_deduplication_token");
-        let token = (!token.is_empty()).then(|| hash((token, number as u64)));
-        self.write(table, input, &Provenance { token, views: Vec::new() })?;
-        self.committed = None;
         Ok(())
     }
 
@@ -252,12 +236,8 @@ impl Run<'_> {
     fn break_off(&mut self, stream: &mut Stream, error: data::Error) -> data::Error {
         if error.is_not_modelled() {
             self.committed = None;
-        } else if let (None, Some(base)) = (&self.committed, stream.base.take()) {
-            *self.world = base;
-            let numbers = stream.blocks_written - stream.recent.len()..stream.blocks_written - 1;
-            let mut kept = stream.recent.drain(..).zip(numbers);
-            let replayed = kept.try_for_each(|(input, number)| self.write_numbered(stream.table, input, number));
-            self.committed = replayed.is_ok().then(|| self.world.clone());
+        } else if self.committed.is_none() {
+            self.committed = stream.before_last.take();
         }
         error
     }
@@ -276,7 +256,7 @@ impl Run<'_> {
             self.committed = None;
             bail!(TOO_FEW_LIVE_REPLICAS, "{} replicas are running, fewer than the quorum of {quorum}", running.len());
         }
-        self.world.catch_up(id, &running[..quorum], Work::is_queued)
+        self.world.catch_up(id, &running[..quorum], Backlog::Queue)
     }
 }
 

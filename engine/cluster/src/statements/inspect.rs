@@ -39,7 +39,7 @@ impl Run<'_> {
     pub(super) fn check_table(&self, name: &TableName, only: Option<&Partition>) -> Result<Block> {
         let table = self.world.tables[&self.world.storage_of(name)?].merge_tree();
         let table = table.ok_or_else(|| not_modelled!("CHECK TABLE outside the MergeTree family"))?;
-        let mut parts = table.replica(self.world.connection.replica).active.clone();
+        let mut parts = table.replica(self.world.connection.replica).active.to_vec();
         if let Some(only) = only {
             let id = table.schema.partition_id(only, &self.context)?;
             parts.retain(|part| *part.name.partition == id);

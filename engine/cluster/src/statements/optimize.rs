@@ -3,14 +3,16 @@
 use data::{Result, bail, error, not_modelled};
 use query::TableId;
 use sql::ast::{self, Optimize, Partition};
-use storage::merge::{MergeOptions, selector};
+use storage::merge::MergeOptions;
+use storage::merge::selector::Selector;
 use storage::part::ttl;
 use storage::{MergeRule, PartName, Schema};
 
 use super::Run;
 use super::insert::expand_column_list;
+use crate::background::Backlog;
 use crate::world::with_setting;
-use crate::{Change, Initiator, MergeRefusal, MergeTree, Work};
+use crate::{Change, Initiator, MergeRefusal, MergeTree};
 
 impl Run<'_> {
     pub(super) fn optimize(&mut self, optimize: &Optimize) -> Result<()> {
@@ -20,7 +22,7 @@ impl Run<'_> {
         if !table.replica(replica).allows(ast::Work::Merges) && !table.schema.replicated {
             bail!(ABORTED, "Cancelled merging parts: {}", MergeRefusal::Stopped);
         }
-        self.world.catch_up(&id, &[replica], Work::is_queued)?;
+        self.world.catch_up(&id, &[replica], Backlog::Queue)?;
         let choices = self.choose_parts(&id, optimize)?;
         let has_several = choices.len() > 1;
         for choice in choices {
@@ -55,23 +57,24 @@ impl Run<'_> {
         let (replica, table) = (self.world.connection.replica, self.world.merge_tree(id));
         let only = match &optimize.partition {
             Some(Partition::All) => bail!(SUPPORT_IS_DISABLED, "OPTIMIZE does not take PARTITION ALL"),
-            Some(partition) => Some(table.schema.partition_id(partition, &self.context)?),
+            Some(partition) => Some(table.schema.partition_id(partition, &self.context)?.into()),
             None if optimize.is_final => None,
             None => return Ok(vec![self.best_merge(table)]),
         };
         let skips_merged = optimize.is_final && self.context.settings.flag("optimize_skip_merged_partitions");
         let mut choices = Vec::new();
-        for parts in table.replica(replica).partitions() {
+        let state = table.replica(replica);
+        let parts = only.as_ref().map_or_else(|| state.active.to_vec(), |id| state.partition(id).cloned().collect());
+        for parts in parts.chunk_by(|left, right| left.name.partition == right.name.partition) {
             let has_expired =
                 |part| ttl::next_expiry(&table.schema, part).is_some_and(|expiry| expiry.at <= self.world.now);
             match parts {
-                [first, ..] if only.as_deref().is_some_and(|only| only != &*first.name.partition) => {}
                 [lone] if !optimize.is_final => choices.push(Err(MergeRefusal::OnePart(lone.name.clone()))),
                 [lone] if skips_merged && lone.name.level > 0 && !has_expired(lone) => {}
                 _ => choices.push(Ok(parts.iter().map(|part| part.name.clone()).collect())),
             }
         }
-        if only.is_some_and(|only| table.replica(replica).active.iter().all(|part| *part.name.partition != only)) {
+        if only.is_some() && parts.is_empty() {
             choices.push(Err(MergeRefusal::NoParts));
         }
         Ok(choices)
@@ -81,7 +84,8 @@ impl Run<'_> {
     fn best_merge(&self, table: &MergeTree) -> Result<Vec<PartName>, MergeRefusal> {
         let runs = table.merge_runs(self.world.connection.replica);
         let settings = with_setting(&table.schema.settings, "min_age_to_force_merge_seconds", 1);
-        let (run, parts) = selector::select(&MergeTree::candidates(&runs), self.world.now + 1, &settings)
+        let (run, parts) = Selector::new(&settings)
+            .select(&MergeTree::candidates(&runs), self.world.now + 1)
             .ok_or(MergeRefusal::NoParts)?;
         Ok(runs[run][parts].iter().map(|part| part.name.clone()).collect())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use data::{Arrange, Block, Result, bail, error};
+use data::{Block, Result, bail, error, not_modelled};
 use query::TableId;
 use sql::ast::{Destination, Partition, PartitionCommand, TableName};
 use storage::part::write::{SortedRows, write_merged};
@@ -11,7 +11,8 @@ use storage::{MergeRule, Part, PartName};
 
 use super::Run;
 use super::sim::part_name;
-use crate::{Link, Outdated, Work};
+use crate::background::Backlog;
+use crate::{Frozen, Link, Outdated, Shelf};
 
 /// The level of a name that stands for a whole range of blocks, and so covers any part within it.
 const RANGE_LEVEL: u32 = 999_999_999;
@@ -24,13 +25,12 @@ enum Scope {
 }
 
 impl Scope {
-    fn select(&self, parts: &[Arc<Part>]) -> Vec<Arc<Part>> {
-        let is_within = |part: &&Arc<Part>| match self {
-            Scope::All => true,
-            Scope::Partition(id) => part.name.partition == *id,
-            Scope::Part(name) => part.name == *name,
-        };
-        parts.iter().filter(is_within).cloned().collect()
+    fn select<T: Clone>(&self, parts: &Shelf<PartName, T>) -> Vec<T> {
+        match self {
+            Scope::All => parts.to_vec(),
+            Scope::Partition(id) => parts.within(PartName::partition(id)).cloned().collect(),
+            Scope::Part(name) => parts.find(name).into_iter().cloned().collect(),
+        }
     }
 }
 
@@ -48,7 +48,7 @@ impl Run<'_> {
             _ => Scope::Partition(table.schema.partition_id(partition, &self.context)?.into()),
         };
         if table.schema.replicated {
-            self.world.catch_up(id, &[replica], Work::is_queued)?;
+            self.world.catch_up(id, &[replica], Backlog::Queue)?;
         }
         match command {
             PartitionCommand::Drop => self.drop_parts(id, &scope, false)?,
@@ -60,12 +60,19 @@ impl Run<'_> {
             PartitionCommand::MoveToTable(target) => self.move_to_table(id, &self.other_table(target)?, &scope)?,
             PartitionCommand::MoveTo(destination) => self.move_to_disk(id, &scope, destination)?,
             PartitionCommand::Freeze(backup) => {
-                let parts = self.active(id, &scope).into_iter().map(|part| (backup.clone().unwrap_or_default(), part));
-                self.world.merge_tree_mut(id).replica_mut(replica).frozen.extend(parts);
+                let state = self.world.merge_tree_mut(id).replica_mut(replica);
+                for part in scope.select(&state.active) {
+                    let mut backups = state.frozen.find(&part.name).map_or_else(Vec::new, |old| old.backups.clone());
+                    backups.push(backup.clone().unwrap_or_default());
+                    state.frozen.insert(part.name.clone(), Frozen { part, backups });
+                }
             }
             PartitionCommand::Unfreeze(backup) => {
-                let frozen = &mut self.world.merge_tree_mut(id).replica_mut(replica).frozen;
-                frozen.retain(|(name, part)| name != backup || scope.select(std::slice::from_ref(part)).is_empty());
+                let state = self.world.merge_tree_mut(id).replica_mut(replica);
+                for mut frozen in scope.select(&state.frozen) {
+                    frozen.backups.retain(|name| name != backup);
+                    state.frozen.insert(frozen.part.name.clone(), frozen);
+                }
             }
         }
         let others = self.awaited(id, "alter_sync").into_iter().skip(1).collect::<Vec<_>>();
@@ -92,6 +99,10 @@ impl Run<'_> {
     fn drop_parts(&mut self, id: &TableId, scope: &Scope, detach: bool) -> Result<()> {
         self.named_part(id, scope)?;
         let (replica, table) = (self.world.connection.replica, self.world.merge_tree(id));
+        let is_namesake = |part: &Arc<Part>| table.replica(replica).detached.find(&part.name).is_some();
+        if detach && self.active(id, scope).iter().any(is_namesake) {
+            return Err(not_modelled!("detaching a part when one of the same name is detached already"));
+        }
         if table.schema.replicated {
             let ranges = match scope {
                 Scope::Part(name) if !table.replica(replica).queue.leaves_free(name) => {
@@ -114,7 +125,7 @@ impl Run<'_> {
         for part in self.active(id, scope) {
             self.cancel_merges_of(id, &part.name);
             // Unlike REPLACE and MOVE, this lets the same rows be inserted again.
-            self.world.merge_tree_mut(id).ledger_mut(replica).forget_blocks_within(&part.name);
+            self.world.merge_tree_mut(id).ledger_mut(replica).block_ids.forget_within(&part.name);
             self.world.replace_range(id, replica, Some(part.name.clone()), detach, Vec::new())?;
             let cover = self.empty_cover(id, &part)?;
             let (now, table) = (self.world.now, self.world.merge_tree_mut(id));
@@ -153,11 +164,11 @@ impl Run<'_> {
 
     fn attach_detached(&mut self, id: &TableId, scope: &Scope) -> Result<()> {
         let replica = self.world.connection.replica;
-        let mut parts = scope.select(&self.world.merge_tree(id).replica(replica).detached);
+        let parts = scope.select(&self.world.merge_tree(id).replica(replica).detached);
         if let (Scope::Part(name), []) = (scope, &*parts) {
             bail!(BAD_DATA_PART_NAME, "Detached part {name} not found");
         }
-        parts.arrange_by(|left, right| left.name.cmp(&right.name));
+
         // The level starts again, but still says that the part holds no rows to collapse.
         let highest_level = u32::from(self.world.merge_tree(id).schema.rule != MergeRule::Keep);
         for source in parts {
@@ -180,9 +191,10 @@ impl Run<'_> {
         }
         let replica = self.world.connection.replica;
         let detached = &mut self.world.merge_tree_mut(id).replica_mut(replica).detached;
-        let dropped = detached.extract_if(.., |part| !scope.select(std::slice::from_ref(part)).is_empty()).count();
+        let dropped = scope.select(detached);
+        dropped.iter().for_each(|part| detached.remove(&part.name));
         match scope {
-            Scope::Part(name) if dropped == 0 => bail!(BAD_DATA_PART_NAME, "Detached part {name} not found"),
+            Scope::Part(name) if dropped.is_empty() => bail!(BAD_DATA_PART_NAME, "Detached part {name} not found"),
             _ => Ok(()),
         }
     }

@@ -6,7 +6,7 @@ use sql::ast::{self, Sim, SimWork, System};
 use storage::PartName;
 
 use super::Run;
-use crate::background::Merges;
+use crate::background::{Backlog, Merges};
 use crate::{Action, Initiator, ReplicaId, Work};
 
 impl Run<'_> {
@@ -15,8 +15,7 @@ impl Run<'_> {
             Sim::Wait { seconds } => return self.world.wait(*seconds, Merges::Start),
             Sim::Step => return self.world.step(),
             Sim::UseReplica(number) => self.world.connection.replica = replica(*number)?,
-            Sim::Pause { replica: number, paused: true } => drop(self.world.paused.insert(replica(*number)?)),
-            Sim::Pause { replica: number, paused: false } => drop(self.world.paused.remove(&replica(*number)?)),
+            Sim::Pause { replica: number, paused } => self.world.paused[replica(*number)?.index()] = *paused,
             Sim::LoseAck => self.world.connection.loses_ack = true,
             Sim::Work { table, work, replica: number } => {
                 let replica = number.map_or(Ok(self.world.connection.replica), replica)?;
@@ -70,18 +69,18 @@ impl Run<'_> {
 
     /// As in ClickHouse, it holds on this replica only, for the tables that exist now, and a missing table is no error.
     fn switch(&mut self, work: ast::Work, on: bool, table: Option<&ast::TableName>) -> Result<()> {
-        let (only, replica) = (table.map(|name| self.world.storage_of(name).ok()), self.world.connection.replica);
-        let chosen = |id: &TableId| only.as_ref().is_none_or(|only| only.as_ref() == Some(id));
-        let tables = self.world.tables().filter(|(id, table)| chosen(id) && table.merge_tree().is_some());
-        for id in tables.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+        let replica = self.world.connection.replica;
+        let mut tables: Vec<TableId> = match table {
+            Some(name) => self.world.storage_of(name).into_iter().collect(),
+            None => self.world.tables.keys().cloned().collect(),
+        };
+        tables.retain(|id| self.world.tables[id].merge_tree().is_some());
+        for id in tables {
             let table = self.world.merge_tree_mut(&id);
             let cancels_merges = !on && work == ast::Work::Merges && !table.schema.replicated;
             let state = table.replica_mut(replica);
-            if on {
-                state.stopped.remove(&work);
-            } else {
-                state.stopped.insert(work);
-            }
+            state.stopped.retain(|stopped| *stopped != work);
+            state.stopped.extend((!on).then_some(work));
             if cancels_merges {
                 state.queue = Default::default();
             }
@@ -91,7 +90,7 @@ impl Run<'_> {
 
     /// Returns once those replicas' queues are empty.
     pub(super) fn wait_for_queues(&mut self, id: &TableId, replicas: &[ReplicaId]) -> Result<()> {
-        self.world.catch_up(id, replicas, Work::is_queued)?;
+        self.world.catch_up(id, replicas, Backlog::Queue)?;
         let table = self.world.merge_tree(id);
         let stuck = replicas.iter().find_map(|&replica| Some((replica, table.replica(replica).queue.first()?)));
         let Some((replica, entry)) = stuck else { return Ok(()) };

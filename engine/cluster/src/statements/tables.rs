@@ -1,8 +1,12 @@
 //! Dropping, renaming, detaching and emptying whole tables, and databases.
 
+use std::sync::Arc;
+
 use data::{Result, bail, error, not_modelled};
 use query::TableId;
 use sql::ast::{self, DroppedObject, TableName};
+
+use storage::PartName;
 
 use super::Run;
 use crate::{TableKind, World};
@@ -10,16 +14,17 @@ use crate::{TableKind, World};
 impl World {
     /// With the inner table that a materialized view owns.
     pub(super) fn remove_table(&mut self, id: &TableId) {
-        if let Some(inner) = self.tables.remove(id).as_deref().and_then(|table| table.owned_target()) {
-            self.tables.remove(inner);
+        if let Some(inner) = self.take_table(id).as_deref().and_then(|table| table.owned_target()) {
+            self.take_table(inner);
         }
     }
 }
 
 impl Run<'_> {
     pub(super) fn create_database(&mut self, name: &str, if_not_exists: bool) -> Result<()> {
-        let is_new = !crate::system::is_built_in(name) && self.world.databases.insert(name.into());
-        if !is_new && !if_not_exists {
+        if !crate::system::is_built_in(name) && !self.world.has_database(name) {
+            Arc::make_mut(&mut self.world.databases).push(name.into());
+        } else if !if_not_exists {
             bail!(DATABASE_ALREADY_EXISTS, "Database {name} already exists");
         }
         Ok(())
@@ -29,18 +34,20 @@ impl Run<'_> {
         if !if_exists {
             self.world.check_database(name)?;
         }
-        self.world.databases.remove(name);
-        self.world.tables.retain(|id, _| id.database != name);
-        self.world.detached_tables.retain(|id, _| id.database != name);
+        Arc::make_mut(&mut self.world.databases).retain(|database| database != name);
+        let all = self.world.tables.keys().chain(self.world.detached_tables.keys());
+        for id in Vec::from_iter(all.filter(|id| id.database == name).cloned()) {
+            self.world.take_table(&id);
+            self.world.detached_tables.remove_mut(&id);
+        }
         Ok(())
     }
 
     /// `None` if IF EXISTS excuses its absence.
     fn found(&self, name: &TableName, if_exists: bool) -> Result<Option<TableId>> {
-        match self.world.existing(name) {
-            Err(error) if if_exists && !error.is_not_modelled() => Ok(None),
-            found => found.map(Some),
-        }
+        let id = self.world.id_of(name);
+        let is_excused = if_exists && !crate::system::is_built_in(&id.database) && !self.world.tables.contains_key(&id);
+        if is_excused { Ok(None) } else { self.world.existing(name).map(Some) }
     }
 
     pub(super) fn drop_table(&mut self, object: DroppedObject, name: &TableName, if_exists: bool) -> Result<()> {
@@ -67,11 +74,11 @@ impl Run<'_> {
         match &mut self.world.table_mut(&id).kind {
             TableKind::MergeTree(table) => {
                 if !table.schema.replicated {
-                    table.ledger_mut(replica).mutations.clear();
+                    table.ledger_mut(replica).mutations = Default::default();
                 }
                 return self.partition_command(&id, &ast::Partition::All, &ast::PartitionCommand::Drop);
             }
-            TableKind::Memory { blocks, .. } => blocks[replica.index()].clear(),
+            TableKind::Memory { blocks, .. } => blocks[replica.index()] = Default::default(),
             _ => {}
         }
         Ok(())
@@ -81,8 +88,10 @@ impl Run<'_> {
         let Some(id) = self.found(name, if_exists)? else { return Ok(()) };
         if let Some(table) = self.world.tables[&id].merge_tree().filter(|table| !table.schema.replicated) {
             let state = table.replica(self.world.connection.replica);
-            let is_covered = |name: &storage::PartName| {
-                state.parts().any(|(other, _)| other.name != *name && other.name.covers(name))
+
+            let is_covered = |name: &PartName| {
+                let mut others = state.outdated.within(PartName::start_of(&name.partition, 0)..name.span().end).rev();
+                state.covering(name).is_some() || others.any(|old| old.part.name != *name && old.part.name.covers(name))
             };
             if let Some(old) = state.outdated.iter().find(|old| old.part.rows() > 0 && !is_covered(&old.part.name)) {
                 return Err(not_modelled!(
@@ -92,7 +101,8 @@ impl Run<'_> {
                 ));
             }
         }
-        self.world.detached_tables.extend(self.world.tables.remove_entry(&id));
+        let table = self.world.take_table(&id).expect("checked to exist");
+        self.world.detached_tables.insert_mut(id, table);
         Ok(())
     }
 
@@ -101,11 +111,12 @@ impl Run<'_> {
         if self.world.tables.contains_key(&id) {
             return Err(error!(TABLE_ALREADY_EXISTS, "Table {id} already exists").at(name.span));
         }
-        let Some(table) = self.world.detached_tables.remove(&id) else {
+        let Some(table) = self.world.detached_tables.get(&id).cloned() else {
             return Err(error!(CANNOT_GET_CREATE_TABLE_QUERY, "There is no detached table {id}").at(name.span));
         };
         let is_volatile = table.engine() == "Memory";
-        self.world.tables.insert(id.clone(), table);
+        self.world.detached_tables.remove_mut(&id);
+        self.world.put_table(&id, table);
         match &mut self.world.table_mut(&id).kind {
             TableKind::MergeTree(table) => {
                 table.reload();
@@ -120,21 +131,22 @@ impl Run<'_> {
     pub(super) fn rename(&mut self, from: &TableName, to: &TableName) -> Result<()> {
         let (old, new) = (self.world.existing(from)?, self.world.id_of(to));
         self.world.check_database(&new.database).map_err(|error| error.at(to.span))?;
-        if self.world.tables.contains_key(&new) || self.world.detached_tables.contains_key(&new) {
+        if self.world.is_taken(&new) {
             return Err(error!(TABLE_ALREADY_EXISTS, "Table {new} already exists").at(to.span));
         }
         if self.world.views_on(&old).next().is_some() {
             return Err(not_modelled!("RENAME of a table that feeds a materialized view").at(from.span));
         }
-        let table = self.world.tables.remove(&old).expect("checked to exist");
-        self.world.tables.insert(new, table);
+        let table = self.world.take_table(&old).expect("checked to exist");
+        self.world.put_table(&new, table);
         Ok(())
     }
 
     pub(super) fn exchange(&mut self, left: &TableName, right: &TableName) -> Result<()> {
         let (left, right) = (self.world.existing(left)?, self.world.existing(right)?);
-        let swapped = [(left.clone(), self.world.tables[&right].clone()), (right, self.world.tables[&left].clone())];
-        self.world.tables.extend(swapped);
+        let [first, second] = [&left, &right].map(|id| self.world.tables[id].clone());
+        self.world.put_table(&left, second);
+        self.world.put_table(&right, first);
         Ok(())
     }
 }

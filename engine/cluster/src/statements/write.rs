@@ -32,9 +32,10 @@ impl Run<'_> {
         let block = table.columns().complete(input, &self.context)?;
         storage::table::check_constraints(&table.definition().constraints, table.columns(), &block, &self.context)?;
         self.check_room_for(&block)?;
+        self.world.rows_stored += block.rows as u64;
         let mut token = provenance.token;
         match &mut self.world.table_mut(id).kind {
-            TableKind::Memory { blocks, .. } => blocks[replica.index()].push(block.clone()),
+            TableKind::Memory { blocks, .. } => blocks[replica.index()].push_back_mut(block.clone()),
             TableKind::MergeTree(_) => token = token.or(self.write_parts(id, &block, provenance)?),
             _ => {}
         }
@@ -75,7 +76,7 @@ impl Run<'_> {
         for Inserted { rows, level, minmax, fates } in shares.into_iter().filter(|share| share.rows.data.rows > 0) {
             let (partition, ledger) = (rows.partition.id.clone(), self.world.merge_tree_mut(id).ledger_mut(replica));
             let hash = deduplicates.then(|| provenance.token.unwrap_or_else(|| rows.checksum()));
-            if let Some(earlier) = hash.and_then(|hash| ledger.seen(&partition, hash)).cloned() {
+            if let Some(earlier) = hash.and_then(|hash| ledger.block_ids.find(&partition, hash)).cloned() {
                 // A plain table has taken a block number by the time it looks.
                 if !schema.replicated {
                     ledger.next_block(&partition);
@@ -88,7 +89,9 @@ impl Run<'_> {
                 continue;
             }
             let name = ledger.next_part(&partition, level);
-            ledger.block_ids.extend(hash.map(|hash| BlockId { hash, part: name.clone(), at: now }));
+            if let Some(hash) = hash {
+                ledger.block_ids.push(BlockId { hash, part: name.clone(), at: now });
+            }
             let part =
                 Arc::new(write_inserted(&schema, rows, minmax, name.clone(), &mut self.world.file_ids, &self.context)?);
             if schema.replicated {
@@ -152,15 +155,10 @@ impl Run<'_> {
             0 => settings.number("parts_to_throw_insert"),
             most => most,
         };
-        if total < most {
-            return Ok(());
-        }
-        match state.partitions().find(|parts| parts.len() as u64 >= most) {
-            Some(parts) => bail!(
+        match state.crowded(most) {
+            Some((partition, parts)) => bail!(
                 TOO_MANY_PARTS,
-                "Too many parts ({}) in partition {} of {id}: merges are slower than inserts",
-                parts.len(),
-                parts[0].name.partition
+                "Too many parts ({parts}) in partition {partition} of {id}: merges are slower than inserts"
             ),
             None => Ok(()),
         }

@@ -72,7 +72,7 @@ impl<'a> Snapshot<'a> {
     }
 
     fn merge_trees(&self) -> impl Iterator<Item = (&'a TableId, &'a MergeTree)> + use<'a> {
-        self.world.tables().filter_map(|(id, table)| Some((id, table.merge_tree()?)))
+        self.world.merge_trees()
     }
 }
 

@@ -111,8 +111,7 @@ impl<'a> Snapshot<'a> {
     }
 
     pub(super) fn parts_table(&self) -> Built {
-        let is_frozen =
-            |row: &Listed| row.table.replica(self.replica).frozen.iter().any(|(_, part)| part.name == row.part.name);
+        let is_frozen = |row: &Listed| row.table.replica(self.replica).frozen.find(&row.part.name).is_some();
         part_columns(&self.listed_parts(), |row| *row)
             .count("secondary_indices_compressed_bytes", |row| row.bytes(|content| matches!(content, Content::SkipIndex(_))))
             .flag("is_frozen", is_frozen)

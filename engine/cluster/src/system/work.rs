@@ -21,9 +21,11 @@ impl<'a> Snapshot<'a> {
             .text("mutation_id", |row| row.1.mutation.id.clone())
             .text("command", |row| format!("({})", row.2))
             .time("create_time", |row| row.1.mutation.created)
-            .texts("block_numbers.partition_id", |row| strings(row.1.mutation.versions.keys()))
+            .texts("block_numbers.partition_id", |row| {
+                strings(row.1.mutation.versions.iter().map(|(partition, _)| partition))
+            })
             .column("block_numbers.number", DataType::array(DataType::Int64), |row| {
-                row.1.mutation.versions.values().copied().collect()
+                row.1.mutation.versions.iter().map(|(_, version)| *version).collect()
             })
             .texts("parts_to_do_names", |row| strings(&row.1.parts_to_do))
             .column("parts_to_do", DataType::Int64, |row| row.1.parts_to_do.len().into())
@@ -126,7 +128,9 @@ impl<'a> Snapshot<'a> {
                     .map_or(0, |entry| self.world.now - entry.created)
             })
             .column("total_replicas", DataType::UInt32, |_| ReplicaId::ALL.len().into())
-            .column("active_replicas", DataType::UInt32, |_| (ReplicaId::ALL.len() - self.world.paused.len()).into())
+            .column("active_replicas", DataType::UInt32, |_| {
+                self.world.paused.iter().filter(|paused| !**paused).count().into()
+            })
             .lacking(
                 "can_become_leader readonly_start_time is_session_expired future_parts parts_to_check zookeeper_name
                 zookeeper_path replica_path columns_version queue_oldest_time inserts_oldest_time merges_oldest_time

@@ -56,7 +56,7 @@ impl<'a> States<'a> {
         };
         // A plain table's parts are like no others, and checksums of big ones would be slow.
         for (_, table) in tables(start, scope).filter(|(_, table)| !table.schema.replicated) {
-            for part in ReplicaId::ALL.into_iter().flat_map(|replica| &table.replica(replica).active) {
+            for part in ReplicaId::ALL.into_iter().flat_map(|replica| table.replica(replica).active.iter()) {
                 let token = BOUNDARY - 1 - states.parts.len() as Token;
                 states.parts.insert(Arc::as_ptr(part).addr(), (part.clone(), token));
             }
@@ -137,9 +137,8 @@ impl<'a> States<'a> {
             .ok()?
             .merge_tree()
             .filter(|_| !self.scope.is_entangled && !self.scope.sees_system)?;
-        let active = &table.replica(action.replica).active;
-        let first = active.partition_point(|part| part.name < names[0]);
-        Some((table, active[first..first + names.len()].iter().map(|part| self.known(part)).collect::<Option<_>>()?))
+        let replica = table.replica(action.replica);
+        Some((table, names.iter().map(|name| self.known(replica.find(name)?)).collect::<Option<_>>()?))
     }
 
     /// Call it once `after` has been through [`of`](Self::of).

@@ -18,7 +18,12 @@ impl Inquiry<'_> {
             let outdated = state.outdated.iter().map(|old| (&old.part, "Outdated", cleans.then_some(old.remove_at)));
             let held = (state.active.iter().map(|part| (part, "Active", None)).chain(outdated))
                 .chain(state.detached.iter().map(|part| (part, "Detached", None)))
-                .chain(state.frozen.iter().map(|(_, part)| (part, "Frozen", None)));
+                .chain(
+                    state
+                        .frozen
+                        .iter()
+                        .flat_map(|frozen| frozen.backups.iter().map(|_| (&frozen.part, "Frozen", None))),
+                );
             for (holder, label, removal) in held.filter(|(part, ..)| part.files.iter().any(|other| other.id == file.id))
             {
                 let mut text = code(&holder.name);

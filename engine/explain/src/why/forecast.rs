@@ -46,7 +46,7 @@ impl Inquiry<'_> {
         let is_settled = self.schema().ttls.is_empty()
             && group.iter().all(|&replica| self.table.replica(replica).queue.is_empty())
             && self.table.mutations(self.replica).all(|status| status.parts_to_do.is_empty());
-        match group.iter().find_map(|&replica| self.world.next_merge(self.table, replica)) {
+        match group.iter().find_map(|&replica| self.world.next_merge(self.id, replica)) {
             _ if !is_settled || self.world.is_paused(self.replica) => Forecast::Unknown,
             None => Forecast::Never,
             Some((due, Work::StartMerge(parts))) if is_done(&PartName::merged(&parts)) => {
@@ -58,7 +58,7 @@ impl Inquiry<'_> {
 
     /// Says when the server would merge `them`, and offers to wait for it.
     pub(super) fn tell_forecast(&self, why: &mut Explanation, forecast: &Forecast, them: &str) -> String {
-        match (forecast, self.world.next_merge(self.table, self.replica)) {
+        match (forecast, self.world.next_merge(self.id, self.replica)) {
             (Forecast::At(due), _) => {
                 why.fixes.push(self.wait_until("Wait for the merge", *due));
                 format!("If nothing more is inserted, the server will merge {them} {}.", terms::when(self.world, *due))

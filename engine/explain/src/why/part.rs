@@ -2,7 +2,7 @@
 
 use cluster::{Change, Event, MergeRefusal, MergeTree, Task, Work};
 use storage::PartName;
-use storage::merge::selector;
+use storage::merge::selector::Selector;
 use words::{code, count, listed};
 
 use super::forecast::Forecast;
@@ -113,7 +113,7 @@ impl Inquiry<'_> {
             });
             why.lead = self.tell_forecast(why, &forecast, "it");
             let candidates = MergeTree::candidates(&[run]).concat();
-            let test = selector::assess(&candidates, run.len(), self.world.now(), &self.schema().settings);
+            let test = Selector::new(&self.schema().settings).assess(&candidates, self.world.now());
             why.say(format!(
                 "A merge must be worth its work. With 5 MiB added to each, these {} come to {:.2} times their largest, and the selector now asks for {:.2}.",
                 count(run.len(), "part"),

@@ -99,7 +99,7 @@ impl<'a> Inquiry<'a> {
             let start = first_where(0..part.rows(), &|row| order(row).is_ge());
             start..first_where(start..part.rows(), &|row| order(row).is_gt())
         };
-        keys.iter().zip(&self.state().active).map(in_part).collect()
+        keys.iter().zip(self.state().active.iter()).map(in_part).collect()
     }
 
     /// The first of the rows that share this one's sorting key, itself included. Masked rows do not count.

@@ -26,35 +26,8 @@ pub struct Assessment {
     pub required: f64,
 }
 
-/// Each run is of neighbouring parts that may merge. Gives the chosen run's index, and the parts within it.
-pub fn select(runs: &[Vec<Candidate>], now: u64, settings: &Settings) -> Option<(usize, Range<usize>)> {
-    Selector::new(settings).select(runs, now)
-}
-
-/// The first moment from `now` on at which [`select`] chooses anything, if it ever does, and its choice.
-pub fn next_selection(runs: &[Vec<Candidate>], now: u64, settings: &Settings) -> Option<(u64, (usize, Range<usize>))> {
-    let selector = Selector::new(settings);
-    if let Some(choice) = selector.select(runs, now) {
-        return Some((now, choice));
-    }
-    let newest = runs.iter().flatten().map(|part| part.written_at).max()?;
-    let (mut early, mut late) = (now, newest.max(now).saturating_add(OLDEST_AGE.max(selector.force_age)));
-    let mut choice = selector.select(runs, late)?;
-    // Age only ever lowers the bar.
-    while late - early > 1 {
-        let middle = early + (late - early) / 2;
-        match selector.select(runs, middle) {
-            Some(earlier) => (late, choice) = (middle, earlier),
-            None => early = middle,
-        }
-    }
-    Some((late, choice))
-}
-
-pub fn assess(parts: &[Candidate], parts_in_run: usize, now: u64, settings: &Settings) -> Assessment {
-    let totals = parts.iter().fold(Totals::default(), Totals::with);
-    Assessment { ratio: totals.ratio(), required: Selector::new(settings).required(totals, parts_in_run, now) }
-}
+/// A run by its position, and some parts within it.
+type Choice = (usize, Range<usize>);
 
 #[derive(Clone, Copy, Default)]
 struct Totals {
@@ -79,7 +52,7 @@ impl Totals {
     }
 }
 
-struct Selector {
+pub struct Selector {
     base: f64,
     window: usize,
     min_parts: usize,
@@ -101,7 +74,7 @@ fn interpolate(from: f64, to: f64, share: f64) -> f64 {
 }
 
 impl Selector {
-    fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings) -> Self {
         let count = |name| usize::try_from(settings.number(name)).unwrap_or(usize::MAX);
         Self {
             base: settings.text("merge_selector_base").parse().unwrap_or(5.0),
@@ -113,6 +86,31 @@ impl Selector {
             forces_whole_partitions: settings.flag("min_age_to_force_merge_on_partition_only"),
             trims_small_parts: settings.flag("merge_selector_enable_heuristic_to_remove_small_parts_at_right"),
         }
+    }
+
+    /// The first moment from `now` to `until` at which [`select`](Self::select) chooses anything, and its choice.
+    pub fn next_selection(&self, runs: &[Vec<Candidate>], now: u64, until: u64) -> Option<(u64, Choice)> {
+        if let Some(choice) = self.select(runs, now) {
+            return Some((now, choice));
+        }
+        let newest = runs.iter().flatten().map(|part| part.written_at).max()?;
+        let (mut early, mut late) = (now, until.min(newest.max(now).saturating_add(OLDEST_AGE.max(self.force_age))));
+        let mut choice = self.select(runs, late)?;
+        // Age only ever lowers the bar.
+        while late - early > 1 {
+            let middle = early + (late - early) / 2;
+            match self.select(runs, middle) {
+                Some(earlier) => (late, choice) = (middle, earlier),
+                None => early = middle,
+            }
+        }
+        Some((late, choice))
+    }
+
+    /// For a merge of a whole run.
+    pub fn assess(&self, run: &[Candidate], now: u64) -> Assessment {
+        let totals = run.iter().fold(Totals::default(), Totals::with);
+        Assessment { ratio: totals.ratio(), required: self.required(totals, run.len(), now) }
     }
 
     fn is_overdue(&self, newest: u64, now: u64) -> bool {
@@ -135,7 +133,8 @@ impl Selector {
                 && (ratio >= self.base.max(LOWEST_BASE) || ratio >= self.required(totals, parts_in_run, now)))
     }
 
-    fn select(&self, runs: &[Vec<Candidate>], now: u64) -> Option<(usize, Range<usize>)> {
+    /// Each run is of neighbouring parts that may merge.
+    pub fn select(&self, runs: &[Vec<Candidate>], now: u64) -> Option<Choice> {
         if self.max_bytes == 0 {
             return None;
         }
@@ -179,7 +178,7 @@ impl Selector {
     }
 
     /// Under `min_age_to_force_merge_on_partition_only`, all of the run that has been quiet for longest.
-    fn overdue_partition(&self, runs: &[Vec<Candidate>], now: u64) -> Option<(usize, Range<usize>)> {
+    fn overdue_partition(&self, runs: &[Vec<Candidate>], now: u64) -> Option<Choice> {
         let newest = |run: &[Candidate]| run.iter().fold(Totals::default(), Totals::with).newest;
         let runs = runs.iter().enumerate().filter(|(_, run)| self.forces_whole_partitions && run.len() > 1);
         let (index, run) = runs.min_by_key(|(_, run)| newest(run))?;
@@ -198,7 +197,9 @@ mod tests {
     /// The times were recorded on ClickHouse 25.8.2.1 with back-dated parts.
     #[test]
     fn fewer_parts_wait_longer_and_two_never_merge() {
-        let wait = |count| next_selection(&tiny_parts(count), 0, &Settings::merge_tree()).map(|(due, _)| due);
+        let wait = |count| {
+            Selector::new(&Settings::merge_tree()).next_selection(&tiny_parts(count), 0, u64::MAX).map(|(due, _)| due)
+        };
         assert_eq!(wait(6), Some(0));
         assert!(wait(5).is_some_and(|seconds| seconds <= 75));
         assert!(wait(4).is_some_and(|seconds| (5 * 60..25 * 60).contains(&seconds)));
@@ -208,7 +209,7 @@ mod tests {
 
     #[test]
     fn a_crowded_partition_merges_a_hundred_of_its_newest_parts() {
-        let (_, parts) = select(&tiny_parts(4000), 0, &Settings::merge_tree()).unwrap();
+        let (_, parts) = Selector::new(&Settings::merge_tree()).select(&tiny_parts(4000), 0).unwrap();
         assert!(parts.start >= 3000 && parts.len() == 100);
     }
 }

@@ -1,6 +1,7 @@
 //! A part's name: `partition_minblock_maxblock_level[_mutation]`.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Sorts as ClickHouse sorts parts.
@@ -26,6 +27,22 @@ impl PartName {
             };
         let level = level.try_into().ok()?;
         (!partition.is_empty()).then(|| PartName { partition: partition.into(), min_block, max_block, level, mutation })
+    }
+
+    /// Sorts before every part of the partition that starts at that block or later.
+    pub fn start_of(partition: &Arc<str>, min_block: u64) -> PartName {
+        PartName { partition: partition.clone(), min_block, max_block: 0, level: 0, mutation: 0 }
+    }
+
+    /// The names of all a partition's parts.
+    pub fn partition(id: &Arc<str>) -> Range<PartName> {
+        Self::start_of(id, 0)..Self::start_of(id, u64::MAX)
+    }
+
+    /// The names of the parts that start within this one's blocks.
+    pub fn span(&self) -> Range<PartName> {
+        Self::start_of(&self.partition, self.min_block)
+            ..Self::start_of(&self.partition, self.max_block.saturating_add(1))
     }
 
     /// Mutations up to this number do not apply to the part.
