@@ -12,7 +12,7 @@ const ARRIVALS: usize = 3;
 
 pub fn lists(site: &Site) -> Vec<List> {
     let (ledger, queue) = (site.table.ledger(site.replica), &site.state().queue);
-    let planned = site.world.next_merge(site.table, site.replica);
+    let planned = site.world.next_merge(site.id, site.replica);
     let idle = match &planned {
         Some((due, Work::StartMerge(parts))) => {
             format!(
