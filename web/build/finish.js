@@ -2,7 +2,7 @@
 // its contents. A page can then never run against a worker that the browser cached from another release.
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import process from 'node:process';
 import { promisify } from 'node:util';
@@ -28,17 +28,22 @@ const trimFonts = {
 
 async function bundle() {
   const common = { bundle: true, minify: release, outdir: assets, target: 'es2022', logLevel: 'warning' };
-  await build({ ...common, entryPoints: ['web/glue/boot.ts'], format: 'iife' });
+  await build({
+    ...common,
+    format: 'iife',
+    entryPoints: ['web/glue/boot.ts', 'web/glue/worker.ts'],
+    alias: { 'partscope-engine': join(assets, 'partscope-engine.js') },
+    define: { 'import.meta.url': 'location.href' },
+  });
+  rmSync(join(assets, 'partscope-engine.js'));
   await build({
     ...common,
     format: 'esm',
     entryPoints: {
       glue: 'web/glue/glue.ts',
-      worker: 'web/glue/worker.ts',
       site: 'web/styles/site.css',
       icon: 'web/styles/icon.svg',
     },
-    alias: { 'partscope-engine': join(assets, 'partscope-engine.js') },
     loader: { '.svg': 'copy' },
     plugins: [trimFonts],
   });

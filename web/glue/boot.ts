@@ -1,5 +1,5 @@
 // The first script to run. It starts the worker and both compilations at once, so that neither waits for the other.
-import { assetUrl, fetchAsset } from './assets';
+import { assetUrl } from './assets';
 
 interface Page {
   default(options: { module_or_path: Promise<WebAssembly.Module> }): Promise<unknown>;
@@ -20,11 +20,12 @@ async function compile(name: string): Promise<WebAssembly.Module> {
 /** A worker that is made from a blob is bound by the page's Content-Security-Policy, and can be made again after the
  * site has been replaced by a newer release. */
 async function workerAddress(): Promise<string> {
-  return URL.createObjectURL(new Blob([await fetchAsset('worker.js', folder)], { type: 'text/javascript' }));
+  const source = await (await fetch(asset('worker.js'))).text();
+  return URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
 }
 
 function spawn(address: string, engine: Promise<WebAssembly.Module>): Worker {
-  const worker = new Worker(address, { type: window.partscopeAssets ? 'classic' : 'module' });
+  const worker = new Worker(address);
   const report = (cause: string) => worker.dispatchEvent(new MessageEvent('message', { data: new Error(cause) }));
   worker.onerror = ({ message }) => report(message ?? 'The worker did not load.');
   worker.addEventListener('message', (event: MessageEvent<unknown>) => {
