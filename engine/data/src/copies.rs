@@ -19,7 +19,13 @@ impl Column {
 
     /// [`take`](Self::take), unless the result would be too large.
     pub fn take_copies(&self, rows: &[u32]) -> Result<Column> {
-        if self.check_copies(rows.len()).is_err() {
+        if matches!(self.split_nulls().0, Column::Strings(strings) if strings.dictionary().is_some()) {
+            let taken = self.take(rows);
+            return check_text_size(taken.bytes_held()).map(|()| taken);
+        }
+        if check_text_size(self.bytes_held().saturating_mul(rows.len() as u64)).is_err()
+            && self.number_width().is_none()
+        {
             let sizes = rows.iter().map(|&row| self.varying_bytes(row as usize..row as usize + 1));
             check_text_size(sizes.fold(0, u64::saturating_add))?;
         }

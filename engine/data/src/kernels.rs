@@ -106,8 +106,14 @@ impl Column {
     pub fn selected_rows(mask: &[u8]) -> Vec<u32> {
         let selected = crate::mask::count(mask);
         let (mut rows, mut count) = (vec![0; selected + 1], 0);
-        for (chunk, first) in mask.chunks(16).zip((0..).step_by(16)) {
-            if chunk.first_chunk().is_some_and(|bytes| u128::from_ne_bytes(*bytes) == 0) {
+        let is_sparse = selected < mask.len() / 4;
+        for (chunk, first) in mask.chunks(64).zip((0..).step_by(64)) {
+            if let Some(chunk) = chunk.first_chunk().filter(|_| is_sparse) {
+                let mut bits = crate::mask::bits(chunk);
+                while bits != 0 {
+                    rows[count] = first + bits.trailing_zeros();
+                    (count, bits) = (count + 1, bits & (bits - 1));
+                }
                 continue;
             }
             // Writing every row and advancing only past the kept ones leaves no branch to mispredict.

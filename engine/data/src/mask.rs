@@ -29,6 +29,14 @@ pub fn count(mask: &[u8]) -> usize {
     mask.chunks(224).map(|chunk| usize::from(chunk.iter().map(|&set| u8::from(set != 0)).sum::<u8>())).sum()
 }
 
+/// A bit for each byte that is not 0.
+#[inline]
+pub(crate) fn bits(mask: &[u8; 64]) -> u64 {
+    // The product moves the low bit of each of eight bytes into the top byte.
+    let eight = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    mask.map(|set| set.min(1)).as_chunks().0.iter().rev().fold(0, |bits, bytes| bits << 8 | eight(bytes))
+}
+
 #[inline(never)]
 pub fn either(left: &[u8], right: &[u8]) -> Buffer<u8> {
     symmetric(left, right, |left, right| left | right)

@@ -6,7 +6,6 @@ use crate::Column;
 
 /// A string among several key columns that nearly decides the group by itself. Having been looked up once, it leads
 /// to the first group that had it, and only later ones go in the table.
-#[derive(Clone, Debug)]
 pub struct Lead {
     column: usize,
     /// By the string's number.

@@ -10,7 +10,7 @@ use lead::Lead;
 use tables::{DirectTable, HashTable, finish_hash, mix};
 pub(crate) use texts::TextTable;
 
-use crate::{Column, DataType};
+use crate::{Column, DataType, Result, check_held};
 
 /// Keys are packed this many rows at a time, so that the packed form stays in the cache.
 const BATCH_ROWS: usize = 2048;
@@ -18,7 +18,6 @@ const ABSENT: u32 = Grouper::ABSENT;
 
 /// Groups are numbered from 0 in the order first seen, so no result depends on a hash. NULL equals NULL.
 /// With no key columns, every row is in group 0.
-#[derive(Clone, Debug)]
 pub struct Grouper {
     groups: usize,
     table: Table,
@@ -29,9 +28,9 @@ pub struct Grouper {
     lead: Option<Lead>,
     /// For each key column, the first rows of the groups, in pieces.
     pieces: Vec<Vec<Column>>,
+    piece_bytes: u64,
 }
 
-#[derive(Clone, Debug)]
 enum Table {
     /// The key is one string, whose number is its group.
     Text,
@@ -61,6 +60,7 @@ impl Grouper {
             words: Vec::new(),
             texts,
             lead: None,
+            piece_bytes: 0,
             pieces: columns.into_iter().map(|none| vec![none]).collect(),
         }
     }
@@ -127,8 +127,10 @@ impl Grouper {
                 }
             }
         }
-        if !first_rows.is_empty() {
-            self.pieces.iter_mut().zip(keys).for_each(|(pieces, key)| pieces.push(key.take(&first_rows)));
+        for (pieces, key) in self.pieces.iter_mut().zip(keys).filter(|_| !first_rows.is_empty()) {
+            let piece = key.take(&first_rows);
+            self.piece_bytes += piece.bytes_held();
+            pieces.push(piece);
         }
         groups
     }
@@ -173,6 +175,14 @@ impl Grouper {
 
     pub fn groups(&self) -> usize {
         self.groups
+    }
+
+    /// Refuses to go on if it has grown too large, with `more_bytes` for each group.
+    pub fn check_size(&self, more_bytes: u64) -> Result<()> {
+        let table = if let Table::Hash(table) = &self.table { table.bytes_held() } else { 4 * self.groups as u64 };
+        let texts: u64 = self.texts.iter().map(TextTable::bytes_held).sum();
+        let keys = 8 * self.words.len() as u64 + self.piece_bytes;
+        check_held(self.groups, table + texts + keys + more_bytes * self.groups as u64)
     }
 
     /// One row for each group.

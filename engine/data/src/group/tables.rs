@@ -2,7 +2,7 @@
 //!
 //! Both tables store a group as its number plus one, so that zeroed memory is an empty table.
 
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct DirectTable {
     first_word: u64,
     slots: Vec<u32>,
@@ -55,7 +55,6 @@ impl DirectTable {
 }
 
 /// Open addressing with linear probing. A slot holds the hash above the group, so growing needs no key.
-#[derive(Clone, Debug)]
 pub struct HashTable {
     slots: Vec<u64>,
     /// From a hash to its slot. The high bits choose, so growing reads and writes in order.
@@ -70,6 +69,10 @@ impl Default for HashTable {
 }
 
 impl HashTable {
+    pub fn bytes_held(&self) -> u64 {
+        8 * self.slots.len() as u64
+    }
+
     pub fn reserve(&mut self, more_keys: usize) {
         let keys = self.entries + more_keys;
         // A small table is kept sparse, so that most misses end at their first slot.

@@ -1,33 +1,79 @@
 //! Numbering distinct strings, so that the rest of a key's handling sees only integers.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::tables::{HashTable, finish_hash, mix};
 use super::{ABSENT, BATCH_ROWS};
 use crate::sort::common_prefix;
-use crate::{Column, Strings, StringsBuilder, Texts};
+use crate::{Strings, StringsBuilder, Texts};
 
 /// A string's first 31 bytes, then its length. For most keys that is all, and comparing them takes no loop.
 type Head = [u64; 4];
 const HEAD_BYTES: usize = 31;
 
 /// Strings are numbered from 0 in the order first seen.
-#[derive(Clone, Debug)]
 pub struct TextTable {
     table: HashTable,
     heads: Vec<Head>,
     texts: StringsBuilder,
-    /// The last dictionary seen, and the number of each of its texts that has been met in a row.
-    translation: Option<(Texts, Vec<u32>)>,
+    /// Of the last dictionary whose strings were added, and of the last whose strings were sought.
+    added: Option<Translation>,
+    sought: Mutex<Option<Translation>>,
+}
+
+/// The number of each text of a dictionary, looked up when a row first has it.
+struct Translation {
+    dictionary: Texts,
+    numbers: Vec<u32>,
+}
+
+impl Translation {
+    fn apply(
+        last: &mut Option<Translation>,
+        strings: &Strings,
+        number: &mut dyn FnMut(&Texts) -> Vec<u32>,
+    ) -> Vec<u32> {
+        const UNSEEN: u32 = ABSENT - 1;
+        let Some((dictionary, codes)) = strings.dictionary().filter(|(texts, codes)| texts.count() / 64 <= codes.len())
+        else {
+            return number(&strings.flat());
+        };
+        last.take_if(|last| !last.dictionary.is(dictionary));
+        let start = || Translation { dictionary: dictionary.clone(), numbers: vec![UNSEEN; dictionary.count()] };
+        let numbers = &mut last.get_or_insert_with(start).numbers;
+        let translate = |numbers: &[u32]| Vec::from_iter(codes.iter().map(|&code| numbers[code as usize]));
+        let translated = translate(numbers);
+        if !translated.contains(&UNSEEN) {
+            return translated;
+        }
+        let (mut unseen, mut count) = (vec![0; codes.len() + 1], 0);
+        for &code in codes.iter() {
+            let number = &mut numbers[code as usize];
+            unseen[count] = code;
+            count += usize::from(*number == UNSEEN);
+            // Marks it as listed.
+            *number += u32::from(*number == UNSEEN);
+        }
+        let found = number(&dictionary.take(&unseen[..count]));
+        unseen.iter().zip(found).for_each(|(&code, number)| numbers[code as usize] = number);
+        translate(numbers)
+    }
 }
 
 impl Default for TextTable {
     fn default() -> Self {
-        Self { table: HashTable::default(), heads: Vec::new(), texts: StringsBuilder::with_rows(0), translation: None }
+        let texts = StringsBuilder::with_rows(0);
+        Self { table: HashTable::default(), heads: Vec::new(), texts, added: None, sought: Mutex::default() }
     }
 }
 
 impl TextTable {
     pub fn count(&self) -> usize {
         self.heads.len()
+    }
+
+    pub fn bytes_held(&self) -> u64 {
+        self.table.bytes_held() + size_of_val(&self.heads[..]) as u64 + self.texts.bytes.len() as u64
     }
 
     /// In the order of their numbers.
@@ -37,42 +83,16 @@ impl TextTable {
 
     /// Each row's number, adding the new strings.
     pub fn assign(&mut self, strings: &Strings) -> Vec<u32> {
-        let Some((dictionary, codes)) = strings.dictionary().filter(|(texts, codes)| texts.count() <= 64 * codes.len())
-        else {
-            return self.assign_texts(&strings.flat());
-        };
-        let mut numbers = match self.translation.take() {
-            Some((last, numbers)) if last.is(dictionary) => numbers,
-            _ => vec![ABSENT; dictionary.count()],
-        };
-        let translate = |numbers: &[u32]| Vec::from_iter(codes.iter().map(|&code| numbers[code as usize]));
-        let mut translated = translate(&numbers);
-        if translated.contains(&ABSENT) {
-            let mut new = Vec::new();
-            for &code in codes.iter() {
-                if numbers[code as usize] == ABSENT {
-                    // Any number will do to mark it as listed.
-                    numbers[code as usize] = 0;
-                    new.push(code);
-                }
-            }
-            for (&code, number) in new.iter().zip(self.assign_texts(&dictionary.take(&new))) {
-                numbers[code as usize] = number;
-            }
-            translated = translate(&numbers);
-        }
-        self.translation = Some((dictionary.clone(), numbers));
-        translated
+        let mut added = self.added.take();
+        let numbers = Translation::apply(&mut added, strings, &mut |texts| self.assign_texts(texts));
+        (self.added, self.sought) = (added, Mutex::default());
+        numbers
     }
 
     /// Each row's number, or [`ABSENT`].
     pub fn find(&self, strings: &Strings) -> Vec<u32> {
-        match strings.dictionary() {
-            Some((dictionary, codes)) if dictionary.count() < codes.len() => {
-                Column::from(self.find_texts(dictionary)).take(codes).numbers().to_vec()
-            }
-            _ => self.find_texts(&strings.flat()),
-        }
+        let mut sought = self.sought.lock().unwrap_or_else(PoisonError::into_inner);
+        Translation::apply(&mut sought, strings, &mut |texts| self.find_texts(texts))
     }
 
     fn assign_texts(&mut self, texts: &Texts) -> Vec<u32> {

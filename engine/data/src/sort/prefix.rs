@@ -1,7 +1,8 @@
 //! The start of a key packed into two words that order as the key does, so that most comparisons in a merge are of
 //! integers, whatever the key's types.
 
-use super::{Direction, Level, common_prefix, push_levels, ranks};
+use super::levels::{Level, push_levels, range, ranks};
+use super::{Direction, common_prefix};
 use crate::{Buffer, Column, Texts};
 
 const WORDS: usize = 2;
@@ -63,27 +64,28 @@ impl Prefixes {
         })
     }
 
-    /// Takes only as many bits as the range of the words needs.
+    /// Takes only as many bits as the range of the words needs, and says whether they all found room.
     fn add(&mut self, mut words: Vec<Vec<u64>>) -> bool {
-        let (least, bits) = super::range(words.iter().map(Vec::as_slice));
-        match self.words.last() {
-            _ if bits == 0 => return true,
-            Some(earlier) if bits <= self.free_bits => {
-                for (words, earlier) in words.iter_mut().zip(earlier) {
-                    words
-                        .iter_mut()
-                        .zip(earlier.iter())
-                        .for_each(|(word, earlier)| *word = earlier << bits | (*word - least));
-                }
-                self.words.pop();
+        let (least, bits) = range(words.iter().map(Vec::as_slice));
+        // The high bits fill up the last word, and the others start a new one.
+        let high_bits = bits.min(self.free_bits);
+        let low_bits = bits - high_bits;
+        if let Some(last) = self.words.last_mut().filter(|_| high_bits > 0) {
+            for (earlier, words) in last.iter_mut().zip(&words) {
+                *earlier = earlier
+                    .iter()
+                    .zip(words)
+                    .map(|(earlier, word)| earlier << high_bits | (word - least) >> low_bits)
+                    .collect();
             }
-            _ if self.words.len() == WORDS => return false,
-            _ => {
-                words.iter_mut().for_each(|words| words.iter_mut().for_each(|word| *word -= least));
-                self.free_bits = u64::BITS;
-            }
+            self.free_bits -= high_bits;
         }
-        self.free_bits -= bits;
+        if low_bits == 0 || self.words.len() == WORDS {
+            return low_bits == 0;
+        }
+        self.free_bits = u64::BITS - low_bits;
+        let mask = u64::MAX >> self.free_bits;
+        words.iter_mut().for_each(|words| words.iter_mut().for_each(|word| *word = (*word - least) & mask));
         self.words.push(words.into_iter().map(Buffer::from).collect());
         true
     }

@@ -1,8 +1,8 @@
 //! Copying short pieces of text. Wasm calls out to copy any length that is not a constant, which costs more than the
 //! copy, so these use a few moves of fixed width.
 
-use super::{Strings, Texts, check_text_size};
-use crate::Result;
+use super::{Strings, Texts};
+use crate::{Result, check_text_size};
 
 /// As `extend_from_slice`.
 #[inline(never)]

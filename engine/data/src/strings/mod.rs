@@ -8,7 +8,7 @@ mod texts;
 use std::ops::Range;
 
 pub use copy::append;
-pub use texts::{StringsBuilder, Texts, check_text_size};
+pub use texts::{StringsBuilder, Texts};
 
 use crate::group::TextTable;
 use crate::kernels::{gather_slices, lengths};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::copy::{append, join_pieces};
 use crate::kernels::{gather_slices, locate};
 use crate::sort::common_prefix;
-use crate::{Arrays, Buffer, Column, Result, Run, not_modelled};
+use crate::{Arrays, Buffer, Column, Run};
 
 /// Text `i` is `bytes[offsets[i]..offsets[i + 1]]`. After slicing, `offsets[0]` need not be 0.
 #[derive(Clone, Debug)]
@@ -33,6 +33,20 @@ impl Texts {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
         let bytes = &self.bytes[..];
         self.offsets.windows(2).map(move |ends| &bytes[ends[0] as usize..ends[1] as usize])
+    }
+
+    /// With the ASCII letters in lower case, or in upper.
+    #[inline(never)]
+    pub fn in_case(&self, is_upper: bool) -> Texts {
+        let (first_letter, first) = (if is_upper { b'a' } else { b'A' }, self.offsets[0]);
+        let change = |&byte: &u8| byte ^ if byte.wrapping_sub(first_letter) < 26 { 0x20 } else { 0 };
+        let bytes = Vec::from_iter(self.bytes[self.byte_range()].iter().map(change)).into();
+        Texts { offsets: self.offsets.iter().map(|offset| offset - first).collect(), bytes }
+    }
+
+    #[inline(never)]
+    pub fn is_ascii(&self) -> bool {
+        self.bytes[self.byte_range()].iter().fold(0, |all, byte| all | byte).is_ascii()
     }
 
     /// The pieces of each text between its separators.
@@ -114,11 +128,6 @@ impl<S: AsRef<[u8]>> FromIterator<S> for Texts {
         texts.for_each(|text| builder.push(text.as_ref()));
         builder.into_texts()
     }
-}
-
-/// Refuses to make more text for one block than a browser tab can hold.
-pub fn check_text_size(bytes: u64) -> Result<()> {
-    if bytes > 1 << 29 { Err(not_modelled!("more than 512 MiB of text in one block")) } else { Ok(()) }
 }
 
 /// Append to `bytes`, then call `end_row`; or `push` a whole row.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use data::sort::{Direction, compare_bytes, compare_cells};
+use data::sort::{Direction, compare_cells, extreme_string};
 use data::{Column, DataType, Native, Result, match_numbers};
 
 use super::recipe::Recipe;
@@ -27,6 +27,7 @@ pub fn choose(prefer: Prefer, arguments: &[DataType]) -> Recipe {
         judge: judge(prefer, &defaults[defaults.len() - 1]),
         pieces: vec![defaults.clone()],
         kept_rows: 1,
+        kept_bytes: 0,
         winners: Vec::new(),
     })
 }
@@ -68,6 +69,7 @@ struct Choice {
     /// The arguments of the rows that led their group at the end of some block.
     pieces: Vec<Vec<Column>>,
     kept_rows: usize,
+    kept_bytes: u64,
     winners: Vec<Place>,
 }
 
@@ -88,13 +90,16 @@ impl Choice {
             self.pieces[piece as usize] = arguments.iter().map(|column| column.take(&kept)).collect();
         }
         self.kept_rows += kept.len();
-        if self.kept_rows > 2 * self.winners.len() + data::BLOCK_ROWS {
+        self.kept_bytes += self.pieces[piece as usize].iter().map(Column::bytes_held).sum::<u64>();
+        let spare_rows = if self.kept_bytes > 1 << 26 { 0 } else { data::BLOCK_ROWS };
+        if self.kept_rows > 2 * self.winners.len() + spare_rows {
             self.drop_beaten_rows();
         }
     }
 
     fn drop_beaten_rows(&mut self) {
         let chosen = self.chosen(self.pieces[0].len());
+        self.kept_bytes = chosen.iter().map(Column::bytes_held).sum();
         self.pieces.truncate(1);
         self.pieces.push(chosen);
         self.kept_rows = self.winners.len();
@@ -128,7 +133,7 @@ impl Accumulator for Choice {
             }
             Groups::Many { ids, .. } => self.contest(ids, arguments),
         }
-        Ok(())
+        data::check_held(self.kept_rows, self.kept_bytes)
     }
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
@@ -217,10 +222,7 @@ impl AnyLayout {
 impl Judge for AnyLayout {
     fn extreme_row(&self, prefer: Prefer, keys: &Column) -> usize {
         if let Column::Strings(strings) = keys {
-            let wanted = if prefer == Prefer::Least { Ordering::Less } else { Ordering::Greater };
-            let better =
-                |best: (usize, _), own: (usize, _)| if compare_bytes(own.1, best.1) == wanted { own } else { best };
-            return strings.iter().enumerate().reduce(better).map_or(0, |(row, _)| row);
+            return extreme_string(strings, if prefer == Prefer::Least { Ordering::Less } else { Ordering::Greater });
         }
         (1..keys.len()).fold(0, |best, row| if Self::beats(prefer, keys, row, keys, best) { row } else { best })
     }

@@ -1,7 +1,7 @@
 //! Functions whose state is an array: a list of every value, or a set of the distinct ones.
 
 use data::group::Grouper;
-use data::{Column, DataType, Result};
+use data::{Column, DataType, Result, check_held};
 
 use super::recipe::Recipe;
 use super::{Accumulator, Groups};
@@ -10,7 +10,7 @@ use crate::array_kernels::{arrays_of, offsets_of, tuples_of};
 /// The first `limit` values of each group, in order.
 pub fn list(item: &DataType, limit: usize) -> Recipe {
     let (ty, none) = (DataType::array(item.clone()), Column::defaults(item, 0));
-    let start = move || List { limit, lengths: Vec::new(), owners: Vec::new(), pieces: vec![none.clone()] };
+    let start = move || List { limit, lengths: Vec::new(), owners: Vec::new(), pieces: vec![none.clone()], bytes: 0 };
     Recipe::new(ty.clone(), ty, start)
 }
 
@@ -37,14 +37,23 @@ struct List {
     /// The group of each value in `pieces`.
     owners: Vec<u32>,
     pieces: Vec<Column>,
+    bytes: u64,
+}
+
+impl List {
+    fn keep(&mut self, piece: Column) -> Result<()> {
+        // Putting the pieces together, and then in order, takes two more copies.
+        self.bytes += 3 * piece.bytes_held() + 8 * piece.len() as u64;
+        self.pieces.push(piece);
+        check_held(self.owners.len(), self.bytes)
+    }
 }
 
 impl Accumulator for List {
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
         if self.limit == usize::MAX {
             self.owners.extend_from_slice(&groups.ids());
-            self.pieces.push(arguments[0].clone());
-            return Ok(());
+            return self.keep(arguments[0].clone());
         }
         self.lengths.resize(groups.count().max(self.lengths.len()), 0);
         let mut kept = Vec::new();
@@ -55,8 +64,7 @@ impl Accumulator for List {
                 kept.push(row);
             }
         }
-        self.pieces.push(if kept.len() == groups.rows() { arguments[0].clone() } else { arguments[0].take(&kept) });
-        Ok(())
+        self.keep(if kept.len() == groups.rows() { arguments[0].clone() } else { arguments[0].take(&kept) })
     }
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
@@ -141,7 +149,7 @@ impl Accumulator for Set {
         if pairs > 3 * self.settled_pairs.max(self.values.groups()).max(groups.count()) + (1 << 20) {
             self.settle(self.owners.iter().max().map_or(0, |&last| last as usize + 1));
         }
-        Ok(())
+        check_held(self.pairs(), 12 * self.pairs() as u64).and(self.values.check_size(12))
     }
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {

@@ -91,6 +91,7 @@ fn sorted_maps(entries: &Grouper, values: Column, groups: usize) -> Column {
 impl Accumulator for Keyed {
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
         let (ids, values) = self.entries_of(groups, &arguments[0]);
+        self.entries.check_size(16)?;
         self.inner.add(Groups::Many { ids: &ids, count: self.entries.groups() }, &[values])
     }
 

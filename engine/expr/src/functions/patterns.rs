@@ -4,7 +4,6 @@ use data::{Result, Texts, bail};
 use memchr::memmem::Finder;
 
 use super::regex::Regex;
-use super::strings::map_bytes;
 
 /// 1 for each row that holds the needle, which is not empty, and passes `confirm`. It searches the bytes of all rows
 /// at once.
@@ -82,7 +81,7 @@ impl Matcher {
             Matcher::Equal(whole) => {
                 strings.iter().map(|text| u8::from(text.len() == whole.len() && begins(text, whole))).collect()
             }
-            Matcher::Lowercase(matcher) => matcher.rows(&map_bytes(strings, <[u8]>::to_ascii_lowercase)),
+            Matcher::Lowercase(matcher) => matcher.rows(&strings.in_case(false)),
             Matcher::Regex(regex) => regex.rows(strings),
             Matcher::Pieces { prefix, middle, suffix } => {
                 let matches = |text: &[u8]| {

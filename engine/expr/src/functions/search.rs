@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use data::{Code, Column, DataType, Result, StringsBuilder, Value, append, bail, check_text_size, error};
+use data::{
+    Code, Column, DataType, Result, Strings, StringsBuilder, Texts, Value, append, bail, check_text_size, error,
+};
 use memchr::memmem::Finder;
 
 use super::patterns::{Matcher, begins, rows_containing};
 use super::regex::Regex;
 use super::splitting::{is_token_byte, string_arrays};
-use super::strings::{as_strings, characters, counts, map_bytes};
+use super::strings::{as_strings, characters, counts};
 use super::{Arguments, Function, Kernel, Signature, at, function};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -29,9 +31,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         })
     }),
     function("multiSearchAny multiSearchAnyUTF8 multiSearchAnyCaseInsensitive", 2..=2, |call| {
-        let fold = case_folding(call);
-        matches_any(call, move |needle| {
-            let middle = Some(Finder::new(&fold(needle)).into_owned()).filter(|_| !needle.is_empty());
+        matches_any(call, |needle| {
+            let middle = Some(Finder::new(needle).into_owned()).filter(|_| !needle.is_empty());
             Ok(Matcher::Pieces { prefix: Vec::new(), middle: middle.into_iter().collect(), suffix: Vec::new() })
         })
     }),
@@ -151,10 +152,10 @@ fn matches_any(call: &Signature, compile: impl Fn(&[u8]) -> Result<Matcher>) -> 
     call.expect(1, |ty| *ty == DataType::array(DataType::String))?;
     let Some(patterns) = call.constant(1) else { return Err(call.not_modelled()) };
     let patterns = Column::from_values(&call.types[1], &[patterns]);
-    let matchers = patterns.arrays().items.strings().iter().map(compile).collect::<Result<Vec<_>>>()?;
     let (fold, searches) = (case_folding(call), call.name.starts_with("multiSearch"));
+    let matchers = fold(patterns.arrays().items.strings()).iter().map(compile).collect::<Result<Vec<_>>>()?;
     Kernel::new(DataType::UInt8, move |arguments| {
-        let strings = map_bytes(&arguments.columns[0].strings().flat(), fold);
+        let strings = fold(arguments.columns[0].strings());
         let mut any = vec![0; arguments.columns[0].len()];
         for matcher in &matchers {
             any.iter_mut().zip(matcher.rows(&strings)).for_each(|(any, found)| *any |= found);
@@ -165,9 +166,9 @@ fn matches_any(call: &Signature, compile: impl Fn(&[u8]) -> Result<Matcher>) -> 
     })
 }
 
-/// What the function's name asks to be done to both the text and the needle.
-fn case_folding(call: &Signature) -> fn(&[u8]) -> Vec<u8> {
-    if call.name.contains("CaseInsensitive") { <[u8]>::to_ascii_lowercase } else { <[u8]>::to_vec }
+/// What the function's name asks to be done to both the texts and the needle.
+fn case_folding(call: &Signature) -> fn(&Strings) -> Texts {
+    if call.name.contains("CaseInsensitive") { |strings| strings.flat().in_case(false) } else { Strings::flat }
 }
 
 fn has_affix(call: &Signature) -> Result<Kernel> {
@@ -215,9 +216,9 @@ fn locate(call: &Signature, count: fn(&[u8], &Finder, usize) -> usize) -> Result
     call.expect(2, |ty| matches!(ty.integer(), Some((false, _))))?;
     let (ty, fold) = (call.types[0].clone(), case_folding(call));
     let run = move |arguments: &Arguments| {
-        let texts = map_bytes(&as_strings(&arguments.full(0)?, &ty)?.flat(), fold);
-        let needle = fold(arguments.string(1, 0));
-        let needle = Finder::new(&needle);
+        let texts = fold(&as_strings(&arguments.full(0)?, &ty)?);
+        let needle = fold(arguments.columns[1].strings());
+        let needle = Finder::new(needle.get(0));
         let starts = if arguments.columns.len() > 2 { counts(arguments, 2)? } else { vec![1] };
         let candidates = if needle.needle().is_empty() {
             vec![1; arguments.rows]
@@ -238,7 +239,7 @@ fn has_token(call: &Signature) -> Result<Kernel> {
     call.expect(0, DataType::is_string)?;
     call.refuse_fixed_string(0, Code::ILLEGAL_COLUMN)?;
     let fold = case_folding(call);
-    let token = fold(&call.constant_bytes(1)?);
+    let token = fold(&Strings::from_iter([call.constant_bytes(1)?])).get(0).to_vec();
     let ty = if call.name.ends_with("OrNull") { DataType::UInt8.nullable() } else { DataType::UInt8 };
     if token.is_empty() || !token.iter().all(|&byte| is_token_byte(byte)) {
         if ty.is_nullable() {
@@ -253,7 +254,7 @@ fn has_token(call: &Signature) -> Result<Kernel> {
                 .iter()
                 .all(|&beside| !text.get(beside).copied().is_some_and(is_token_byte))
         };
-        let strings = map_bytes(&arguments.columns[0].strings().flat(), fold);
+        let strings = fold(arguments.columns[0].strings());
         let found =
             rows_containing(&strings, &needle, |text| needle.find_iter(text).any(|start| is_token_at(text, start)));
         data::cast::cast(&found.into(), &DataType::UInt8, &ty, data::cast::Mode::Plain)

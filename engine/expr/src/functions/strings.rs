@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use data::cast::{Mode, cast};
-use data::{Code, Column, DataType, Result, Strings, StringsBuilder, Texts, bail, check_text_size, error};
+use data::{Code, Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
 
 use super::{Arguments, Function, Kernel, MANY, Signature, at, function, map};
 
@@ -13,23 +13,34 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Kernel::new(DataType::UInt64, |arguments| Ok(map(&lengths(&arguments.columns[0]), u64::from)))
     }),
     function("empty notEmpty", 1..=1, empty),
-    function("lengthUTF8", 1..=1, |call| measure(call, DataType::UInt64, |text| characters(text).count() as u64)),
+    function("lengthUTF8", 1..=1, |call| {
+        let count = measure(call, DataType::UInt64, |text| characters(text).count() as u64)?;
+        Kernel::new(DataType::UInt64, move |arguments| match arguments.columns[0].strings() {
+            strings if strings.flat().is_ascii() => Ok(map(&strings.lengths(), u64::from)),
+            _ => (count.run)(arguments),
+        })
+    }),
     function("isValidUTF8", 1..=1, |call| measure(call, DataType::UInt8, |text| str::from_utf8(text).is_ok().into())),
     function("ascii", 1..=1, |call| measure(call, DataType::Int32, |text| text.first().map_or(0, |&byte| byte.into()))),
     function("lower upper", 1..=1, |call| {
         call.expect(0, DataType::is_string)?;
-        let change = if call.name == "lower" { <[u8]>::to_ascii_lowercase } else { <[u8]>::to_ascii_uppercase };
+        let is_upper = call.name == "upper";
         Kernel::new(call.types[0].clone(), move |arguments| {
-            Ok(map_bytes(&arguments.columns[0].strings().flat(), change).into())
+            Ok(arguments.columns[0].strings().flat().in_case(is_upper).into())
         })
     }),
     function("lowerUTF8 upperUTF8", 1..=1, |call| {
         call.refuse_fixed_string(0, Code::BAD_ARGUMENTS)?;
-        let change = if call.name == "lowerUTF8" { str::to_lowercase } else { str::to_uppercase };
-        transform(call, move |text, out| {
+        let is_upper = call.name == "upperUTF8";
+        let change = if is_upper { str::to_uppercase } else { str::to_lowercase };
+        let any_text = transform(call, move |text, out| {
             text.utf8_chunks()
                 .for_each(|chunk| out.extend(change(chunk.valid()).as_bytes().iter().chain(chunk.invalid())));
             Ok(())
+        })?;
+        Kernel::new(DataType::String, move |arguments| match arguments.columns[0].strings().flat() {
+            texts if texts.is_ascii() => Ok(texts.in_case(is_upper).into()),
+            _ => (any_text.run)(arguments),
         })
     }),
     function("toValidUTF8", 1..=1, |call| {
@@ -125,12 +136,6 @@ pub(super) fn measure(call: &Signature, ty: DataType, count: fn(&[u8]) -> u64) -
     })
 }
 
-/// Changes the bytes of all rows at once, keeping their lengths.
-pub(super) fn map_bytes(texts: &Texts, change: fn(&[u8]) -> Vec<u8>) -> Texts {
-    let (bytes, first) = (change(&texts.bytes[texts.byte_range()]), texts.offsets[0]);
-    Texts { offsets: texts.offsets.iter().map(|offset| offset - first).collect(), bytes: bytes.into() }
-}
-
 /// The UTF-8 characters of a text, valid or not.
 pub(super) fn characters(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> + Clone {
     text.chunk_by(|_, next| next & 0xc0 == 0x80)
@@ -199,7 +204,7 @@ fn cut(call: &Signature, choose: fn(i64, i64, Option<i64>) -> Range<i64>) -> Res
     }
     Kernel::new(DataType::String, move |arguments| {
         let strings = as_strings(&arguments.full(0)?, &ty)?.flat();
-        let by_characters = by_characters && !strings.bytes[strings.byte_range()].is_ascii();
+        let by_characters = by_characters && !strings.is_ascii();
         // ClickHouse has other code for a block with any byte beyond ASCII, and it counts a length differently.
         let is_erratic = by_characters && arguments.columns.len() > 2;
         let first = counts(arguments, 1)?;
@@ -235,7 +240,8 @@ fn trim(call: &Signature) -> Result<Kernel> {
     let (left, right) = (call.name != "trimRight", call.name != "trimLeft");
     transform(call, move |text, out| {
         let text = &text[text.iter().take_while(|byte| left && unwanted.contains(byte)).count()..];
-        out.extend_from_slice(
+        data::append(
+            out,
             &text[..text.len() - text.iter().rev().take_while(|byte| right && unwanted.contains(byte)).count()],
         );
         Ok(())

@@ -6,7 +6,7 @@ use expr::aggregate::{Accumulator, Groups};
 use expr::{AggregateCall, Bound};
 use sql::ast::Subtotals;
 
-use super::{MORE, Runner, Shortcut, Sink, Totals, check_held, columns_of, evaluate_all, grouper_for, projection};
+use super::{MORE, Runner, Shortcut, Sink, Totals, columns_of, evaluate_all, grouper_for, projection};
 use crate::plan::{Aggregation, Flow, Source, has};
 
 impl Runner<'_> {
@@ -44,7 +44,7 @@ impl Runner<'_> {
             for (accumulator, (_, call)) in accumulators.iter_mut().zip(&calls) {
                 accumulator.add(groups, &evaluate_all(&call.arguments, &block)?)?;
             }
-            check_held(grouper.groups(), grouper.groups() as u64 * 8 * (3 + needed.len() as u64)).and(MORE)
+            grouper.check_size(16 * calls.len() as u64).and(MORE)
         })?;
         if self.dry_run.is_some() {
             return Ok(None);

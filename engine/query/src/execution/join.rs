@@ -88,6 +88,7 @@ impl Index {
 }
 
 impl Pairs {
+    #[inline]
     fn push(&mut self, left: u32, right: u32) {
         self.left.push(left);
         self.right.push(right);
@@ -163,7 +164,8 @@ impl Joiner<'_> {
             return matches;
         }
         let keeps_unmatched = self.join.preserves(Side::Left) && strictness != Strictness::Semi;
-        let (mut chosen, mut next) = (Pairs::default(), 0);
+        let most = matches.left.len() + left_rows.len();
+        let (mut chosen, mut next) = (Pairs { left: Vec::with_capacity(most), right: Vec::with_capacity(most) }, 0);
         for row in left_rows {
             let first = next;
             while matches.left.get(next) == Some(&row) {

@@ -13,7 +13,7 @@ mod window;
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
-use data::{Block, Column, Field, Result, bail, not_modelled, with_fields};
+use data::{Block, Column, Field, Result, bail, check_held, not_modelled, with_fields};
 use expr::{Bound, Context};
 use sql::Settings;
 pub use table::Access;
@@ -21,10 +21,6 @@ use table::Shortcut;
 
 use crate::plan::{Flow, Slice, Source, Step, has};
 use crate::{Rows, TableRead, progress};
-
-/// The most that one step may hold in memory. A browser tab has 2 GB in all.
-const MAX_HELD_BYTES: u64 = 1 << 30;
-const MAX_HELD_ROWS: usize = 100_000_000;
 
 pub type Sink<'a> = &'a mut dyn FnMut(Block) -> Result<ControlFlow<()>>;
 
@@ -162,7 +158,6 @@ struct Held {
 impl Held {
     fn push(&mut self, block: Block) -> Result<()> {
         self.rows += block.rows;
-        // Sizing a LowCardinality column as such would build its dictionary.
         self.bytes += block.bytes_held();
         self.blocks.push(block);
         check_held(self.rows, self.bytes)
@@ -172,13 +167,6 @@ impl Held {
         let mut blocks = std::mem::take(self).blocks;
         if blocks.len() == 1 { blocks.remove(0) } else { Block::concat(fields, &blocks) }
     }
-}
-
-fn check_held(rows: usize, bytes: u64) -> Result<()> {
-    if rows > MAX_HELD_ROWS || bytes > MAX_HELD_BYTES {
-        return Err(not_modelled!("holding more than {MAX_HELD_ROWS} rows or {} GiB in memory", MAX_HELD_BYTES >> 30));
-    }
-    Ok(())
 }
 
 pub fn check_result_size(result: &Block, settings: &Settings) -> Result<()> {

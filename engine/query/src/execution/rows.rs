@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use data::sort::compare_rows;
 use data::{Block, Column, Field, Result, bail, with_fields};
 
-use super::{ABSENT, Runner, Sink, Totals, check_held, column_of, columns_of, grouper_for, narrow, pass_on};
+use super::{ABSENT, Runner, Sink, Totals, column_of, columns_of, grouper_for, narrow, pass_on};
 use crate::plan::{Flow, Slice, Sort, Step, has};
 
 impl Runner<'_> {
@@ -26,7 +26,7 @@ impl Runner<'_> {
             let key = columns_of(&block, keys);
             let mask: Vec<u8> = if let Some(grouper) = &mut grouper {
                 let groups = grouper.assign(&key, block.rows);
-                check_held(grouper.groups(), grouper.groups() as u64 * 8 * (3 + keys.len() as u64))?;
+                grouper.check_size(8)?;
                 seen.resize(grouper.groups(), 0);
                 let count = |group: u32| {
                     seen[group as usize] += 1;

@@ -5,10 +5,11 @@ use std::ops::ControlFlow;
 use data::{Block, Column, DataType, Field, Result, not_modelled};
 use sql::ast::SetOperator;
 
-use super::{ABSENT, MORE, Runner, Sink, block_rows, check_held, columns_of, grouper_for, narrow, pass_on};
+use super::{ABSENT, MORE, Runner, Sink, block_rows, columns_of, grouper_for, narrow, pass_on};
 use crate::plan::{Demand, Numbers, Plan, has};
 
 const MAX_NUMBERS: u64 = 1_000_000_000;
+const MAX_BLOCKS: u64 = 2_000_000;
 
 impl Runner<'_> {
     pub(super) fn combine(
@@ -34,7 +35,7 @@ impl Runner<'_> {
             let mut set = grouper_for(fields);
             self.run(operand.flow(), fields, &mut |block| {
                 set.assign(&columns_of(&block, fields), block.rows);
-                check_held(set.groups(), 0).and(MORE)
+                set.check_size(0).and(MORE)
             })?;
             sets.push(set);
         }
@@ -51,7 +52,10 @@ impl Runner<'_> {
     }
 
     pub(super) fn count_up(&self, numbers: &Numbers, wanted: &[Field], sink: Sink) -> Result<()> {
-        let too_many = || Err(not_modelled!("reading more than {MAX_NUMBERS} generated rows"));
+        let block_rows = block_rows(&numbers.context);
+        let most = MAX_NUMBERS.min(MAX_BLOCKS * block_rows as u64);
+        let too_many =
+            || Err(not_modelled!("reading more than {MAX_NUMBERS} generated rows, or {MAX_BLOCKS} blocks of them"));
         let available = numbers.count.unwrap_or(u64::MAX);
         let (count, demand) = match numbers.demand {
             Demand::First(rows) => (available.min(rows), Demand::All),
@@ -63,15 +67,14 @@ impl Runner<'_> {
         };
         if demand == Demand::All {
             check(count)?;
-            if count > MAX_NUMBERS {
+            if count > most {
                 return too_many();
             }
         }
-        let block_rows = block_rows(&numbers.context);
         for done in (0..count).step_by(block_rows) {
             let mut block = Block::of_rows((count - done).min(block_rows as u64) as usize);
             check(done + block.rows as u64)?;
-            if done >= MAX_NUMBERS {
+            if done >= most {
                 return too_many();
             }
             if has(wanted, &numbers.field) {
