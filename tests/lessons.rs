@@ -9,7 +9,8 @@ use scenarios::{Lesson, Node, Passage, Step};
 use sql::ast::StatementKind;
 
 /// These say what only the model knows, or what it estimates.
-const NOT_COMPARED: [&str; 5] = ["bytes", "modification_time", "system.query_log", "system.part_log", "system.merges"];
+const NOT_COMPARED: [&str; 6] =
+    ["bytes", "inode", "modification_time", "system.query_log", "system.part_log", "system.merges"];
 /// ClickHouse as a library has no Keeper, and its clock is the real one.
 const BEYOND_THE_ORACLE: [&str; 4] = ["Replicated", "TTL", "now()", "today()"];
 

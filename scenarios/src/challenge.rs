@@ -1,12 +1,10 @@
 //! Judges an attempt by the state that it leaves, whatever its text.
 
-use std::collections::BTreeMap;
-
 use cluster::World;
-use data::{Block, Field, Result, error};
+use data::{Arrange, Block, Field, Result, error};
 
 use crate::Challenge;
-use crate::play::cells;
+use crate::play::{cells, verify};
 
 const MOST_ROWS: usize = 10_000;
 
@@ -34,7 +32,7 @@ pub fn judge(challenge: &Challenge, solved: &World, attempted: &World) -> Result
     let mut differences = Vec::new();
     for piece in sql::split(goal) {
         let (wanted, found) = (session::execute(&mut solved, piece.text), session::execute(&mut attempted, piece.text));
-        session::report(&piece, &wanted, &mut Vec::new())?;
+        verify(&piece, &wanted)?;
         let Ok(Some(wanted)) = wanted.result else { continue };
         let comment = goal[..piece.offset].trim_end().lines().last().and_then(|line| line.strip_prefix("--"));
         let label = comment.unwrap_or(piece.text).trim().into();
@@ -53,20 +51,17 @@ fn rows(block: &Block) -> Result<Vec<Vec<String>>> {
     if block.rows > MOST_ROWS {
         return Err(error!(BAD_ARGUMENTS, "A goal's answer has more than the limit of {MOST_ROWS} rows"));
     }
-    Ok((0..block.rows).map(|row| cells(block, row)).collect())
+    let mut rows: Vec<_> = (0..block.rows).map(|row| cells(block, row)).collect();
+    rows.arrange();
+    Ok(rows)
 }
 
-/// Each row of `taken` cancels one equal row.
+/// Each row of `taken` cancels one equal row. Both are in order.
 fn without(rows: &[Vec<String>], taken: &[Vec<String>]) -> Vec<Vec<String>> {
-    let mut counts = BTreeMap::<_, isize>::new();
-    taken.iter().for_each(|row| *counts.entry(row).or_default() += 1);
-    let mut left = Vec::new();
-    for row in rows {
-        let count = counts.entry(row).or_default();
-        *count -= 1;
-        if *count < 0 {
-            left.push(row.clone());
-        }
-    }
-    left
+    let mut taken = taken.iter().peekable();
+    let is_left = |row: &&Vec<String>| {
+        while taken.next_if(|other| other < row).is_some() {}
+        taken.next_if_eq(row).is_none()
+    };
+    rows.iter().filter(is_left).cloned().collect()
 }

@@ -4,6 +4,7 @@ use cluster::{Outcome, Profile, ReplicaId, TableId, World};
 use data::Error;
 use session::Timeline;
 
+use crate::export::printed;
 use crate::play::only_value;
 use crate::{Challenge, Fault, Lesson, Node, Passage, Played, Pointer, Script, Step, Term, glossary, judge, play};
 
@@ -69,8 +70,10 @@ impl<'a> Checker<'a> {
         self.prose(&step.notes, last);
         step.prediction.iter().for_each(|prediction| self.prose(&prediction.options[prediction.right], last));
         if let Some(result) = &step.result {
-            let agrees = words(&result.text) == words(&played.printed);
-            self.verdict(result.offset, (!agrees).then(|| format!("The step prints:\n{}", played.printed.trim_end())));
+            let printed: String =
+                played.steps.iter().filter_map(|&step| printed(&self.session.steps()[step])).collect();
+            let agrees = words(&result.text) == words(&printed);
+            self.verdict(result.offset, (!agrees).then(|| format!("The step prints:\n{}", printed.trim_end())));
         }
         step.challenge.as_ref().map_or(Some(()), |challenge| self.challenge(number, step, challenge))
     }

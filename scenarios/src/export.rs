@@ -27,7 +27,9 @@ pub fn as_lesson(steps: &[&Step]) -> String {
         }
         lesson += "\nSay what is about to happen.\n";
         lesson += &fence("sql", &script(group));
-        if let Some(printed) = group.last().and_then(|step| printed(step)) {
+        if let Some(printed) =
+            group.last().filter(|step| step.answer_rows <= RESULT_ROWS).and_then(|step| printed(step))
+        {
             lesson += &fence("result", &printed);
         }
         lesson += "\nSay what happened, and why.\n";
@@ -43,11 +45,10 @@ fn script(steps: &[&Step]) -> String {
     steps.iter().map(|step| step.script()).collect()
 }
 
-fn printed(step: &Step) -> Option<String> {
-    let (answer, mut out) =
-        (step.outcome.result.as_ref().ok()?.as_ref().filter(|_| step.answer_rows <= RESULT_ROWS)?, Vec::new());
+pub(crate) fn printed(step: &Step) -> Option<String> {
+    let (answer, mut out) = (step.outcome.result.as_ref().ok()?.as_ref()?, Vec::new());
     answer.write_to(&mut out).ok()?;
-    String::from_utf8(out).ok()
+    Some(String::from_utf8_lossy(&out).into_owned())
 }
 
 fn fence(info: &str, text: &str) -> String {

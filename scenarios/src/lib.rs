@@ -18,4 +18,4 @@ pub use check::{Report, check};
 pub use course::{BUILT_IN, Term, course, glossary};
 pub use lesson::{Challenge, Claim, Fault, Lens, Lesson, Passage, Pointer, Prediction, Script, Step};
 pub use markdown::Node;
-pub use play::{Played, Stop, play};
+pub use play::{Played, Stop, play, verify};

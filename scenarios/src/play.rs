@@ -4,6 +4,7 @@ use cluster::{Answer, Outcome, World};
 use data::text::{self, Style};
 use data::{Error, Result, error};
 use session::{StepId, Timeline};
+use sql::Piece;
 
 use crate::{Claim, Lesson};
 
@@ -12,7 +13,6 @@ use crate::{Claim, Lesson};
 pub struct Played {
     /// The statements of the step's own SQL.
     pub steps: Vec<StepId>,
-    pub printed: String,
     pub last: Option<Outcome>,
     pub stop: Option<Stop>,
 }
@@ -65,14 +65,21 @@ impl Played {
             };
             *at = known.or(session.current());
             self.steps.extend(at.filter(|_| *at != before));
-            let mut printed = Vec::new();
-            let reported = session::report(&piece, &outcome, &mut printed);
-            self.printed.push_str(&String::from_utf8_lossy(&printed));
+            let verified = verify(&piece, &outcome);
             self.last = Some(outcome);
-            reported?;
+            verified?;
         }
         Ok(())
     }
+}
+
+/// As [`session::report`], for a statement whose rows will be drawn. They may be far too many to print.
+pub fn verify(piece: &Piece, outcome: &Outcome) -> Result<()> {
+    let mut result = outcome.result.clone();
+    if let Ok(Some(Answer { rows, .. })) = &mut result {
+        rows.block = rows.block.slice(0..0);
+    }
+    session::report(piece, &Outcome { result, events: Vec::new(), reads: Vec::new() }, &mut Vec::new())
 }
 
 impl Claim {

@@ -24,10 +24,3 @@ export function base64(blob: Blob): Promise<string> {
     reader.readAsDataURL(blob);
   });
 }
-
-/** The fonts' files, by family. */
-export async function fontFiles(sibling: string): Promise<[family: string, file: string][]> {
-  const styles = await (await fetchAsset('site.css', sibling)).text();
-  const faces = styles.matchAll(/@font-face\s*\{\s*font-family:\s*["']?([^;"']+)[^}]*url\("?([^")]+)/g);
-  return [...faces].map(([, family = '', file = '']) => [family, file]);
-}

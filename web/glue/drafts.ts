@@ -1,50 +1,64 @@
 // Work in progress, kept in this browser. Nothing overwrites a draft: a link, an example or a second tab starts another.
 import { isTexts, type Texts } from './link';
-import { attempt, loadRecord, storedKeys, VERSION } from './storage';
+import { loadRecord, noteSave, recall, remember, store, storedKeys, storedRecord, storedText, VERSION } from './storage';
 
-/** Saving waits for a pause, but not for ever. */
+/** A closing tab may get no time to save, so a draft is saved at each keystroke, unless it is long enough to hold that up. */
+const MOST_SAVED_AT_ONCE = 500_000;
+/** Other saves wait for a pause, but not for ever. */
 const PAUSE_MS = 300;
 const LONGEST_WAIT_MS = 3000;
 /** When storage is full, texts longer than this stay as they were last saved, so that the rest is kept. */
 const LONG_TEXT = 100_000;
 /** No browser stores more characters, and trying would hold up the page. */
 const MOST_STORED = 5 << 20;
+const TITLE_CHARACTERS = 200;
 
 interface Draft {
-  key: string;
+  version: number;
   savedAt: number;
   texts: Texts;
 }
 
-export class Drafts {
-  private readonly prefix: string;
+const shelves = new Map<string, Drafts>();
+
+/** The drafts of one kind. One that is made aside is among them too, and leaves the open one as it is. */
+export function draftsOf(kind: string, isAside: boolean): Drafts {
+  const prefix = `partscope.${kind}.draft.`;
+  const bookmark = isAside ? `${prefix}aside` : prefix;
+  const drafts = shelves.get(bookmark) ?? new Drafts(prefix, bookmark);
+  shelves.set(bookmark, drafts);
+  return drafts;
+}
+
+class Drafts {
+  /** None until a new draft is saved. */
   private key?: string;
   /** As this tab last read or wrote it. */
   private stored: string | null = null;
   /** Whether this tab has worked on it, rather than only opened the latest. */
   private isOwn = false;
   private texts: Texts = {};
-  private readonly makers = new Map<string, () => string>();
+  private pending?: () => Texts;
   private timer?: number;
   private deadline = 0;
 
-  /** `onSaved` gets a warning, or an empty text if all was kept. A reload does not return to a draft made aside. */
+  /** The tab remembers its draft's key under the name `bookmark`. */
   constructor(
-    kind: string,
-    private readonly onSaved: (warning: string) => void,
-    private readonly isAside = false,
+    private readonly prefix: string,
+    private readonly bookmark: string,
   ) {
-    this.prefix = `partscope.${kind}.draft.`;
-    addEventListener('pagehide', () => this.flush());
-    document.addEventListener('visibilitychange', () => this.flush());
-    // Another tab has gone on from this draft, so this tab's is saved again, under a new key.
+    for (const type of ['beforeunload', 'pagehide', 'visibilitychange']) addEventListener(type, () => this.flush());
+    // Another tab has gone on from this draft, or removed it, so this tab's is saved again, under a new key.
     addEventListener('storage', ({ key }) => key === this.key && this.isOwn && this.saveSoon());
   }
 
-  /** This tab's draft, or else the latest. */
+  /** The draft that this tab last worked on, or else the latest. */
   resume(): Texts {
-    const own = attempt(() => sessionStorage.getItem(this.prefix));
-    this.open(own ?? this.all()[0]?.key ?? '');
+    this.flush();
+    const marked = recall(`${this.prefix}aside`) || recall(this.prefix);
+    remember(`${this.prefix}aside`, '');
+    const own = marked === '' || (marked && read(marked)) ? marked : undefined;
+    this.open(own ?? this.all()[0]?.[0] ?? '');
     this.isOwn = Boolean(own);
     return this.texts;
   }
@@ -52,18 +66,17 @@ export class Drafts {
   open(key: string): Texts {
     this.flush();
     const draft = read(key);
-    this.texts = draft?.texts ?? {};
-    this.stored = attempt(() => localStorage.getItem(key)) ?? null;
+    this.texts = { ...draft?.texts };
+    this.stored = storedText(key);
     this.isOwn = true;
-    // A draft in a newer format is left as it is.
-    this.point(draft?.key);
+    this.point(draft && key);
     return this.texts;
   }
 
   /** The new draft is saved at its first change. */
   start(texts: Texts) {
     this.fork();
-    this.texts = Object.fromEntries(Object.entries(texts).filter(([, text]) => text !== undefined));
+    this.texts = texts;
   }
 
   /** Leaves the draft as it is stored, and goes on in another. */
@@ -72,69 +85,87 @@ export class Drafts {
     this.point(undefined);
   }
 
-  /** A function is called for its text when the draft is saved. */
-  set(name: string, text: string | (() => string)) {
-    if (typeof text === 'string') this.texts[name] = text;
-    else this.makers.set(name, text);
+  set(name: string, text: string) {
+    this.texts[name] = text;
+    this.save();
+  }
+
+  replace(texts: Texts) {
+    if (JSON.stringify(texts) === JSON.stringify(this.texts)) return;
+    this.texts = texts;
+    this.save();
+  }
+
+  /** For texts that change fast and are dear to make: `make` is called when the draft is saved. */
+  setLater(make: () => Texts) {
+    this.pending = make;
     this.saveSoon();
   }
 
-  saveSoon() {
-    if (this.timer === undefined) this.deadline = Date.now() + LONGEST_WAIT_MS;
-    clearTimeout(this.timer);
-    this.timer = window.setTimeout(() => this.flush(), Math.min(PAUSE_MS, this.deadline - Date.now()));
+  save() {
+    this.saveSoon();
+    if (length(this.texts) <= MOST_SAVED_AT_ONCE) this.flush();
   }
 
   flush() {
     if (this.timer === undefined) return;
     clearTimeout(this.timer);
     this.timer = undefined;
-    for (const [name, make] of this.makers) this.texts[name] = make();
-    this.makers.clear();
-    if (attempt(() => this.write(this.texts))) return this.onSaved('');
-    const short = Object.fromEntries(Object.entries(this.texts).filter(([, text]) => text.length <= LONG_TEXT));
-    this.onSaved(
-      attempt(() => this.write({ ...read(this.key ?? '')?.texts, ...short }))
-        ? 'The longest texts do not fit in the browser’s storage, so a reload loses their latest changes. The rest is saved.'
-        : 'The browser’s storage is full or blocked, so a reload loses this. Keep a share link.',
-    );
+    Object.assign(this.texts, this.pending?.());
+    this.pending = undefined;
+
+    const isUntouched = this.key !== undefined && storedText(this.key) === this.stored;
+    const key = (isUntouched && this.key) || this.prefix + crypto.getRandomValues(new Uint32Array(2)).join('');
+    const draft = { version: VERSION, savedAt: Date.now(), texts: { ...this.texts } };
+    noteSave(key, draft, write(key, draft));
+    this.stored = storedText(key);
+    this.isOwn = true;
+    this.point(key);
   }
 
-  /** The key, time and one text of each other draft, latest first. */
+  /** The key, time and one text of each other draft that holds anything, latest first. */
   others(titleName: string): [string, string, string][] {
     const time = (at: number) => new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-    const others = this.all().filter(({ key }) => key !== this.key);
-    return others.map(({ key, savedAt, texts }) => [key, time(savedAt), (texts[titleName] ?? '').slice(0, 200)]);
+    const others = this.all().filter(([key, { texts }]) => key !== this.key && length(texts) > 0);
+    return others.map(([key, { savedAt, texts }]) => [key, time(savedAt), (texts[titleName] ?? '').slice(0, TITLE_CHARACTERS)]);
   }
 
-  discard(key: string) {
-    attempt(() => localStorage.removeItem(key));
+  private saveSoon() {
+    if (this.timer === undefined) this.deadline = Date.now() + LONGEST_WAIT_MS;
+    clearTimeout(this.timer);
+    this.timer = window.setTimeout(() => this.flush(), Math.min(PAUSE_MS, this.deadline - Date.now()));
   }
 
-  private all(): Draft[] {
-    const drafts = storedKeys(this.prefix).flatMap((key) => read(key) ?? []);
-    return drafts.sort((left, right) => right.savedAt - left.savedAt);
+  private all(): [key: string, draft: Draft][] {
+    const drafts = storedKeys(this.prefix).map((key) => [key, read(key)]);
+    return drafts.filter((entry): entry is [string, Draft] => Boolean(entry[1])).sort(([, left], [, right]) => right.savedAt - left.savedAt);
   }
 
   private point(key: string | undefined) {
     this.key = key;
-    if (!this.isAside) attempt(() => sessionStorage.setItem(this.prefix, key ?? ''));
-  }
-
-  private write(texts: Texts): boolean {
-    if (Object.values(texts).some((text) => text.length > MOST_STORED)) return false;
-    const isUnchanged = this.key !== undefined && localStorage.getItem(this.key) === this.stored;
-    const key = (isUnchanged && this.key) || this.prefix + crypto.getRandomValues(new Uint32Array(2)).join('');
-    const stored = JSON.stringify({ version: VERSION, savedAt: Date.now(), texts });
-    localStorage.setItem(key, stored);
-    this.stored = stored;
-    this.isOwn = true;
-    this.point(key);
-    return true;
+    remember(this.bookmark, key ?? '');
   }
 }
 
+function length(texts: Texts): number {
+  return Object.values(texts).reduce((sum, text) => sum + text.length, 0);
+}
+
+/** Nothing for one that is damaged, or in a newer format, and so is never written over. */
+function asDraft(record: unknown): Draft | undefined {
+  const draft = record as Partial<Draft> | null | undefined;
+  return draft?.version === VERSION && typeof draft.savedAt === 'number' && isTexts(draft.texts) ? (draft as Draft) : undefined;
+}
+
 function read(key: string): Draft | undefined {
-  const draft = loadRecord(key) as (Draft & { version: unknown }) | null;
-  return draft?.version === VERSION && isTexts(draft.texts) ? { ...draft, key } : undefined;
+  return asDraft(loadRecord(key));
+}
+
+/** Gives a warning, or an empty text if all was kept. */
+function write(key: string, draft: Draft): string {
+  if (length(draft.texts) <= MOST_STORED && store(key, draft)) return '';
+  const short = Object.fromEntries(Object.entries(draft.texts).filter(([, text]) => text.length <= LONG_TEXT));
+  return store(key, { ...draft, texts: { ...asDraft(storedRecord(key))?.texts, ...short } })
+    ? 'The longest texts do not fit in the browser’s storage, so a reload loses their latest changes. The rest is saved.'
+    : 'The browser’s storage is full or blocked, so a reload loses this. Keep a share link.';
 }

@@ -22,8 +22,9 @@ const sql = [
 export class Editor {
   private readonly view: EditorView;
 
-  constructor(parent: Element, label: string, onRun: () => void, onEdit: (text: string) => void, isSql = true) {
-    const run = () => {
+  constructor(parent: Element, label: string, onRun: () => void, onEdit: (text: string) => void, isSql: boolean) {
+    const run = (view: EditorView) => {
+      closeCompletion(view);
       onRun();
       return true;
     };
@@ -31,7 +32,7 @@ export class Editor {
       parent,
       extensions: [
         keymap.of([
-          { key: 'Mod-Enter', run: (view) => (closeCompletion(view), run()) },
+          { key: 'Mod-Enter', run },
           { key: 'Mod-/', run: toggleComment },
           { key: 'Tab', run: acceptBestCompletion },
           ...standardKeymap,

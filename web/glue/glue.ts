@@ -1,14 +1,14 @@
 // Everything that web/page/src/glue.rs imports.
+export * from './address';
 export { expose } from './api';
-export { Drafts } from './drafts';
+export { draftsOf } from './drafts';
 export { Editor } from './editor';
-export { moveFocus, revealSelection } from './keyboard';
+export * from './keyboard';
 export { highlight, setFunctionNames, setTables } from './language';
-export * from './learn';
-export { makeLink, packLink, takeLink, unpackLink } from './link';
+export { makeLink, takeLink } from './link';
 export { animateMoves, rememberPlaces } from './motion';
 export { saveOffline } from './offline';
 export { savePicture } from './picture';
-export * from './present';
-export { loadRecord, markReplay, saveRecord, watchStorage } from './storage';
-export { acceptFiles, copyText, download } from './transfer';
+export { jumpTo, revealSelection, showLessonPlace } from './scroll';
+export { discard, loadRecord, markReplay, saveProgress, watchStorage } from './storage';
+export * from './transfer';

@@ -64,11 +64,16 @@ function complete(context: CompletionContext): CompletionResult | null {
   return { from: word?.from ?? context.pos, options, validFor: /^[\w.]*$/ };
 }
 
+/** Each coloured word is an element, and thousands would hold up the page. */
+const MOST_COLOURED = 5000;
+
 /** Fills `element` with coloured text. */
 export function highlight(element: Element, sql: string) {
   element.replaceChildren();
   const write = (textContent: string, className: string) => {
     element.append(Object.assign(document.createElement('span'), { textContent, className }));
   };
-  highlightCode(sql, clickhouse.parser.parse(sql), classHighlighter, write, () => element.append('\n'));
+  const start = sql.slice(0, MOST_COLOURED);
+  highlightCode(start, clickhouse.parser.parse(start), classHighlighter, write, () => element.append('\n'));
+  element.append(sql.slice(start.length));
 }

@@ -1,4 +1,5 @@
 // Share links: named texts, compressed into the fragment as `#kind=1.…`. A browser sends the fragment to no server.
+import { fragment, setFragment } from './address';
 
 export type Texts = Record<string, string>;
 
@@ -25,9 +26,10 @@ export async function makeLink(kind: string, texts: Texts): Promise<string> {
 
 /** Reads the link in the address, if there is one of this kind, and leaves only `#kind` there. */
 export async function takeLink(kind: string): Promise<Texts | undefined> {
-  if (!location.hash.startsWith(`#${kind}=`)) return undefined;
-  const [version, payload, end] = location.hash.slice(kind.length + 2).split('.');
-  history.replaceState(null, '', `#${kind}`);
+  const link = fragment();
+  if (!link.startsWith(`${kind}=`)) return undefined;
+  const [version, payload, end] = link.slice(kind.length + 1).split('.');
+  setFragment(kind);
   if (Number(version) > Number(VERSION)) throw new Error('This link comes from a newer Partscope. Open it on the site that made it.');
   if (version !== VERSION || !payload || !end) throw new Error(DAMAGED);
 
@@ -46,18 +48,4 @@ export async function takeLink(kind: string): Promise<Texts | undefined> {
   const texts = await unpack().catch(() => undefined);
   if (isTexts(texts)) return texts;
   throw new Error(size > MOST_MEBIBYTES << 20 ? `This link holds more than the limit of ${MOST_MEBIBYTES} MiB.` : DAMAGED);
-}
-
-/** A link that carries any record that JSON can hold. */
-export function packLink(kind: string, record: unknown): Promise<string> {
-  return makeLink(kind, { record: JSON.stringify(record) });
-}
-
-export async function unpackLink(kind: string): Promise<unknown> {
-  const texts = await takeLink(kind);
-  try {
-    return texts && JSON.parse(texts.record ?? '');
-  } catch {
-    throw new Error(DAMAGED);
-  }
 }

@@ -1,5 +1,6 @@
 // Between steps, parts and rows glide from where they were to where they are. `data-moves` says which is which.
 import { fit } from './fit';
+import { scrollDown, wantsStillness } from './scroll';
 
 const GLIDE = { id: 'move', duration: 700, easing: 'cubic-bezier(0.5, 0, 0.1, 1)', fill: 'backwards' } as const;
 const STAGGER_MS = 220;
@@ -10,7 +11,6 @@ let zoomBefore = 1;
 let copies: HTMLElement[] = [];
 
 const parts = () => document.querySelector<HTMLElement>('.replicas');
-const wantsStillness = () => matchMedia('(prefers-reduced-motion: reduce)').matches;
 const movers = () => (wantsStillness() ? [] : [...document.querySelectorAll<HTMLElement>('[data-moves]')]);
 
 export function rememberPlaces() {
@@ -83,6 +83,5 @@ function revealNewPart() {
   if (!part || !scene) return;
   const [inner, outer] = [part.getBoundingClientRect(), scene.getBoundingClientRect()];
   const margin = 48;
-  const top = Math.min(inner.top - outer.top - margin, Math.max(0, inner.bottom - outer.bottom + margin / 2));
-  scene.scrollBy({ top, behavior: wantsStillness() ? 'instant' : 'smooth' });
+  scrollDown(scene, Math.min(inner.top - outer.top - margin, Math.max(0, inner.bottom - outer.bottom + margin / 2)));
 }

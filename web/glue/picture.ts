@@ -1,5 +1,5 @@
 // The stage as a picture. Its boxes and words are traced into plain SVG shapes and text, which any drawing program opens.
-import { base64, fetchAsset, fontFiles } from './assets';
+import { base64, fetchAsset } from './assets';
 import { download } from './transfer';
 
 const SVG = 'http://www.w3.org/2000/svg';
@@ -124,11 +124,13 @@ function lines(node: Text, limit: number): [text: string, line: DOMRect, isWhole
 }
 
 async function fontFaces(): Promise<string> {
-  const face = async ([family, file]: [string, string]) => {
-    const font = await base64(await fetchAsset(file, import.meta.url));
+  const styles = await (await fetchAsset('site.css', import.meta.url)).text();
+  const faces = styles.matchAll(/@font-face\s*\{\s*font-family:\s*["']?([^;"']+)[^}]*url\("?([^")]+)/g);
+  const embed = async ([, family = '', file = '']: string[]) => {
+    const font = await base64(await fetchAsset(file.replace('./', ''), import.meta.url));
     return `@font-face{font-family:"${family}";font-weight:400 700;src:url(data:font/woff2;base64,${font})}`;
   };
-  return (await Promise.all((await fontFiles(import.meta.url)).map(face))).join('');
+  return (await Promise.all([...faces].map(embed))).join('');
 }
 
 function draw(theatre: HTMLElement, fonts: string) {

@@ -5,7 +5,7 @@ use wire::{Answers, Possible};
 use yew::prelude::*;
 
 use crate::controller::Controller;
-use crate::widgets::{Icon, Sql, tag};
+use crate::widgets::{Icon, Sql, paragraph, tag};
 
 pub fn view(controller: &Controller, answers: &Answers) -> Html {
     let heading = match answers.total {
@@ -18,7 +18,7 @@ pub fn view(controller: &Controller, answers: &Answers) -> Html {
             <div class="answers-head"><h2>{ heading }</h2>{ tag(&answers.search) }</div>
             <ol>{ for each }</ol>
             if answers.total > answers.possible.len() {
-                <p class="footnote">{ format!("And {}.", count(answers.total - answers.possible.len(), "more answer")) }</p>
+                { paragraph("footnote", format!("And {}.", count(answers.total - answers.possible.len(), "more answer"))) }
             }
         </div>
     }
@@ -36,7 +36,7 @@ fn possible(controller: &Controller, start: usize, possible: &Possible) -> Html 
         <li class={classes!("answer", is_scalar.then_some("scalar"))} aria-current={possible.replayed.then_some("true")}>
             <div class="answer-rows">
                 if possible.rows.is_empty() {
-                    <p class="quiet">{ "No rows" }</p>
+                    { paragraph("quiet", "No rows") }
                 } else {
                     <table>
                         for row in &possible.rows {
@@ -45,7 +45,7 @@ fn possible(controller: &Controller, start: usize, possible: &Possible) -> Html 
                     </table>
                 }
                 if possible.total_rows > possible.rows.len() {
-                    <p class="quiet">{ format!("and {}", count(possible.total_rows - possible.rows.len(), "more row")) }</p>
+                    { paragraph("quiet", format!("and {}", count(possible.total_rows - possible.rows.len(), "more row"))) }
                 }
             </div>
             { tag(&possible.unaided) }

@@ -13,7 +13,7 @@ use crate::stage::StageView;
 use crate::talk::{Clicker, Layout, TalkPanel};
 use crate::timeline::TimelineBar;
 use crate::why::WhyStrip;
-use crate::widgets::Icon;
+use crate::widgets::{Icon, paragraph};
 
 /// A mode is a name in the header and a panel beside the stage. Review draws its report in the stage's place.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -71,14 +71,16 @@ pub fn App(Props { controller }: &Props) -> Html {
             <main class="workspace">
                 if mode == Mode::Review {
                     { mode.panel(&state) }
-                } else if let Some(view) = &state.view {
+                } else if state.view.is_some() || state.problem.is_some() {
                     <section class="panel" aria-label={mode.name()}>
                         { if is_talk { html! { <TalkPanel state={state.clone()} /> } } else { mode.panel(&state) } }
                     </section>
-                    <div class="theatre">
-                        <StageView stage={view.stage.clone()} tables={view.tables.clone()} focus={state.focus.clone()} />
-                        <WhyStrip why={view.why.clone()} prompts={view.prompts.clone()} />
-                    </div>
+                    if let Some(view) = &state.view {
+                        <div class="theatre">
+                            <StageView stage={view.stage.clone()} tables={view.tables.clone()} focus={state.focus.clone()} />
+                            <WhyStrip why={view.why.clone()} prompts={view.prompts.clone()} />
+                        </div>
+                    }
                 }
             </main>
             if let Some(view) = state.view.as_ref().filter(|_| mode != Mode::Review) {
@@ -102,7 +104,7 @@ fn header(controller: &Controller, current: Mode) -> Html {
         <header class="masthead">
             <h1>{ Icon::Logo.draw() }{ "Partscope" }</h1>
             <nav aria-label="Mode">{ for Mode::ALL.iter().map(link) }</nav>
-            <p class="masthead-note">{ "A model of ClickHouse 25.8, running in your browser" }</p>
+            { paragraph("masthead-note", "A model of ClickHouse 25.8, running in your browser") }
             if current != Mode::Review {
                 <div class="actions">
                     <ShareMenu mode={current} layout={Layout::Desk} />

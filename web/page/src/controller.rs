@@ -1,7 +1,7 @@
 //! The page's state, and every way to change it.
 
 use std::cell::{Cell, RefCell};
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
 use js_sys::Function;
@@ -12,9 +12,9 @@ use yew::prelude::*;
 use crate::app::Mode;
 use crate::engine::{Engine, Work};
 use crate::glue;
-use crate::learn::{self, Course, Guide};
+use crate::learn::{Course, Guide};
 use crate::sessions::{Sessions, Store};
-use crate::talk::Talk;
+use crate::talk::{Layout, Talk};
 
 /// A script that calls `window.partscope.run` again within this time is not held up by drawing.
 const QUIET_MS: u32 = 80;
@@ -76,13 +76,8 @@ pub fn use_controller() -> Controller {
 
 impl Controller {
     pub fn new(engine: Rc<Engine>) -> Self {
-        let warn = |shared: Weak<Shared>| {
-            Callback::from(move |warning: String| {
-                shared.upgrade().map(Self).into_iter().for_each(|this| this.warn(&warning))
-            })
-        };
-        Self(Rc::new_cyclic(|shared| Shared {
-            store: Store::new(engine.clone(), warn(shared.clone())),
+        Self(Rc::new(Shared {
+            store: Store::new(engine.clone()),
             engine,
             state: RefCell::default(),
             on_change: RefCell::default(),
@@ -99,6 +94,8 @@ impl Controller {
     /// Runs the session's first script, and then defines `window.partscope`.
     pub fn open(&self) {
         let this = self.clone();
+        glue::watch_storage(Closure::<dyn Fn(String)>::new(move |warning: String| this.warn(&warning)).into_js_value());
+        let this = self.clone();
         self.0.engine.subscribe(self.on(|this, change| Sessions(this.clone()).changed(change)));
         Sessions(self.clone()).start(move || this.expose());
         self.ask(Request::FunctionNames, |reply| {
@@ -112,10 +109,6 @@ impl Controller {
         self.0.state.borrow().clone()
     }
 
-    pub fn engine(&self) -> &Engine {
-        &self.0.engine
-    }
-
     pub fn store(&self) -> &Store {
         &self.0.store
     }
@@ -125,8 +118,13 @@ impl Controller {
         self.notify();
     }
 
+    /// A slide or a wiki page leaves nothing among the reader's own work.
+    pub fn is_saving(&self) -> bool {
+        self.update(|state| state.talk.layout != Layout::Embed)
+    }
+
     fn warn(&self, warning: &str) {
-        if Sessions(self.clone()).is_saving() && self.update(|state| state.storage_warning != warning) {
+        if self.is_saving() && self.update(|state| state.storage_warning != warning) {
             self.update(|state| (state.storage_warning, state.has_dismissed_warning) = (warning.into(), false));
             self.notify();
         }
@@ -144,8 +142,8 @@ impl Controller {
 
     fn set_mode(&self, mode: Mode) {
         let left = self.update(|state| std::mem::replace(&mut state.mode, mode));
-        if mode != Mode::Learn {
-            learn::name_mode(mode);
+        if mode != Mode::Learn && Mode::named(&glue::fragment()) != Some(mode) {
+            glue::set_fragment(&mode.name().to_lowercase());
         }
         if left == Mode::Learn && mode != left {
             Guide(self.clone()).leave();
@@ -206,15 +204,15 @@ impl Controller {
     }
 
     pub fn run_then(&self, script: &str, then: impl FnOnce(&Reply) + 'static) {
-        self.change(Request::Run(script.into()), 0, then);
+        self.change(Request::Run { script: script.into(), prints: false }, 0, then);
         if self.update(|state| state.mode == Mode::Sandbox && state.course.in_lesson) {
-            Sessions(self.clone()).save_lesson(None);
+            Sessions(self.clone()).save_lesson();
         }
     }
 
-    /// For a script that another may follow at once.
+    /// For a script that another may follow at once. Its reply has its output.
     pub fn run_quietly(&self, script: &str, then: impl FnOnce(&Reply) + 'static) {
-        self.change(Request::Run(script.into()), QUIET_MS, then);
+        self.change(Request::Run { script: script.into(), prints: true }, QUIET_MS, then);
     }
 
     /// Scrubbing outruns a slow replay, so only the last position asked for meanwhile is visited.
@@ -283,7 +281,7 @@ impl Controller {
     }
 
     fn change(&self, request: Request, redraw_after_ms: u32, then: impl FnOnce(&Reply) + 'static) {
-        let (this, is_script) = (self.clone(), matches!(request, Request::Run(_)));
+        let (this, is_script) = (self.clone(), matches!(request, Request::Run { .. }));
         self.0.running.update(|running| running + 1);
         self.ask(request, move |reply| {
             this.0.running.update(|running| running - 1);

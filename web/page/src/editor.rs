@@ -16,7 +16,6 @@ const CHECK_AFTER_MS: u32 = 700;
 pub struct Props {
     /// The editor takes this text whenever it changes.
     pub text: AttrValue,
-    #[prop_or_default]
     pub on_edit: Callback<String>,
     #[prop_or("Run")]
     pub run_label: &'static str,
@@ -59,7 +58,7 @@ pub fn SqlEditor(props: &Props) -> Html {
         let (host, editor, run) = (host.clone(), editor.clone(), run.clone());
         move |()| {
             let (on_run, on_edit) = (Closure::new(move || run.emit(())), Closure::new(move |text| edited.emit(text)));
-            editor.replace(host.cast().map(|host| Editor::new(&host, "SQL editor", &on_run, &on_edit)));
+            editor.replace(host.cast().map(|host| Editor::new(&host, "SQL editor", &on_run, &on_edit, true)));
             move || {
                 editor.take().inspect(|editor| editor.destroy());
                 drop((on_run, on_edit));

@@ -184,8 +184,14 @@ impl Engine {
 
     fn recover(&self, cause: &str) {
         if self.has_started.get() {
-            let message = "The engine stopped here, and may have run out of memory. All that ran before is kept.";
-            return self.abandon(CRASHED, &format!("{message} ({cause})"));
+            // Chromium throws a RangeError for a full stack, and Firefox an InternalError. Rust traps on a full heap.
+            let reason = match cause.contains("call stack") || cause.contains("recursion") {
+                true => "This is nested more deeply than the browser's stack allows.",
+                false => {
+                    "The engine stopped here, most likely at the limit of memory: a browser gives it 4 GiB at most."
+                }
+            };
+            return self.abandon(CRASHED, &format!("{reason} All that ran before is kept. ({cause})"));
         }
         self.terminate();
         for pending in self.pending.take() {
@@ -218,16 +224,18 @@ impl Engine {
 
     fn record(&self, request: Request) {
         let journal = &mut *self.journal.borrow_mut();
-        match request {
-            Request::Learn(LearnRequest::Leave) => journal
-                .retain(|request| matches!(request, Request::Learn(LearnRequest::Add(_) | LearnRequest::Remove(_)))),
-            Request::Run(_)
-            | Request::Seek(_)
-            | Request::Jump(_)
-            | Request::Learn(LearnRequest::Add(_) | LearnRequest::Remove(_) | LearnRequest::Play(_)) => {
-                journal.push(request)
-            }
-            _ => {}
+        let changes_library =
+            |request: &Request| matches!(request, Request::Learn(LearnRequest::Add(_) | LearnRequest::Remove(_)));
+        // A moment of a lesson does not depend on those that were visited before it.
+        if matches!(request, Request::Learn(LearnRequest::Leave | LearnRequest::Play(_))) {
+            journal.retain(changes_library);
+        }
+        let moves = matches!(
+            request,
+            Request::Run { .. } | Request::Seek(_) | Request::Jump(_) | Request::Learn(LearnRequest::Play(_))
+        );
+        if moves || changes_library(&request) {
+            journal.push(request);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! The browser code in `web/glue`.
 
 use js_sys::Function;
-use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, KeyboardEvent};
 
@@ -24,13 +23,33 @@ extern "C" {
     pub fn move_focus(stage: &Element, event: &KeyboardEvent);
     #[wasm_bindgen(js_name = revealSelection)]
     pub fn reveal_selection();
+    #[wasm_bindgen(js_name = showLessonPlace)]
+    pub fn show_lesson_place(scroller: &Element);
+    #[wasm_bindgen(js_name = jumpTo)]
+    pub fn jump_to(id: &str);
 
-    #[wasm_bindgen(js_name = onFragment)]
-    pub fn on_fragment(follow: JsValue);
-    #[wasm_bindgen(catch, js_name = packLink)]
-    pub async fn pack_link(kind: &str, record: JsValue) -> Result<JsValue, JsValue>;
-    #[wasm_bindgen(catch, js_name = unpackLink)]
-    async fn unpack_link(kind: &str) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(js_name = watchStorage)]
+    pub fn watch_storage(warn: JsValue);
+    #[wasm_bindgen(js_name = loadRecord)]
+    pub fn load_record(key: &str) -> JsValue;
+    #[wasm_bindgen(js_name = saveProgress)]
+    pub fn save_progress(key: &str, record: JsValue);
+    pub fn discard(key: &str);
+    #[wasm_bindgen(js_name = markReplay)]
+    pub fn mark_replay(is_running: bool) -> bool;
+
+    #[wasm_bindgen(catch, js_name = makeLink)]
+    pub async fn make_link(kind: &str, texts: JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_name = takeLink)]
+    pub async fn take_link(kind: &str) -> Result<JsValue, JsValue>;
+    /// `on_text` takes the file's name and its text.
+    #[wasm_bindgen(js_name = acceptFiles)]
+    pub fn accept_files(
+        element: &Element,
+        on_text: &Closure<dyn Fn(String, String)>,
+        on_refusal: &Closure<dyn Fn(String)>,
+    );
+    pub fn download(name: &str, text: &str);
     #[wasm_bindgen(js_name = copyText)]
     pub async fn copy_text(text: &str) -> JsValue;
     #[wasm_bindgen(catch, js_name = savePicture)]
@@ -38,6 +57,11 @@ extern "C" {
     #[wasm_bindgen(catch, js_name = saveOffline)]
     pub async fn save_offline(link: &str) -> Result<JsValue, JsValue>;
 
+    pub fn fragment() -> String;
+    #[wasm_bindgen(js_name = setFragment)]
+    pub fn set_fragment(text: &str);
+    #[wasm_bindgen(js_name = onFragment)]
+    pub fn on_fragment(follow: JsValue);
     #[wasm_bindgen(js_name = layoutName)]
     pub fn layout_name() -> String;
     #[wasm_bindgen(js_name = inLayout)]
@@ -50,11 +74,9 @@ extern "C" {
 
     #[derive(Clone)]
     pub type Editor;
-    #[wasm_bindgen(constructor)]
-    pub fn new(parent: &Element, label: &str, on_run: &Closure<dyn Fn()>, on_edit: &Closure<dyn Fn(String)>) -> Editor;
     /// Text that is not SQL is neither coloured, completed nor wrapped.
     #[wasm_bindgen(constructor)]
-    pub fn in_language(
+    pub fn new(
         parent: &Element,
         label: &str,
         on_run: &Closure<dyn Fn()>,
@@ -77,10 +99,4 @@ extern "C" {
 
 pub fn message(error: JsValue) -> String {
     error.unchecked_into::<js_sys::Error>().message().into()
-}
-
-/// What the link in the address carries, if it is of this kind.
-pub async fn unpack<T: DeserializeOwned>(kind: &str) -> Result<Option<T>, String> {
-    let record = unpack_link(kind).await.map_err(message)?;
-    serde_wasm_bindgen::from_value(record).map_err(|_| "This link is damaged. Ask for it again.".into())
 }

@@ -3,10 +3,9 @@
 use wire::words::count;
 use yew::prelude::*;
 
-use crate::app::Mode;
 use crate::controller::{Controller, State};
 use crate::engine::Work;
-use crate::widgets::Icon;
+use crate::widgets::{Icon, button};
 
 pub fn notices(controller: &Controller, state: &State) -> Html {
     let notice = |text: &str, dismiss: fn(&mut State)| {
@@ -20,11 +19,9 @@ pub fn notices(controller: &Controller, state: &State) -> Html {
             }
         }
     };
-    // Review shows its own progress.
-    let work = state.work.as_ref().filter(|work| work.is_replay || state.mode != Mode::Review);
     html! {
         <div class="notices">
-            { for work.map(|work| progress(controller, work)) }
+            { for state.work.iter().map(|work| progress(controller, work)) }
             { notice(&state.notice, |state| state.notice.clear()) }
             if !state.has_dismissed_warning {
                 { notice(&state.storage_warning, |state| state.has_dismissed_warning = true) }
@@ -48,9 +45,7 @@ fn progress(controller: &Controller, Work { progress, is_replay, milliseconds }:
                 <span class="quiet" aria-hidden="true">{ figures }</span>
                 <code>{ &progress.statement }</code>
             </p>
-            <button class="button" onclick={controller.on(|controller, _| controller.stop())}>
-                { if *is_replay { "Skip the rest" } else { "Stop" } }
-            </button>
+            { button(if *is_replay { "Skip the rest" } else { "Stop" }, controller.on(|controller, _| controller.stop())) }
         </div>
     }
 }

@@ -7,7 +7,7 @@ use wire::{ColumnHead, Grid, Output, Problem};
 use yew::prelude::*;
 
 use crate::controller::use_controller;
-use crate::widgets::{Sql, actions, tag};
+use crate::widgets::{Sql, actions, alert, tag};
 use crate::{answers, why};
 
 #[derive(PartialEq, Properties)]
@@ -40,12 +40,7 @@ pub fn OutputView(props: &Props) -> Html {
 }
 
 pub fn problem(problem: &Problem) -> Html {
-    html! {
-        <div class={classes!("problem", (problem.name == "NOT_MODELLED").then_some("not-modelled"))} role="alert">
-            <strong>{ &problem.name }</strong>
-            <p>{ &problem.message }</p>
-        </div>
-    }
+    alert(&problem.name, (&problem.message).into())
 }
 
 pub fn outcome(output: &Output) -> Html {
@@ -62,6 +57,9 @@ pub fn outcome(output: &Output) -> Html {
                             { format!("The first {} of ", grid.rows.len()) }
                         }
                         { count(grid.total_rows, "row") }
+                        if grid.columns.len() < grid.total_columns {
+                            { format!(", and the first {} of {}", grid.columns.len(), count(grid.total_columns, "column")) }
+                        }
                     </span>
                 } else if output.effects.is_empty() {
                     <span>{ "Done" }</span>
@@ -82,7 +80,7 @@ pub fn outcome(output: &Output) -> Html {
     }
 }
 
-pub fn grid(grid: &Grid) -> Html {
+fn grid(grid: &Grid) -> Html {
     let class = |column: &ColumnHead| column.numeric.then_some("numeric");
     html! {
         <div class="grid" tabindex="0" role="group" aria-label="Result">

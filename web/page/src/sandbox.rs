@@ -7,6 +7,7 @@ use crate::editor::SqlEditor;
 use crate::learn::{Export, LessonBanner};
 use crate::output::OutputView;
 use crate::sessions::{EarlierSessions, Sessions};
+use crate::widgets::button;
 
 pub const EXAMPLES: &str = include_str!("examples.sql");
 
@@ -42,8 +43,11 @@ const IDEAS: &[(&str, &str)] = &[
 
 /// What the editor is given.
 pub fn text(state: &State) -> AttrValue {
-    let slide = state.course.slide.as_ref().filter(|_| state.course.in_lesson);
-    slide.map_or(state.draft.clone().unwrap_or(OPENING.into()), |slide| slide.sql.clone().into())
+    let course = &state.course;
+    match course.slide.as_ref().filter(|_| course.in_lesson) {
+        Some(slide) => course.scratch.clone().unwrap_or_else(|| course.sql(slide).to_owned().into()),
+        None => state.draft.clone().unwrap_or(OPENING.into()),
+    }
 }
 
 #[derive(PartialEq, Properties)]
@@ -59,13 +63,17 @@ pub fn Sandbox(Props { state }: &Props) -> Html {
         Sessions(controller.clone()).edited(text);
         controller.notify();
     });
+    // A suggestion does not take the place of what the user has typed.
+    let is_own = !text.trim_start().is_empty() && text != OPENING && IDEAS.iter().all(|(_, script)| text != *script);
     let idea = |&(label, script): &(&'static str, &'static str)| {
         let set_text = set_text.clone();
         let onclick = controller.on(move |controller, _| {
-            set_text.emit(script.into());
+            if !is_own {
+                set_text.emit(script.into());
+            }
             controller.run(script);
         });
-        html! { <button class="button" {onclick}>{ label }</button> }
+        button(label, onclick)
     };
 
     html! {

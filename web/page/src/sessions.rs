@@ -1,9 +1,9 @@
 //! The sandbox's sessions: saved as they grow, reopened, and shared as links. Opening one never replaces another.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
-use js_sys::{JSON, Promise};
+use js_sys::Promise;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -14,28 +14,18 @@ use crate::controller::{Controller, use_controller};
 use crate::drafts::{self, Drafts};
 use crate::engine::{Change, Engine};
 use crate::learn::Guide;
-use crate::talk::Layout;
-use crate::{glue, sandbox};
+use crate::texts::{Texts, from_json, to_json};
+use crate::widgets::{button, paragraph};
+use crate::{glue, link, sandbox};
 
 /// Names its drafts and its links.
 const KIND: &str = "sandbox";
+/// A draft's texts. The history is in JSON, and is missing if nothing was run.
+const HISTORY: &str = "history";
+const EDITOR: &str = "editor";
+const TITLE: &str = "title";
+const TITLE_CHARACTERS: usize = 100;
 const KEPT: &str = "The original is kept under Earlier sessions, in the sandbox.";
-
-#[wasm_bindgen(raw_module = "./glue.js")]
-extern "C" {
-    #[wasm_bindgen(js_name = markReplay)]
-    fn mark_replay(is_running: bool) -> bool;
-    #[wasm_bindgen(js_name = watchStorage)]
-    fn watch_storage(warn: &JsValue);
-}
-
-/// A draft's texts.
-#[derive(Default, Serialize, Deserialize)]
-struct Saved {
-    /// A `History` in JSON.
-    history: Option<String>,
-    editor: Option<String>,
-}
 
 /// What a link carries.
 #[derive(Serialize, Deserialize)]
@@ -46,11 +36,10 @@ struct Linked {
 
 pub struct Store {
     drafts: Drafts,
-    /// For what is run on a lesson's tables, with its history as last saved.
+    /// For what is done on a lesson's tables.
     lesson_drafts: Drafts,
-    lesson_history: RefCell<History>,
-    /// A function that gives the sandbox's history in JSON.
-    history_text: JsValue,
+    /// A function that gives the texts of the sandbox's history.
+    history_texts: JsValue,
     /// The saved session waits until the sandbox is needed, so that it never holds up a lesson.
     is_resumed: Cell<bool>,
     /// The opening script alone is not worth saving.
@@ -58,14 +47,12 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(engine: Rc<Engine>, warn: Callback<String>) -> Self {
-        let warn = Closure::<dyn Fn(String)>::new(move |warning| warn.emit(warning)).into_js_value();
-        watch_storage(&warn);
+    pub fn new(engine: Rc<Engine>) -> Self {
+        let history_texts = move || texts_of(&engine.history()).to_object();
         Self {
-            drafts: Drafts::new(KIND, warn.clone()),
-            lesson_drafts: Drafts::aside(KIND, warn, true),
-            lesson_history: RefCell::default(),
-            history_text: Closure::<dyn Fn() -> String>::new(move || json(&engine.history())).into_js_value(),
+            drafts: Drafts::of(KIND),
+            lesson_drafts: Drafts::aside(KIND),
+            history_texts: Closure::<dyn Fn() -> JsValue>::new(history_texts).into_js_value(),
             is_resumed: Cell::default(),
             is_opening: Cell::default(),
         }
@@ -73,7 +60,11 @@ impl Store {
 
     pub fn flush(&self) {
         self.drafts.flush();
-        self.lesson_drafts.flush();
+    }
+
+    /// What was done on a lesson's tables becomes an earlier session.
+    pub fn close_lesson(&self) {
+        self.lesson_drafts.start_empty();
     }
 }
 
@@ -86,7 +77,7 @@ impl Sessions {
         self.run_opening(then);
         let this = self.clone();
         let follow = move || spawn_local(this.clone().follow_link());
-        self.store().is_resumed.set(!self.is_saving());
+        self.store().is_resumed.set(!self.0.is_saving());
         follow();
         glue::on_fragment(Closure::<dyn Fn()>::new(follow).into_js_value());
     }
@@ -96,90 +87,76 @@ impl Sessions {
         if self.store().is_resumed.replace(true) {
             return;
         }
-        if mark_replay(false) {
-            self.store().drafts.start(js_sys::Object::new().into());
+        if glue::mark_replay(false) {
+            self.store().drafts.start_empty();
             self.0.announce(format!("The page stopped while it was reopening your session. {KEPT}"));
         } else if let Some(history) = self.read(self.store().drafts.resume()) {
             self.restore(history);
         }
     }
 
-    pub async fn link(&self) -> Result<JsValue, JsValue> {
-        let linked = Promise::new(&mut |resolve, reject| {
-            let editor =
-                self.0.update(|state| state.draft.as_deref().filter(|_| !state.course.in_lesson).map(Into::into));
-            self.0.ask(Request::History, move |reply| {
-                let settled = match reply {
-                    Reply::History(history) => resolve.call1(&JsValue::NULL, &to_js(&Linked { history, editor })),
-                    _ => reject.call1(&JsValue::NULL, &js_sys::Error::new("The engine stopped. Try again.")),
-                };
-                settled.unwrap_throw();
+    pub async fn link(&self) -> Result<String, String> {
+        let editor = Some(sandbox::text(&self.0.state()).to_string());
+        let (history, sent) = (Rc::new(Cell::new(None)), &self.0);
+        let answered = Promise::new(&mut |resolve, _| {
+            let history = history.clone();
+            sent.ask(Request::History, move |reply| {
+                history.set(if let Reply::History(history) = reply { Some(history) } else { None });
+                resolve.call0(&JsValue::NULL).unwrap_throw();
             });
         });
-        glue::pack_link(KIND, JsFuture::from(linked).await?).await
+        JsFuture::from(answered).await.ok();
+        let history = history.take().ok_or("The engine stopped. Try again.")?;
+        link::make_record(KIND, &Linked { history, editor }).await
     }
 
     pub fn edited(&self, text: String) {
-        let state = self.0.state();
+        let (state, Store { drafts, lesson_drafts, .. }) = (self.0.state(), self.store());
         if text == sandbox::text(&state).as_str() {
             return;
         }
+        if self.0.is_saving() {
+            if state.course.in_lesson { lesson_drafts } else { drafts }.set(EDITOR, &text);
+        }
         if state.course.in_lesson {
-            return self.save_lesson(Some(text));
+            self.0.update(|state| state.course.scratch = Some(text.into()));
+            self.save_lesson();
+        } else {
+            self.0.update(|state| state.draft = Some(text.into()));
         }
-        if self.is_saving() {
-            self.store().drafts.set("editor", &text);
-        }
-        self.0.update(|state| state.draft = Some(text.into()));
     }
 
     pub fn changed(&self, change: Change) {
         match change {
             Change::Diverges(step) => {
                 self.store().drafts.fork();
+                let number = step + 1;
                 self.0.announce(format!(
-                    "From statement {} on, the session did not replay as it first ran. {KEPT}",
-                    step + 1
+                    "From statement {number} on, the session did not replay as it first ran. {KEPT}"
                 ));
             }
-            Change::Moved if self.store().is_opening.get() => {}
-            Change::Moved => self.save(),
+            Change::Moved if self.store().is_opening.get() || !self.0.is_saving() => {}
+            Change::Moved => self.store().drafts.set_later(&self.store().history_texts),
         }
     }
 
-    /// The next lesson will take this one's session away, so what was done on it becomes an earlier session.
-    pub fn save_lesson(&self, editor: Option<String>) {
-        let this = self.clone();
+    /// Saves the lesson's tables as a session, to which a reload returns.
+    pub fn save_lesson(&self) {
+        if !self.0.is_saving() {
+            return;
+        }
+        glue::set_fragment(KIND);
+        let (this, editor) = (self.clone(), sandbox::text(&self.0.state()));
         self.0.ask(Request::History, move |reply| {
-            let (Reply::History(history), true) = (reply, this.is_saving()) else { return };
-            let Store { lesson_drafts, lesson_history, .. } = this.store();
-            if !history.steps.starts_with(&lesson_history.borrow().steps) {
-                lesson_drafts.start(js_sys::Object::new().into());
-            }
-            lesson_drafts.set("history", &json(&history));
-            if let Some(editor) = &editor {
-                lesson_drafts.set("editor", editor);
-            }
-            lesson_drafts.set("title", &title(&history));
-            lesson_history.replace(history);
+            let Reply::History(history) = reply else { return };
+            let mut texts = texts_of(&history);
+            texts.set(EDITOR, &this.0.update(|state| state.course.scratch.clone()).unwrap_or(editor));
+            this.store().lesson_drafts.replace(texts.to_object());
         });
     }
 
     fn store(&self) -> &Store {
         self.0.store()
-    }
-
-    /// A slide or a wiki page leaves nothing among the reader's own sessions.
-    pub fn is_saving(&self) -> bool {
-        self.0.update(|state| state.talk.layout != Layout::Embed)
-    }
-
-    fn save(&self) {
-        if self.is_saving() {
-            let Store { drafts, history_text, .. } = self.store();
-            drafts.set_later("history", history_text);
-            drafts.set("title", &title(&self.0.engine().history()));
-        }
     }
 
     fn run_opening(&self, then: impl FnOnce() + 'static) {
@@ -191,11 +168,11 @@ impl Sessions {
         });
     }
 
-    /// Puts a draft's text in the editor. It has no history if nothing was run.
+    /// Puts a draft's text in the editor, and gives its history.
     fn read(&self, texts: JsValue) -> Option<History> {
-        let Saved { history, editor } = serde_wasm_bindgen::from_value(texts).unwrap_or_default();
-        self.0.update(|state| state.draft = editor.map(Into::into));
-        let history = JSON::parse(&history?).ok().and_then(|json| serde_wasm_bindgen::from_value(json).ok());
+        let texts = Texts::from_object(texts);
+        self.0.update(|state| state.draft = texts.find(EDITOR).map(Into::into));
+        let history = from_json(&texts.find(HISTORY)?);
         if history.is_none() {
             self.store().drafts.fork();
             self.0.announce("The saved session is damaged, and cannot be opened.".into());
@@ -204,9 +181,9 @@ impl Sessions {
     }
 
     fn restore(&self, history: History) {
-        mark_replay(true);
+        glue::mark_replay(true);
         self.0.point(Default::default());
-        self.0.change_now(Request::Restore(history), |_| _ = mark_replay(false));
+        self.0.change_now(Request::Restore(history), |_| _ = glue::mark_replay(false));
     }
 
     fn open(&self, texts: JsValue) {
@@ -218,42 +195,37 @@ impl Sessions {
         }
     }
 
-    fn begin(&self, saved: &Saved) {
-        if self.is_saving() {
-            self.store().drafts.start(to_js(saved));
-        }
-        self.open(to_js(saved));
+    fn start_new(&self) {
+        self.store().drafts.start_empty();
+        self.open(Texts::default().to_object());
     }
 
     async fn follow_link(self) {
-        match glue::unpack(KIND).await {
-            Ok(Some(Linked { history, editor })) => {
-                self.store().is_resumed.set(true);
-                Guide(self.0.clone()).leave();
-                self.begin(&Saved { history: Some(json(&history)), editor: Some(editor.unwrap_or_default()) });
-                // The address no longer holds it.
-                self.save();
-                if self.is_saving() && !self.store().drafts.entries("title").is_empty() {
-                    self.0.announce("This session came from a link. Your own is kept under Earlier sessions.".into());
-                }
+        let Linked { history, editor } = match link::take_record(KIND).await {
+            Ok(Some(linked)) => linked,
+            Ok(None) => return,
+            Err(message) => return self.0.announce(message),
+        };
+        let (mut texts, drafts) = (texts_of(&history), &self.store().drafts);
+        texts.set(EDITOR, &editor.unwrap_or_default());
+        self.store().is_resumed.set(true);
+        Guide(self.0.clone()).leave();
+        if self.0.is_saving() {
+            drafts.start(texts.to_object());
+            // The address no longer holds it.
+            drafts.save();
+            if !drafts.entries(TITLE).is_empty() {
+                self.0.announce("This session came from a link. Your own is kept under Earlier sessions.".into());
             }
-            Ok(None) => {}
-            Err(message) => self.0.announce(message),
         }
+        self.open(texts.to_object());
     }
 }
 
-fn to_js(value: &impl Serialize) -> JsValue {
-    serde_wasm_bindgen::to_value(value).unwrap_throw()
-}
-
-fn json(history: &History) -> String {
-    JSON::stringify(&to_js(history)).map(Into::into).unwrap_or_default()
-}
-
-/// The start of the last statement.
-fn title(history: &History) -> String {
-    history.steps.last().map_or_else(String::new, |step| step.sql.chars().take(100).collect())
+/// The title is the start of the last statement.
+fn texts_of(history: &History) -> Texts {
+    let title = history.steps.last().map(|step| wire::words::shortened(&step.sql, TITLE_CHARACTERS));
+    Texts::of(&[(HISTORY, &to_json(history)), (TITLE, &title.unwrap_or_default())])
 }
 
 #[component]
@@ -266,18 +238,17 @@ pub fn EarlierSessions() -> Html {
         Callback::from(move |key: String| {
             sessions.store().flush();
             handle(&sessions, &key);
-            entries.set(sessions.store().drafts.entries("title"));
+            entries.set(sessions.store().drafts.entries(TITLE));
         })
     };
     let on_open = on(|sessions, key| sessions.open(sessions.store().drafts.open(key)));
-    let on_discard = on(|sessions, key| sessions.store().drafts.discard(key));
-    let on_new = on(|sessions, _| sessions.begin(&Saved::default()));
+    let refresh = on(|_, _| {}).reform(|()| String::new());
     html! {
-        <details class="fold" ontoggle={on(|_, _| {}).reform(|_| String::new())}>
+        <details class="fold" ontoggle={refresh.reform(|_| ())}>
             <summary>{ "Earlier sessions" }</summary>
-            <p class="quiet">{ "Each session is saved in this browser as you work." }</p>
-            { drafts::list(&entries, "Delete this session", on_open, on_discard) }
-            <button class="button" onclick={on_new.reform(|_| String::new())}>{ "New session" }</button>
+            { paragraph("quiet", "Each session is saved in this browser as you work.") }
+            { drafts::list(&entries, "Delete this session", on_open, refresh.clone()) }
+            { button("New session", on(|sessions, _| sessions.start_new()).reform(|_| String::new())) }
         </details>
     }
 }

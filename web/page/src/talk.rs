@@ -8,7 +8,7 @@ use crate::app::Mode;
 use crate::controller::{Controller, State, use_controller};
 use crate::learn::{Beat, Guide, Learn, prose};
 use crate::share::ShareMenu;
-use crate::widgets::{Icon, Sql};
+use crate::widgets::{Icon, link, paragraph, script};
 use crate::{answers, glue, output};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -124,7 +124,9 @@ impl Clicker {
             Beat::Read => (moment.step, moment.ran) = (moment.step - 1, true),
             Beat::Result => {
                 // A challenge goes back to the SQL that it starts with.
-                moment.edits.retain(|(step, _)| *step != moment.step || slide.challenge.is_none());
+                if slide.challenge.is_some() {
+                    moment.edits.set(moment.step, None);
+                }
                 moment.ran = false;
             }
             Beat::Ask | Beat::Reveal => return self.change(|talk| talk.dwells_on = None),
@@ -224,12 +226,12 @@ fn statement(controller: &Controller, state: &State) -> Html {
             if let Some(problem) = &state.problem {
                 { output::problem(problem) }
             } else if let Some(output) = state.view.as_ref().and_then(|view| view.output.as_ref()) {
-                <pre><Sql text={output.statement.clone()} /></pre>
+                { script(&output.statement) }
                 <div class="output">
                     { output.answers.as_ref().map_or_else(|| output::outcome(output), |all| answers::view(controller, all)) }
                 </div>
             } else {
-                <p class="quiet">{ "The start. Go forward for the first statement." }</p>
+                { paragraph("quiet", "The start. Go forward for the first statement.") }
             }
         </div>
     }
@@ -257,7 +259,7 @@ fn controls(clicker: &Clicker, state: &State) -> Html {
                 <ShareMenu mode={state.mode} layout={talk.layout} />
                 { Icon::Close.button("Stop presenting (Escape)", false, clicker.on(Clicker::leave)) }
             } else {
-                <button class="link" onclick={clicker.on(Clicker::leave)}>{ "Explore in Partscope" }</button>
+                { link("Explore in Partscope".into(), clicker.on(Clicker::leave)) }
             }
         </div>
     }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use gloo_timers::callback::Timeout;
 use web_sys::HtmlInputElement;
 use wire::words::{clock, count};
-use wire::{Tick, TickKind, Timeline};
+use wire::{StepLink, Tick, TickKind, Timeline};
 use yew::prelude::*;
 
 use crate::controller::{Controller, use_controller};
-use crate::widgets::{Icon, actions, step_link};
+use crate::widgets::{Icon, actions, link, prose};
 
 /// Leaves time for the rows to land.
 const PLAY_STEP_MS: f32 = 1300.0;
@@ -128,8 +128,8 @@ fn branches(controller: &Controller, timeline: &Timeline) -> Html {
                 { Icon::Fork.draw() }<span>{ label }</span>
             </button>
             <ul id="branches" popover="auto">
-                for branch in &timeline.branches {
-                    <li>{ step_link(controller, branch) }</li>
+                for &StepLink { id, ref label } in &timeline.branches {
+                    <li>{ link(prose(label), controller.on(move |controller, _| controller.jump(id))) }</li>
                 }
             </ul>
         </div>

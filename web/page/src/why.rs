@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use crate::controller::{Controller, use_controller};
 use crate::glue;
-use crate::widgets::{Icon, actions, prose, tag};
+use crate::widgets::{Icon, actions, link, paragraph, prose, tag};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -31,8 +31,8 @@ pub fn WhyStrip(props: &Props) -> Html {
                 <>
                     <div class="why-body" key={why.subject.clone()} tabindex="0" role="group" aria-label="Explanation">
                         <div class="why-answer">
-                            <p class="why-lead">{ prose(&why.lead) }</p>
-                            <p class="why-details">{ prose(&why.details.join(" ")) }</p>
+                            { paragraph("why-lead", prose(&why.lead)) }
+                            { paragraph("why-details", prose(&why.details.join(" "))) }
                             { actions(&controller, &why.actions) }
                         </div>
                         if !why.evidence.is_empty() {
@@ -85,7 +85,7 @@ fn fact(controller: &Controller, fact: &Fact) -> Html {
             <span>{ " " }{ prose(&fact.text) }{ " " }</span>
             <span class="fact-links">
                 if let Some(row) = &fact.row {
-                    <button class="link" onclick={select(controller, row)}>{ "why?" }</button>
+                    { link("why?".into(), select(controller, row)) }
                 }
                 { step }
             </span>

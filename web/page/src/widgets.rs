@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
-use wire::{Action, StepLink, Tag, Tone};
+use wire::{Action, Tag, Tone};
 use yew::prelude::*;
 
 use crate::controller::Controller;
@@ -45,6 +45,44 @@ pub fn prose(text: &str) -> Html {
     text.split('`').enumerate().map(piece).collect()
 }
 
+pub fn button(label: &'static str, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button class="button" {onclick}>{ label }</button> }
+}
+
+/// A button that looks like a link.
+pub fn link(label: Html, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button class="link" {onclick}>{ label }</button> }
+}
+
+pub fn fold(summary: &'static str, content: Html) -> Html {
+    html! { <details class="fold"><summary>{ summary }</summary>{ content }</details> }
+}
+
+pub fn paragraph(class: &'static str, content: impl Into<Html>) -> Html {
+    element("p", class, content.into())
+}
+
+/// Each `html!` is compiled to code of its own, so the commonest shape is a function.
+pub fn element(name: &'static str, class: &'static str, content: Html) -> Html {
+    html! { <@{name} {class}>{ content }</@> }
+}
+
+/// `name` is ClickHouse's for the error, and is empty for one of the page's own.
+pub fn alert(name: &str, message: Html) -> Html {
+    html! {
+        <div class={classes!("problem", (name == "NOT_MODELLED").then_some("not-modelled"))} role="alert">
+            if !name.is_empty() {
+                <strong>{ name }</strong>
+            }
+            <p>{ message }</p>
+        </div>
+    }
+}
+
+pub fn script(sql: &str) -> Html {
+    html! { <pre><Sql text={sql.to_owned()} /></pre> }
+}
+
 /// Buttons that run a statement, and show it beforehand on hover or focus.
 pub fn actions(controller: &Controller, actions: &[Action]) -> Html {
     if actions.is_empty() {
@@ -65,12 +103,6 @@ pub fn actions(controller: &Controller, actions: &[Action]) -> Html {
         }
     };
     html! { <div class="actions">{ for actions.iter().map(button) }</div> }
-}
-
-pub fn step_link(controller: &Controller, step: &StepLink) -> Html {
-    let id = step.id;
-    let onclick = controller.on(move |controller, _| controller.jump(id));
-    html! { <button class="link" {onclick}>{ prose(&step.label) }</button> }
 }
 
 #[derive(PartialEq, Properties)]

@@ -29,6 +29,7 @@ messages! {
         pub text: String,
     }
 
+    /// Links hold this and [`LessonFile`], so a change to either takes a new format version (docs/hosting.md).
     #[derive(Default)]
     pub struct Moment {
         pub lesson: String,
@@ -36,9 +37,13 @@ messages! {
         pub step: usize,
         /// Whether the step's SQL has run.
         pub ran: bool,
-        /// The learner's own SQL, by step.
-        pub edits: Vec<(usize, String)>,
+        /// Run in place of the lesson's SQL.
+        pub edits: Edits,
     }
+
+    /// The learner's own SQL, by step, the latest last.
+    #[derive(Default)]
+    pub struct Edits(pub Vec<(usize, String)>);
 
     #[derive(Default)]
     pub struct Contents {
@@ -125,5 +130,16 @@ messages! {
         /// The engine's value, where it is not the one that was written.
         Changed { written: String, value: String },
         Sql(String),
+    }
+}
+
+impl Edits {
+    pub fn at(&self, step: usize) -> Option<&str> {
+        self.0.iter().find(|(edited, _)| *edited == step).map(|(_, text)| text.as_str())
+    }
+
+    pub fn set(&mut self, step: usize, text: Option<&str>) {
+        self.0.retain(|(edited, _)| *edited != step);
+        self.0.extend(text.map(|text| (step, text.into())));
     }
 }

@@ -3,7 +3,7 @@
 
 /// Derives what every message needs.
 macro_rules! messages {
-    ($($item:item)*) => { $(#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)] $item)* };
+    ($($item:item)*) => { $(#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)] $item)* };
 }
 
 mod focus;
@@ -25,8 +25,8 @@ pub use words;
 messages! {
     /// The worker answers each with one [`Reply`], in order.
     pub enum Request {
-        /// Runs statements until one fails.
-        Run(String),
+        /// Runs statements until one fails. Their output may be vast, so it is written only if `prints`.
+        Run { script: String, prints: bool },
         /// Moves along the current branch of the timeline; 0 is before the first step.
         Seek(usize),
         /// Moves to a step of any branch, by its id.

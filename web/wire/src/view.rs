@@ -69,7 +69,9 @@ messages! {
     }
 
     pub struct Grid {
+        /// The first of `total_columns`.
         pub columns: Vec<ColumnHead>,
+        pub total_columns: usize,
         /// The first of `total_rows`.
         pub rows: Vec<Vec<String>>,
         pub total_rows: usize,

@@ -43,7 +43,7 @@ pub fn growth(session: &Timeline) -> Option<(usize, History)> {
     Some((sent, of(session, sent)))
 }
 
-pub fn run(session: &mut Timeline, script: &str) -> Result<Vec<u8>> {
+pub fn run(session: &mut Timeline, script: &str, prints: bool) -> Result<Vec<u8>> {
     let (pieces, mut printed) = (sql::split(script), Vec::new());
     for (done, piece) in pieces.iter().enumerate() {
         let progress = begin(piece.text, done, pieces.len());
@@ -51,7 +51,8 @@ pub fn run(session: &mut Timeline, script: &str) -> Result<Vec<u8>> {
         if pieces.len() > 1 {
             post(growth(session), progress);
         }
-        session::report(piece, &session.run(piece), &mut printed)?;
+        let outcome = session.run(piece);
+        if prints { session::report(piece, &outcome, &mut printed) } else { scenarios::verify(piece, &outcome) }?;
     }
     Ok(printed)
 }

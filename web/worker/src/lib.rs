@@ -31,7 +31,7 @@ thread_local! {
 #[inline(never)]
 pub fn answer(request: JsValue) -> Result<JsValue, JsValue> {
     let request = serde_wasm_bindgen::from_value(request)?;
-    let moves = matches!(request, Request::Run(_) | Request::Seek(_) | Request::Jump(_) | Request::Restore(_));
+    let moves = matches!(request, Request::Run { .. } | Request::Seek(_) | Request::Jump(_) | Request::Restore(_));
     history::watch_progress();
     let message = SESSION.with_borrow_mut(|session| {
         let reply = Some(reply(session, request));
@@ -42,7 +42,7 @@ pub fn answer(request: JsValue) -> Result<JsValue, JsValue> {
 
 fn reply(session: &mut Timeline, request: Request) -> Reply {
     match request {
-        Request::Run(script) => match history::run(session, &script) {
+        Request::Run { script, prints } => match history::run(session, &script, prints) {
             Ok(printed) => Reply::Ran(String::from_utf8_lossy(&printed).into_owned()),
             Err(error) => Reply::Failed(problem(&error, &script)),
         },
@@ -81,7 +81,7 @@ fn syntax_error(world: &World, script: &str) -> Option<Error> {
 fn problem(error: &Error, text: &str) -> Problem {
     Problem {
         name: error.code.name.into(),
-        message: error.message.clone(),
+        message: words::shortened(&error.message, words::MESSAGE_CHARACTERS),
         printed: error.to_string(),
         place: error.span.map(|span| (utf16(text, span.start), utf16(text, span.end))),
     }

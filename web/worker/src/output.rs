@@ -6,7 +6,10 @@ use wire::{Action, Cost, Grid, Output, Prompt, Tag, Tone};
 
 use crate::{answers, effects, stage, words};
 
+/// The budgets of a result.
 const CELLS: usize = 600;
+const CHARACTERS: usize = 40_000;
+const COLUMNS: usize = 300;
 const ROWS: usize = 100;
 const LONGEST_FOLLOW_UP: usize = 20_000;
 const STATEMENT_CHARACTERS: usize = 400;
@@ -14,7 +17,13 @@ const STATEMENT_CHARACTERS: usize = 400;
 pub fn build(step: &Step) -> Output {
     let outcome = &step.outcome;
     let mut effects = effects::summary(&outcome.events);
-    effects.extend(outcome.result.as_ref().err().map(|error| Tag::new(Tone::Mistake, error.to_string())));
+    effects.extend(
+        outcome
+            .result
+            .as_ref()
+            .err()
+            .map(|error| Tag::new(Tone::Mistake, words::shortened(&error.to_string(), words::MESSAGE_CHARACTERS))),
+    );
     let plans = || outcome.reads.iter().map(|read| &read.plan);
     let finals = outcome.reads.iter().filter_map(|read| read.final_report.as_ref());
     let cost = Cost {
@@ -60,13 +69,16 @@ fn follow_up(session: &Timeline, step: &Step) -> Option<Action> {
 }
 
 /// `block` holds the first of `total_rows`.
-pub fn grid(block: &Block, total_rows: usize) -> Grid {
-    let shown = block.rows.min((CELLS / block.fields.len().max(1)).clamp(1, ROWS));
-    let row =
-        |row| block.iter().map(|(field, column)| words::cell(field, column, row, words::RESULT_CHARACTERS)).collect();
+fn grid(block: &Block, total_rows: usize) -> Grid {
+    let columns = || block.iter().take(COLUMNS);
+    let width = columns().count().max(1);
+    let height = block.rows.min((CELLS / width).clamp(1, ROWS));
+    let characters = (CHARACTERS / (width * height.max(1))).clamp(words::CELL_CHARACTERS, words::RESULT_CHARACTERS);
+    let row = |row| columns().map(|(field, column)| words::cell(field, column, row, characters)).collect();
     Grid {
-        columns: block.fields.iter().map(|field| words::column_head(field, false)).collect(),
-        rows: (0..shown).map(row).collect(),
+        columns: columns().map(|(field, _)| words::column_head(field, false)).collect(),
+        total_columns: block.fields.len(),
+        rows: (0..height).map(row).collect(),
         total_rows,
     }
 }

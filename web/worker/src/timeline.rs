@@ -1,8 +1,5 @@
 //! The session's steps as the timeline shows them.
 
-use std::collections::BTreeSet;
-
-use data::CollectTree;
 use session::{Step, StepId, Timeline};
 use wire::{Action, StepLink, Tick, TickKind};
 
@@ -15,14 +12,18 @@ const LABEL_CHARACTERS: usize = 140;
 /// `position` is how many steps lead to the present.
 pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
     let (steps, branch) = (session.steps(), session.branch());
-    let parents: BTreeSet<_> = steps.iter().filter_map(|step| step.parent).collect_tree();
     let aside = || (0..steps.len()).filter(|step| branch.binary_search(step).is_err());
-    let forks: BTreeSet<_> = aside().map(|step| steps[step].parent).collect_tree();
+    // Whether a step off the branch continues from the start, and then from each step.
+    let mut is_left = vec![false; steps.len() + 1];
+    let slot = |step: Option<StepId>| step.map_or(0, |step| step + 1);
+    aside().for_each(|step| is_left[slot(steps[step].parent)] = true);
+    let mut forks_drawn = 0;
     let stride = branch.len().div_ceil(TICKS);
     let tick = |(&id, at): (&StepId, usize)| {
         let step = &steps[id];
-        let forks = forks.contains(&step.parent);
-        (at % stride == 0 || at == position || forks).then(|| Tick {
+        let forks = is_left[slot(step.parent)];
+        forks_drawn += usize::from(forks);
+        (at % stride == 0 || at == position || (forks && forks_drawn <= TICKS)).then(|| Tick {
             position: at,
             kind: kind(step),
             label: label(step),
@@ -37,7 +38,7 @@ pub fn build(session: &Timeline, position: usize) -> wire::Timeline {
         steps_run: steps.len(),
         branches: aside()
             .rev()
-            .filter(|step| !parents.contains(step))
+            .filter(|&step| !is_left[slot(Some(step))])
             .take(BRANCHES)
             .map(|end| link(session, end))
             .collect(),

@@ -1,7 +1,7 @@
 //! Values and verdicts as the views show them.
 
 use data::text::{self, Style};
-use data::{Column, Field};
+use data::{Arrays, Column, Field, StringsBuilder};
 pub use explain::why::terms::*;
 use storage::Schema;
 use storage::read::Verdict;
@@ -11,13 +11,33 @@ use wire::{ColumnHead, Tag, Tone};
 /// How much of a value is sent for the stage, and for a result.
 pub const CELL_CHARACTERS: usize = 120;
 pub const RESULT_CHARACTERS: usize = 4_000;
+/// An error may quote a value of any length.
+pub const MESSAGE_CHARACTERS: usize = 2_000;
 
 pub fn cell(field: &Field, column: &Column, row: usize, characters: usize) -> String {
-    shortened(&text::display(column, &field.ty, row, Style::Plain), characters)
+    shortened(&text::display(&start_of(column, row, characters + 1), &field.ty, 0, Style::Plain), characters)
+}
+
+/// One row, with no more of a long string or array than it takes to write that many characters.
+pub fn start_of(column: &Column, row: usize, characters: usize) -> Column {
+    match column {
+        Column::Strings(strings) => {
+            let (mut start, bytes) = (StringsBuilder::with_rows(1), strings.get(row));
+            start.push(&bytes[..bytes.len().min(characters * char::MAX_LEN_UTF8)]);
+            start.finish()
+        }
+        Column::Arrays(arrays) => {
+            let (first, items) = (arrays.range(row).start, arrays.range(row).len().min(characters));
+            let offsets = [0, items as u32].into_iter().collect();
+            Column::Arrays(Arrays { offsets, items: arrays.items.slice(first..first + items).into() })
+        }
+        _ => column.slice(row..row + 1),
+    }
 }
 
 pub fn column_head(field: &Field, key: bool) -> ColumnHead {
-    ColumnHead { name: field.name.to_string(), ty: field.ty.to_string(), numeric: field.ty.base().is_number(), key }
+    let [name, ty] = [&*field.name, &field.ty.to_string()].map(|text| shortened(text, CELL_CHARACTERS));
+    ColumnHead { name, ty, numeric: field.ty.base().is_number(), key }
 }
 
 pub fn verdict(schema: &Schema, verdict: Verdict) -> Tag {

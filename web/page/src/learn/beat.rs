@@ -3,10 +3,10 @@
 use wire::Slide;
 use yew::prelude::*;
 
-use super::prose::prose;
+use super::prose::passage;
 use super::{Course, Guide, challenge, step};
 use crate::output;
-use crate::widgets::Sql;
+use crate::widgets::{alert, script};
 
 /// Longer SQL has been seen, and would crowd its result.
 const LINES_BESIDE_A_RESULT: usize = 8;
@@ -39,17 +39,16 @@ impl Beat {
 
     /// The speaker's edit, or else the step's own SQL. With `solved`, a challenge has its solution.
     pub fn sql(slide: &Slide, solved: bool) -> &str {
-        let edit = slide.moment.edits.iter().find(|(step, _)| *step == slide.moment.step).map(|(_, text)| text);
-        let solution = slide.challenge.as_ref().filter(|_| solved).map(|challenge| &challenge.solution);
-        edit.or(solution).unwrap_or(&slide.sql)
+        let solution = slide.challenge.as_ref().filter(|_| solved).map(|challenge| &*challenge.solution);
+        slide.moment.edits.at(slide.moment.step).or(solution).unwrap_or(&slide.sql)
     }
 
     pub fn view(self, guide: &Guide, course: &Course, slide: &Slide) -> Html {
         let guess = course.guess(slide.moment.step);
         let question = slide.question.iter().map(|asked| step::question(guide, slide, asked, guess));
-        let sql = html! { <pre><Sql text={Beat::sql(slide, false).to_owned()} /></pre> };
+        let sql = script(Beat::sql(slide, false));
         let content = match self {
-            Beat::Read => html! { <div class="prose">{ prose(guide, &slide.before) }</div> },
+            Beat::Read => passage(guide, &slide.before),
             Beat::Ask => html! { <>{ sql }{ for question }</> },
             Beat::Result => html! {
                 <>
@@ -64,14 +63,12 @@ impl Beat {
                     { for question }
                 </>
             },
-            Beat::Reveal => html! { <div class="prose">{ prose(guide, &slide.after) }</div> },
+            Beat::Reveal => passage(guide, &slide.after),
         };
         html! {
             <div class="beat" key={format!("{} {}", slide.moment.step, self as u8)}>
                 <h2 class="step-title">{ &slide.title }</h2>
-                if let Some(obstacle) = &slide.obstacle {
-                    <div class="problem" role="alert"><p>{ obstacle }</p></div>
-                }
+                { for slide.obstacle.iter().map(|obstacle| alert("", obstacle.into())) }
                 { content }
             </div>
         }

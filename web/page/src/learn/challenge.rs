@@ -5,8 +5,8 @@ use wire::{Challenge, Goal, Tag, Tone};
 use yew::prelude::*;
 
 use super::Guide;
-use super::prose::prose;
-use crate::widgets::{Icon, Sql, tag};
+use super::prose::passage;
+use crate::widgets::{Icon, button, fold, paragraph, script, tag};
 
 pub fn verdict(challenge: &Challenge) -> Html {
     if challenge.goals.is_empty() {
@@ -32,7 +32,7 @@ fn goal(goal: &Goal) -> Html {
             { if goal.met { Icon::Tick } else { Icon::Close }.draw() }
             <p><span class="unseen">{ if goal.met { "Met: " } else { "Missed: " } }</span>{ &goal.label }</p>
             if let Some(error) = &goal.error {
-                <p class="quiet">{ error }</p>
+                { paragraph("quiet", error) }
             } else if !goal.met {
                 <div class="grid" tabindex="0" role="group" aria-label="How your rows differ from the goal">
                     <table>
@@ -51,7 +51,7 @@ fn goal(goal: &Goal) -> Html {
                     </table>
                 </div>
                 if goal.omitted > 0 {
-                    <p class="quiet">{ format!("And {}.", count(goal.omitted, "more row")) }</p>
+                    { paragraph("quiet", format!("And {}.", count(goal.omitted, "more row"))) }
                 }
             }
         </li>
@@ -60,18 +60,11 @@ fn goal(goal: &Goal) -> Html {
 
 pub fn help(guide: &Guide, challenge: &Challenge) -> Html {
     let solution = challenge.solution.clone();
-    let onclick = guide.on(move |guide| guide.run(&solution));
+    let onclick = guide.on(move |guide| guide.run_solution(&solution));
     html! {
         <div class="help">
-            <details class="fold">
-                <summary>{ "A hint" }</summary>
-                <div class="prose">{ prose(guide, &challenge.hint) }</div>
-            </details>
-            <details class="fold">
-                <summary>{ "A solution" }</summary>
-                <pre><Sql text={challenge.solution.clone()} /></pre>
-                <button class="button" {onclick}>{ "Run this solution" }</button>
-            </details>
+            { fold("A hint", passage(guide, &challenge.hint)) }
+            { fold("A solution", html! { <>{ script(&challenge.solution) }{ button("Run this solution", onclick) }</> }) }
         </div>
     }
 }

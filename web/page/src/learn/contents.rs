@@ -20,9 +20,7 @@ pub fn contents(guide: &Guide, course: &Course) -> Html {
                 }
             </div>
             <div class="lesson-body contents">
-                if let Some(refusal) = &course.refusal {
-                    <div class="problem" role="alert"><p>{ widgets::prose(refusal) }</p></div>
-                }
+                { for course.refusal.iter().map(|refusal| widgets::alert("", widgets::prose(refusal))) }
                 for track in lessons.chunk_by(|left, right| left.track == right.track) {
                     <div>
                         <h3 class="eyebrow">{ &track[0].track }</h3>
@@ -33,7 +31,7 @@ pub fn contents(guide: &Guide, course: &Course) -> Html {
                     <p>{ "A lesson is one Markdown file. Drop yours on this page; it stays in your browser." }</p>
                     <label class="button">
                         { "Open a lesson file" }
-                        <input class="unseen" type="file" accept=".md,.markdown,.txt" data-lesson-file="" />
+                        <input class="unseen" type="file" accept=".md,.markdown,.txt" />
                     </label>
                 </div>
                 <details class="fold">
@@ -56,7 +54,7 @@ fn entry(guide: &Guide, course: &Course, lesson: &LessonSummary) -> Html {
     let (opened, removed) = (lesson.name.clone(), lesson.name.clone());
     html! {
         <li class={classes!("lesson-entry", is_finished.then_some("finished"))}>
-            <button aria-current={is_current.then_some("true")} onclick={guide.on(move |guide| guide.open(&opened, 0))}>
+            <button aria-current={is_current.then_some("true")} onclick={guide.on(move |guide| guide.open(&opened))}>
                 <span class="lesson-mark">
                     if is_finished {
                         { Icon::Tick.draw() }<span class="unseen">{ "Finished: " }</span>

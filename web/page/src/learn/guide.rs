@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
-use wire::{Contents, LearnReply, LearnRequest, LessonFile, LessonSummary, Moment, Reply, Request, Slide};
+use wire::{Contents, Edits, LearnReply, LearnRequest, LessonSummary, Moment, Reply, Request, Slide};
 use yew::prelude::*;
 
-use super::browser;
 use super::progress::Progress;
 use crate::app::Mode;
 use crate::controller::{Controller, use_controller};
+use crate::drafts::Entry;
 use crate::glue;
 
 #[derive(Clone, Default, PartialEq)]
@@ -18,6 +18,12 @@ pub struct Course {
     pub progress: Rc<Progress>,
     /// The open step, with its speaker's notes.
     pub slide: Option<Rc<Slide>>,
+    /// What the steps' editors hold, whether or not it has run.
+    pub typed: Edits,
+    /// The lesson's other drafts.
+    pub earlier: Vec<Entry>,
+    /// What was typed in the sandbox's editor, on the lesson's tables.
+    pub scratch: Option<AttrValue>,
     /// The option that the learner chose, by step.
     pub guesses: Vec<(usize, usize)>,
     pub shows_contents: bool,
@@ -35,6 +41,12 @@ impl Course {
     pub fn next_lesson(&self) -> Option<&LessonSummary> {
         let current = self.lesson()?;
         self.contents.lessons.iter().skip_while(|lesson| lesson.name != current.name).nth(1)
+    }
+
+    /// What the step's editor is given.
+    pub fn sql<'a>(&'a self, slide: &'a Slide) -> &'a str {
+        let Moment { step, edits, .. } = &slide.moment;
+        self.typed.at(*step).or(edits.at(*step)).unwrap_or(&slide.sql)
     }
 
     pub fn guess(&self, step: usize) -> Option<usize> {
@@ -60,10 +72,8 @@ impl Guide {
         self.update(|course| course.progress = Progress::load().into());
         let this = self.clone();
         glue::on_fragment(Closure::<dyn Fn()>::new(move || this.follow_fragment()).into_js_value());
-        let this = self.clone();
-        let open = move |name, text| this.add(LessonFile { name, text }, Moment::default());
-        browser::on_lesson_file(Closure::<dyn Fn(String, String)>::new(open).into_js_value());
-        self.0.update(|state| state.mode = Mode::named(&browser::fragment()).unwrap_or_default());
+        self.accept_files();
+        self.0.update(|state| state.mode = Mode::named(&glue::fragment()).unwrap_or_default());
     }
 
     /// An event handler that calls the guide.
@@ -84,7 +94,8 @@ impl Guide {
     pub fn leave(&self) {
         if self.0.update(|state| std::mem::take(&mut state.course.in_lesson)) {
             self.0.update(|state| state.focus = Default::default());
-            self.0.change_now(Request::Learn(LearnRequest::Leave), |_| {});
+            let this = self.clone();
+            self.0.change_now(Request::Learn(LearnRequest::Leave), move |_| this.close_sandbox());
         }
     }
 
@@ -94,24 +105,17 @@ impl Guide {
         self.0.notify();
     }
 
-    pub fn open(&self, lesson: &str, step: usize) {
-        self.open_at(Moment { lesson: lesson.into(), step, ..Moment::default() });
-    }
-
-    pub(super) fn open_at(&self, moment: Moment) {
-        self.update(|course| (course.shows_contents, course.refusal) = (false, None));
-        self.begin(moment);
-    }
-
-    pub(super) fn begin(&self, moment: Moment) {
-        self.update(|course| course.guesses.clear());
-        self.play(moment);
+    pub fn open(&self, lesson: &str) {
+        self.show_lesson();
+        self.resume(Moment { lesson: lesson.into(), ..Moment::default() }, false);
     }
 
     /// An edit that fails is not carried along.
     pub fn go_to(&self, step: usize) {
         self.adjust(|moment, slide| {
-            moment.edits.retain(|(edited, _)| slide.problem.is_none() || *edited != slide.moment.step);
+            if slide.problem.is_some() {
+                moment.edits.set(moment.step, None);
+            }
             (moment.step, moment.ran) = (step, false);
         });
     }
@@ -122,7 +126,7 @@ impl Guide {
         let (Some(slide), Some(lesson)) = (&course.slide, course.lesson()) else { return };
         match course.next_lesson() {
             _ if slide.moment.step + 1 < lesson.steps.len() => self.go_to(slide.moment.step + 1),
-            Some(next) => self.open(&next.name, 0),
+            Some(next) => self.open(&next.name),
             None => self.show_contents(true),
         }
     }
@@ -133,24 +137,12 @@ impl Guide {
         }
     }
 
-    /// To the start of the lesson, without edits or guesses.
-    pub fn reset(&self) {
-        if let Some(slide) = self.course().slide {
-            self.open(&slide.moment.lesson, 0);
-        }
-    }
-
     /// Runs `sql` as the step's own, from the state in which the step began.
     pub fn run(&self, sql: &str) {
         self.adjust(|moment, slide| {
-            moment.edits.retain(|(step, _)| *step != slide.moment.step);
-            moment.edits.extend((sql != slide.sql).then(|| (moment.step, sql.into())));
+            moment.edits.set(moment.step, (sql != slide.sql).then_some(sql));
             moment.ran = true;
         });
-    }
-
-    pub fn undo_edits(&self) {
-        self.adjust(|moment, _| (moment.edits, moment.ran) = (Vec::new(), false));
     }
 
     pub fn guess(&self, step: usize, option: usize) {
@@ -170,26 +162,16 @@ impl Guide {
         let request = LearnRequest::Export { as_lesson, opening: crate::sandbox::EXAMPLES.into() };
         self.0.ask(Request::Learn(request), move |reply| {
             if let Reply::Learn(LearnReply::Exported(text)) = reply {
-                browser::download(if as_lesson { "lesson.md" } else { "session.sql" }, &text);
+                glue::download(if as_lesson { "lesson.md" } else { "session.sql" }, &text);
             }
         });
     }
 
-    /// Forgets a lesson of the learner's own.
-    pub fn remove(&self, name: &str) {
-        self.0.ask(Request::Learn(LearnRequest::Remove(name.into())), |_| {});
-        self.update(|course| {
-            Rc::make_mut(&mut course.progress).change(|progress| progress.files.retain(|file| file.name != name));
-            Rc::make_mut(&mut course.contents).lessons.retain(|lesson| lesson.name != name);
-        });
-        self.0.notify();
-    }
-
-    fn course(&self) -> Course {
+    pub(super) fn course(&self) -> Course {
         self.0.state().course
     }
 
-    fn update(&self, change: impl FnOnce(&mut Course)) {
+    pub(super) fn update(&self, change: impl FnOnce(&mut Course)) {
         self.0.update(|state| change(&mut state.course));
     }
 
@@ -201,18 +183,47 @@ impl Guide {
     }
 
     pub fn play(&self, moment: Moment) {
+        self.play_with(moment, None);
+    }
+
+    /// Plays with other texts in the editors, and no guesses.
+    pub(super) fn begin(&self, moment: Moment, typed: Edits) {
+        self.play_with(moment, Some(typed));
+    }
+
+    /// `typed` takes effect with the slide, so that it is never taken for another lesson's.
+    fn play_with(&self, moment: Moment, typed: Option<Edits>) {
         self.0.update(|state| (state.mode, state.course.in_lesson) = (Mode::Learn, true));
         let this = self.clone();
-        self.0.change_now(Request::Learn(LearnRequest::Play(moment)), move |reply| match reply {
-            Reply::Learn(LearnReply::Slide(slide)) if this.course().in_lesson => this.show(slide),
-            Reply::Learn(LearnReply::Refused(reason)) => this.refuse(reason),
-            _ => {}
+        self.0.change_now(Request::Learn(LearnRequest::Play(moment)), move |reply| {
+            this.close_sandbox();
+            match reply {
+                Reply::Learn(LearnReply::Slide(slide)) if this.course().in_lesson => {
+                    if let Some(typed) = typed {
+                        this.update(|course| (course.typed, course.guesses) = (typed, Vec::new()));
+                    }
+                    this.show(slide);
+                }
+                Reply::Learn(LearnReply::Refused(reason)) => this.refuse(reason),
+                // There is no slide of this lesson on which to show it.
+                Reply::Failed(problem) if typed.is_some() => this.refuse(&problem.message),
+                _ => {}
+            }
         });
+    }
+
+    fn close_sandbox(&self) {
+        self.0.store().close_lesson();
+        self.update(|course| course.scratch = None);
+    }
+
+    pub(super) fn show_lesson(&self) {
+        self.update(|course| (course.shows_contents, course.refusal) = (false, None));
     }
 
     fn show(&self, slide: &Slide) {
         let Moment { lesson, step, ran, .. } = &slide.moment;
-        browser::set_fragment(&format!("learn/{lesson}/{}", step + 1));
+        glue::set_fragment(&format!("learn/{lesson}/{}", step + 1));
         self.0.point(slide.focus.clone());
         self.update(|course| {
             course.slide = Some(slide.clone().into());
@@ -225,49 +236,12 @@ impl Guide {
                 }
             });
         });
+        self.save_edits(slide);
+        self.list_drafts(lesson);
     }
 
     pub(super) fn refuse(&self, reason: &str) {
         self.update(|course| (course.shows_contents, course.refusal) = (true, Some(reason.into())));
         self.0.switch(Mode::Learn);
-    }
-
-    /// The worker learns of the learner's own lessons first.
-    pub(super) fn with_contents(&self, then: impl FnOnce(&Guide) + 'static) {
-        let course = self.course();
-        if !course.contents.lessons.is_empty() {
-            return then(self);
-        }
-        for file in &course.progress.files {
-            self.0.ask(Request::Learn(LearnRequest::Add(file.clone())), |_| {});
-        }
-        let this = self.clone();
-        self.0.ask(Request::Learn(LearnRequest::Contents), move |reply| {
-            if let Reply::Learn(LearnReply::Contents(contents)) = reply {
-                this.update(|course| course.contents = contents.into());
-                then(&this);
-            }
-        });
-    }
-
-    /// Opens it at `moment`, whichever lesson that names.
-    pub(super) fn add(&self, file: LessonFile, moment: Moment) {
-        self.with_contents(move |this| {
-            let this = this.clone();
-            this.0.clone().ask(Request::Learn(LearnRequest::Add(file.clone())), move |reply| match reply {
-                Reply::Learn(LearnReply::Contents(contents)) => {
-                    this.update(|course| {
-                        course.contents = contents.into();
-                        Rc::make_mut(&mut course.progress).change(|progress| {
-                            progress.files.retain(|other| other.name != file.name);
-                            progress.files.push(file.clone());
-                        });
-                    });
-                    this.open_at(Moment { lesson: file.name, ..moment });
-                }
-                Reply::Learn(LearnReply::Refused(reason)) => this.refuse(&reason),
-                _ => {}
-            });
-        });
     }
 }

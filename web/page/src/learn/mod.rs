@@ -1,10 +1,11 @@
 //! Learn mode: a lesson a step at a time, or the contents. [`Guide`] does the moving; the rest draws.
 
 mod beat;
-mod browser;
 mod challenge;
 mod contents;
+mod edits;
 mod guide;
+mod library;
 mod links;
 mod progress;
 pub mod prose;
@@ -17,14 +18,7 @@ use yew::prelude::*;
 
 use crate::app::Mode;
 use crate::controller::State;
-use crate::widgets::Icon;
-
-/// Makes the address say which mode is open, unless it does.
-pub fn name_mode(mode: Mode) {
-    if Mode::named(&browser::fragment()) != Some(mode) {
-        browser::set_fragment(&mode.name().to_lowercase());
-    }
-}
+use crate::widgets::{Icon, button, link, paragraph};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -37,12 +31,11 @@ pub fn Learn(Props { state }: &Props) -> Html {
     let panel = match (&course.slide, course.lesson()) {
         (Some(slide), Some(lesson)) if !course.shows_contents => {
             let step = slide.moment.step;
-            let guess = course.guess(step);
             let (key, problem) = (format!("{}/{step}", lesson.name), state.problem.clone());
             html! {
                 <div class="lesson">
                     { head(&guide, lesson, step) }
-                    <>{ for [html! { <step::StepView {key} slide={slide.clone()} {guess} {problem} /> }] }</>
+                    <>{ for [html! { <step::StepView {key} slide={slide.clone()} course={course.clone()} {problem} /> }] }</>
                     { foot(&guide, state, lesson, slide) }
                 </div>
             }
@@ -72,9 +65,9 @@ pub fn steps(guide: &Guide, lesson: &LessonSummary, current: usize) -> Html {
 fn head(guide: &Guide, lesson: &LessonSummary, current: usize) -> Html {
     html! {
         <div class="lesson-head">
-            <p class="lesson-name">{ &lesson.title }</p>
+            { paragraph("lesson-name", &lesson.title) }
             { Icon::Restart.button("Start the lesson again", false, guide.on(Guide::reset)) }
-            <button class="button" onclick={guide.on(|guide| guide.show_contents(true))}>{ "All lessons" }</button>
+            { button("All lessons", guide.on(|guide| guide.show_contents(true))) }
             { steps(guide, lesson, current) }
         </div>
     }
@@ -87,13 +80,8 @@ fn foot(guide: &Guide, state: &State, lesson: &LessonSummary, slide: &Slide) -> 
         None => slide.sql.is_empty() || (slide.moment.ran && slide.problem.is_none()),
     };
     let next = match state.course.next_lesson() {
-        _ if step + 1 < lesson.steps.len() => {
-            if is_over {
-                "Next"
-            } else {
-                "Skip"
-            }
-        }
+        _ if step + 1 < lesson.steps.len() && is_over => "Next",
+        _ if step + 1 < lesson.steps.len() => "Skip",
         Some(_) => "Next lesson",
         None => "Finish",
     };
@@ -105,9 +93,9 @@ fn foot(guide: &Guide, state: &State, lesson: &LessonSummary, slide: &Slide) -> 
         <div class="lesson-foot">
             <button class="button" disabled={step == 0} onclick={guide.on(Guide::previous)}>{ "Back" }</button>
             if has_strayed {
-                <button class="link" onclick={guide.on(Guide::enter)}>{ "Put the stage back" }</button>
+                { link("Put the stage back".into(), guide.on(Guide::enter)) }
             } else {
-                <button class="link" onclick={guide.on(Guide::explore)}>{ "Try it in the sandbox" }</button>
+                { link("Try it in the sandbox".into(), guide.on(Guide::explore)) }
             }
             <button class={classes!("button", "next", is_over.then_some("primary"))} onclick={guide.on(Guide::next)}>
                 { next }{ Icon::Forward.draw() }
@@ -122,15 +110,18 @@ pub fn LessonBanner(Props { state }: &Props) -> Html {
     let guide = use_guide();
     let Some(lesson) = state.course.lesson().filter(|_| state.course.in_lesson) else { return Html::default() };
     html! {
-        <div class="lesson-banner">
-            <p><strong>{ &lesson.title }</strong></p>
-            <p>{ "These are the lesson's tables. Nothing that you do here spoils it." }</p>
-            <div class="actions">
-                <button class="button" onclick={guide.on(Guide::enter)}>{ "Back to the lesson" }</button>
-                <button class="button" onclick={guide.on(Guide::leave)}>{ "My own sandbox" }</button>
-            </div>
-        </div>
-    }
+           <div class="lesson-banner">
+               <p><strong>{ &lesson.title }</strong></p>
+               <p>{ "These are the lesson's tables. Nothing that you do here spoils it." }</p>
+               <div class="actions">
+                   { button("Back to the lesson", guide.on(Guide::enter)) }
+                   { button("My own sandbox", guide.on(|guide| {
+    guide.leave();
+    guide.0.switch(Mode::Sandbox);
+    })) }
+               </div>
+           </div>
+       }
 }
 
 #[component]
@@ -141,8 +132,8 @@ pub fn Export() -> Html {
         <div class="export">
             <h2 class="eyebrow">{ "Export this session" }</h2>
             <div class="actions">
-                <button class="button" onclick={export(false)}>{ "As SQL for a real server" }</button>
-                <button class="button" onclick={export(true)}>{ "As the start of a lesson" }</button>
+                { button("As SQL for a real server", export(false)) }
+                { button("As the start of a lesson", export(true)) }
             </div>
         </div>
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::UnwrapThrowExt;
 use wire::LessonFile;
 
-use super::browser;
+use crate::glue;
 
 /// Another shape takes another version, so that old and new pages leave each other's records alone.
 const KEY: &str = "partscope.progress.v1";
@@ -21,15 +21,15 @@ pub struct Progress {
 
 impl Progress {
     pub fn load() -> Self {
-        serde_wasm_bindgen::from_value(browser::load_record(KEY)).unwrap_or_default()
+        serde_wasm_bindgen::from_value(glue::load_record(KEY)).unwrap_or_default()
     }
 
     /// Starts from what is stored, which another tab may have added to.
     pub fn change(&mut self, change: impl FnOnce(&mut Progress)) {
-        if let Ok(stored) = serde_wasm_bindgen::from_value(browser::load_record(KEY)) {
+        if let Ok(stored) = serde_wasm_bindgen::from_value(glue::load_record(KEY)) {
             *self = stored;
         }
         change(self);
-        browser::save_record(KEY, serde_wasm_bindgen::to_value(self).unwrap_throw());
+        glue::save_progress(KEY, serde_wasm_bindgen::to_value(self).unwrap_throw());
     }
 }

@@ -4,10 +4,14 @@ use wire::{Prose, Term};
 use yew::prelude::*;
 
 use super::Guide;
-use crate::widgets::Sql;
+use crate::widgets::{element, script};
 
 pub fn prose(guide: &Guide, nodes: &[Prose]) -> Html {
     nodes.iter().map(|node| piece(guide, node)).collect()
+}
+
+pub fn passage(guide: &Guide, nodes: &[Prose]) -> Html {
+    element("div", "prose", prose(guide, nodes))
 }
 
 fn piece(guide: &Guide, node: &Prose) -> Html {
@@ -38,7 +42,7 @@ fn piece(guide: &Guide, node: &Prose) -> Html {
             let title = "The engine's value differs from the lesson's";
             html! { <span class="changed" {title}><del>{ written }</del>{ " " }<ins>{ value }</ins></span> }
         }
-        Prose::Sql(text) => html! { <pre><Sql text={text.clone()} /></pre> },
+        Prose::Sql(text) => script(text),
     }
 }
 

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use wire::{Output, Problem, Question, Slide};
 use yew::prelude::*;
 
-use super::prose::prose;
-use super::{Guide, browser, challenge, use_guide};
+use super::prose::{passage, prose};
+use super::{Course, Guide, challenge, use_guide};
 use crate::editor::SqlEditor;
-use crate::output;
-use crate::widgets::{Icon, Sql};
+use crate::widgets::{Icon, alert, element, fold, link, script};
+use crate::{drafts, glue, output};
 
 /// More would push the answer out of sight.
 const UNFOLDED_EFFECTS: usize = 4;
@@ -17,61 +17,79 @@ const UNFOLDED_EFFECTS: usize = 4;
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub slide: Rc<Slide>,
-    pub guess: Option<usize>,
+    pub course: Course,
     /// From something other than the step's SQL, such as a button on the stage.
     pub problem: Option<Rc<Problem>>,
 }
 
 #[component]
-pub fn StepView(Props { slide, guess, problem }: &Props) -> Html {
+pub fn StepView(Props { slide, course, problem }: &Props) -> Html {
     let guide = use_guide();
     let body = use_node_ref();
     let moment = &slide.moment;
-    let edit = moment.edits.iter().find(|(step, _)| *step == moment.step).map(|(_, text)| text);
+    let (guess, text) = (course.guess(moment.step), course.sql(slide));
+    let has_run_text = text == moment.edits.at(moment.step).unwrap_or(&slide.sql);
     use_effect_with((body.clone(), moment.clone()), |(body, _)| {
-        body.cast().iter().for_each(browser::show_lesson_place);
+        body.cast().iter().for_each(glue::show_lesson_place);
     });
     let run_label = match slide.challenge {
         Some(_) => "Check my answer",
         None if slide.at_scale => "Run it at full scale",
         None => "Run",
     };
-    let undo = html! { <button class="link" onclick={guide.on(Guide::undo_edits)}>{ "Undo my edits" }</button> };
 
     html! {
         <div class={classes!("lesson-body", moment.ran.then_some("ran"))} ref={body}>
             <h2 class="step-title">{ &slide.title }</h2>
-            <div class="prose">{ prose(&guide, &slide.before) }</div>
+            { passage(&guide, &slide.before) }
             if !slide.setup.is_empty() {
-                <details class="fold">
-                    <summary>{ "The SQL that set this up" }</summary>
-                    <pre><Sql text={slide.setup.clone()} /></pre>
-                </details>
+                { fold("The SQL that set this up", script(&slide.setup)) }
             }
-            if let Some(obstacle) = &slide.obstacle {
-                <div class="problem" role="alert"><p>{ obstacle }</p></div>
-            }
-            { for slide.question.iter().map(|asked| question(&guide, slide, asked, *guess)) }
+            { for slide.obstacle.iter().map(|obstacle| alert("", obstacle.into())) }
+            { for slide.question.iter().map(|asked| question(&guide, slide, asked, guess)) }
             if !slide.sql.is_empty() || slide.challenge.is_some() {
                 <SqlEditor
-                    text={edit.unwrap_or(&slide.sql).clone()}
+                    text={text.to_owned()}
                     {run_label}
                     on_run={guide.0.on(|controller, sql: String| Guide(controller.clone()).run(&sql))}
-                    problem={slide.problem.clone()}
+                    on_edit={guide.0.on(|controller, sql: String| Guide(controller.clone()).edited(&sql))}
+                    problem={slide.problem.clone().filter(|_| has_run_text)}
                 />
             }
-            if !moment.edits.is_empty() && slide.challenge.is_none() {
-                <p class="edited">{ "The lesson is running with your SQL. " }{ undo }</p>
+            if let Some(note) = edit_note(slide, has_run_text) {
+                <p class="edited">{ note }{ link("Undo my edits".into(), guide.on(Guide::undo_edits)) }</p>
             }
             <div class="outcomes" aria-live="polite">
                 { for problem.iter().map(|problem| output::problem(problem)) }
                 if moment.ran {
-                    { outcome(&guide, slide, *guess) }
+                    { outcome(&guide, slide, guess) }
                 }
             </div>
             { for slide.challenge.iter().map(|task| challenge::help(&guide, task)) }
+            if !course.earlier.is_empty() {
+                { earlier_edits(&guide, course, &moment.lesson) }
+            }
         </div>
     }
+}
+
+/// A challenge is there to be edited, so only the edits of other steps are remarked on.
+fn edit_note(slide: &Slide, has_run_text: bool) -> Option<&'static str> {
+    let is_remarkable = |step| step != slide.moment.step || slide.challenge.is_none();
+    if slide.moment.edits.0.iter().any(|(step, _)| is_remarkable(*step)) {
+        return Some("The lesson is running with your SQL. ");
+    }
+    (!has_run_text && slide.challenge.is_none()).then_some("Your SQL has not run. ")
+}
+
+fn earlier_edits(guide: &Guide, course: &Course, lesson: &str) -> Html {
+    let (opened, listed) = (lesson.to_owned(), lesson.to_owned());
+    let on_open = guide.0.on(move |controller, key: String| Guide(controller.clone()).reopen(&opened, &key));
+    let on_deleted = guide.on(move |guide| {
+        guide.list_drafts(&listed);
+        guide.0.notify();
+    });
+    fold("Earlier edits of this lesson", drafts::list(&course.earlier, "Delete these edits", on_open, on_deleted))
 }
 
 pub fn question(guide: &Guide, slide: &Slide, question: &Question, guess: Option<usize>) -> Html {
@@ -116,10 +134,7 @@ fn outcome(guide: &Guide, slide: &Slide, guess: Option<usize>) -> Html {
     html! {
         <div class="outcome">
             if !folded.is_empty() {
-                <details class="fold">
-                    <summary>{ "What the server did" }</summary>
-                    <div class="output">{ for folded.into_iter().map(output::outcome) }</div>
-                </details>
+                { fold("What the server did", element("div", "output", folded.into_iter().map(output::outcome).collect())) }
             }
             <div class="output">
                 { for shown.into_iter().map(output::outcome) }
@@ -131,7 +146,7 @@ fn outcome(guide: &Guide, slide: &Slide, guess: Option<usize>) -> Html {
                     { if guess == right { "Just as you predicted." } else { "Not what you predicted. Here is why." } }
                 </p>
             }
-            <div class="prose">{ prose(guide, &slide.after) }</div>
+            { passage(guide, &slide.after) }
         </div>
     }
 }

@@ -4,17 +4,17 @@ use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
-use report::Problem;
+use report::{Input, Problem};
 use wasm_bindgen::prelude::*;
 use wire::review::{Answer, Question};
 use wire::{Reply, Request};
 use yew::prelude::*;
 
-use super::browser;
 use super::example;
-use super::texts::Texts;
 use crate::controller::Controller;
 use crate::drafts::{Drafts, Entry};
+use crate::texts::Texts;
+use crate::{glue, link};
 
 /// Names its drafts and its links.
 pub const KIND: &str = "review";
@@ -34,7 +34,6 @@ pub struct State {
     pub is_settled: bool,
     pub is_working: bool,
     pub notice: Option<String>,
-    pub storage_warning: String,
     pub others: Vec<Entry>,
 }
 
@@ -72,10 +71,7 @@ impl Desk {
     }
 
     fn new(controller: Controller) -> Self {
-        let on_saved = Closure::<dyn Fn(String)>::new(|warning| {
-            DESK.with(|desk| desk.get().map(|desk| desk.update(|state| state.storage_warning = warning)));
-        });
-        let drafts = Drafts::new(KIND, on_saved.into_js_value());
+        let drafts = Drafts::of(KIND);
         let state = State { texts: Texts::from_object(drafts.resume()), ..State::default() };
         let desk = Self(Rc::new(Shared {
             controller,
@@ -88,10 +84,7 @@ impl Desk {
             pause: Cell::default(),
         }));
         let this = desk.clone();
-        let follow = Closure::<dyn Fn()>::new(move || this.follow_link()).into_js_value();
-        if let Some(window) = web_sys::window() {
-            window.add_event_listener_with_callback("hashchange", follow.unchecked_ref()).unwrap_throw();
-        }
+        glue::on_fragment(Closure::<dyn Fn()>::new(move || this.follow_link()).into_js_value());
         desk
     }
 
@@ -113,7 +106,7 @@ impl Desk {
         Callback::from(move |event| handle(&this, event))
     }
 
-    pub fn update(&self, change: impl FnOnce(&mut State)) {
+    fn update(&self, change: impl FnOnce(&mut State)) {
         change(&mut self.0.state.borrow_mut());
         let on_change = self.0.on_change.borrow().clone();
         on_change.emit(());
@@ -146,17 +139,8 @@ impl Desk {
         self.load(Texts::from_object(self.0.drafts.open(key)));
     }
 
-    pub fn discard(&self, key: &str) {
-        self.0.drafts.discard(key);
-        self.list_others();
-    }
-
-    pub fn stop(&self) {
-        self.0.controller.stop();
-    }
-
-    fn list_others(&self) {
-        let others = self.0.drafts.entries(report::Input::Patch.name());
+    pub fn list_others(&self) {
+        let others = self.0.drafts.entries(Input::Patch.name());
         self.update(|state| state.others = others);
     }
 
@@ -169,17 +153,17 @@ impl Desk {
     fn follow_link(&self) {
         let this = self.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            let notice = match browser::take_link(KIND).await {
-                Ok(texts) if texts.is_undefined() => return,
-                Ok(texts) => {
-                    this.start(Texts::from_object(texts));
+            let notice = match link::take(KIND).await {
+                Ok(None) => return,
+                Ok(Some(texts)) => {
+                    this.start(texts);
                     // The address no longer holds it.
-                    this.0.drafts.save_soon();
+                    this.0.drafts.save();
                     let has_others = !this.state().others.is_empty();
                     has_others
                         .then(|| "This review came from a link. Your own work is kept under Earlier reviews.".into())
                 }
-                Err(error) => Some(crate::glue::message(error)),
+                Err(message) => Some(message),
             };
             this.update(|state| state.notice = notice);
         });
@@ -217,7 +201,8 @@ impl Desk {
                 _ if revision != this.0.revision.get() => return this.ask(false),
                 Reply::Reviewed(answer) => *answer,
                 Reply::Failed(wire::Problem { name, message, .. }) => {
-                    Answer { problems: vec![Problem { name, message, ..Problem::default() }], ..Answer::default() }
+                    let problem = Problem { input: Input::Patch, name, message, span: None };
+                    Answer { problems: vec![problem], ..Answer::default() }
                 }
                 _ => return,
             };

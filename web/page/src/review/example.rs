@@ -2,7 +2,7 @@
 
 use report::Input;
 
-use super::texts::Texts;
+use crate::texts::Texts;
 
 const SETUP: &str = "\
 CREATE TABLE events (

@@ -6,9 +6,8 @@ use report::Problem;
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;
 
-use super::browser;
-use crate::glue::Editor;
-use crate::widgets::prose;
+use crate::glue::{self, Editor};
+use crate::widgets::{alert, prose};
 
 #[derive(Properties)]
 pub struct Props {
@@ -42,18 +41,23 @@ pub fn Field(props: &Props) -> Html {
                 let refusal = refusal.clone();
                 move |message| refusal.set(Some(message))
             });
-            let on_edit = Closure::new(move |text| {
+            let on_edit = Callback::from(move |text| {
                 refusal.set(None);
                 on_edit.emit(text);
             });
+            let on_file = Closure::new({
+                let on_edit = on_edit.clone();
+                move |_, text| on_edit.emit(text)
+            });
+            let on_edit = Closure::new(move |text| on_edit.emit(text));
             let on_run = Closure::new(|| {});
-            editor.replace(host.cast().map(|host| Editor::in_language(&host, label, &on_run, &on_edit, is_sql)));
+            editor.replace(host.cast().map(|host| Editor::new(&host, label, &on_run, &on_edit, is_sql)));
             if let Some(frame) = frame.cast() {
-                browser::accept_files(&frame, &on_edit, &on_refusal);
+                glue::accept_files(&frame, &on_file, &on_refusal);
             }
             move || {
                 editor.take().inspect(|editor| editor.destroy());
-                drop((on_run, on_edit, on_refusal));
+                drop((on_run, on_edit, on_file, on_refusal));
             }
         }
     });
@@ -81,12 +85,9 @@ pub fn Field(props: &Props) -> Html {
                 </label>
             }
             if let Some(message) = &*refusal {
-                <p class="problem" role="alert">{ message }</p>
+                { alert("", message.into()) }
             } else if let Some(problem) = &props.problem {
-                <div class={classes!("problem", (problem.name == "NOT_MODELLED").then_some("not-modelled"))} role="alert">
-                    <strong>{ &problem.name }</strong>
-                    <p>{ prose(&problem.message) }</p>
-                </div>
+                { alert(&problem.name, prose(&problem.message)) }
             }
         </div>
     }

@@ -7,10 +7,11 @@ use yew::prelude::*;
 use super::desk::Desk;
 use super::example;
 use super::field::Field;
+use super::inputs::{TABLE, VALUE};
 use super::pieces::{jump, notes, statements};
-use super::texts::{TABLE, Texts, VALUE};
 use super::verdict;
-use crate::widgets::Icon;
+use crate::texts::Texts;
+use crate::widgets::{Icon, button, paragraph};
 
 pub fn label(input: Input) -> &'static str {
     match input {
@@ -55,7 +56,7 @@ pub fn form(desk: &Desk) -> Html {
     };
     let production = html! {
         <>
-            <p class="quiet">{ "Run these two read-only queries on one replica, and paste what they print." }</p>
+            { paragraph("quiet", "Run these two read-only queries on one replica, and paste what they print.") }
             { for [Input::Parts, Input::PartsColumns].into_iter().enumerate().map(listing) }
         </>
     };
@@ -66,10 +67,10 @@ pub fn form(desk: &Desk) -> Html {
         <section class="panel review-form" aria-label="Plan" key={state.loads}>
             <div class="actions">
                 { examples(desk, false) }
-                <button class="button" onclick={desk.on(|desk, _| desk.start(Texts::default()))}>{ "New" }</button>
+                { button("New", desk.on(|desk, _| desk.start(Texts::default()))) }
             </div>
-            for warning in state.notice.iter().chain([&state.storage_warning]).filter(|text| !text.is_empty()) {
-                <p class="problem not-modelled" role="alert">{ warning }</p>
+            if let Some(notice) = &state.notice {
+                <p class="problem not-modelled" role="alert">{ notice }</p>
             }
             <div>{ heading(Input::Setup, "as SHOW CREATE TABLE prints it") }{ field(desk, Input::Setup) }</div>
             <div>{ heading(Input::Patch, "a predicate, or the statements") }{ field(desk, Input::Patch) }</div>
@@ -88,21 +89,20 @@ pub fn form(desk: &Desk) -> Html {
                 }
             </div>
             if let Some(hits) = &state.answer.hits {
-                <p class="report-peek">{ jump("report", format!("It {}. See the report", verdict::reach(hits)).into()) }</p>
+                { paragraph("report-peek", jump("report", format!("It {}. See the report", verdict::reach(hits)).into())) }
             }
         </section>
     }
 }
 
 pub fn examples(desk: &Desk, is_primary: bool) -> Html {
+    let at_size = if is_primary { "See it on a table of 19.54 TiB" } else { "Example at 19.54 TiB" };
     html! {
         <>
             <button class={classes!("button", is_primary.then_some("primary"))} onclick={desk.on(|desk, _| desk.start(example::worked()))}>
                 if is_primary { { Icon::Play.draw() }{ "Load the worked example" } } else { { "Example" } }
             </button>
-            <button class="button" onclick={desk.on(|desk, _| desk.start_at_production_size())}>
-                { if is_primary { "See it on a table of 19.54 TiB" } else { "Example at 19.54 TiB" } }
-            </button>
+            { button(at_size, desk.on(|desk, _| desk.start_at_production_size())) }
         </>
     }
 }
@@ -166,7 +166,7 @@ fn line(desk: &Desk, name: String, label: String, sample: &str) -> Html {
 }
 
 fn drafts(desk: &Desk) -> Html {
-    let (on_open, on_discard) =
-        (desk.on(|desk, key: String| desk.reopen(&key)), desk.on(|desk, key: String| desk.discard(&key)));
-    crate::drafts::list(&desk.state().others, "Delete this review", on_open, on_discard)
+    let (on_open, on_deleted) =
+        (desk.on(|desk, key: String| desk.reopen(&key)), desk.on(|desk, ()| desk.list_others()));
+    crate::drafts::list(&desk.state().others, "Delete this review", on_open, on_deleted)
 }

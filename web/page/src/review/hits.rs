@@ -8,7 +8,7 @@ use wire::words::{count, grouped};
 use yew::prelude::*;
 
 use super::pieces::{heading, numbers, section, sentence, table};
-use crate::widgets::{symbol, tone_class};
+use crate::widgets::{paragraph, symbol, tone_class};
 
 /// What needs a look comes first.
 const CLASSES: [Class; 4] = [Class::Mistaken, Class::Missed, Class::Intended, Class::Untouched];
@@ -76,7 +76,7 @@ pub fn HitsView(Props { hits }: &Props) -> Html {
                     <div>
                         { table("Rows and how they are hit", headings, rows.iter().enumerate().map(line).collect()) }
                         if rows.len() < all {
-                            <p class="caption">{ format!("{} of {}", grouped(rows.len()), count(all, "row")) }</p>
+                            { paragraph("caption", format!("{} of {}", grouped(rows.len()), count(all, "row"))) }
                         }
                     </div>
                     if let Some(row) = rows.get(selected).filter(|_| !hits.conditions.is_empty()) {
@@ -155,7 +155,7 @@ fn truths(conditions: &[Condition], row: &Row) -> Html {
         <div class="truths" tabindex="0" role="group" aria-label="Conditions for the selected row">
             { for [(Input::Patch, "The patch, for this row"), (Input::Intent, "The intent")].map(tree) }
             if row.truths.contains(&None) {
-                <p class="caption">{ "WHERE takes NULL for false, and NOT NULL is still NULL." }</p>
+                { paragraph("caption", "WHERE takes NULL for false, and NOT NULL is still NULL.") }
             }
         </div>
     }
@@ -169,7 +169,7 @@ fn partitions(hits: &Hits) -> Html {
         <div>
             { numbers("Partitions", &headings, hits.partitions.iter().map(|(name, counts)| (&**name, cells(counts))).collect()) }
             if hits.partitions.len() < hits.partition_count {
-                <p class="caption">{ format!("{} of {}", hits.partitions.len(), count(hits.partition_count, "partition")) }</p>
+                { paragraph("caption", format!("{} of {}", hits.partitions.len(), count(hits.partition_count, "partition"))) }
             }
         </div>
     }

@@ -1,16 +1,15 @@
 //! Review mode: a form, and a report that follows it as the reviewer types. The worker runs the plan on a fork, so the
 //! session never changes.
 
-mod browser;
 mod desk;
 mod example;
 mod field;
 mod form;
 mod hits;
+mod inputs;
 mod pieces;
 mod sections;
 mod share;
-mod texts;
 mod verdict;
 
 use std::rc::Rc;
@@ -22,7 +21,7 @@ use yew::prelude::*;
 use self::desk::Desk;
 use self::hits::HitsView;
 use crate::controller::use_controller;
-use crate::widgets::symbol;
+use crate::widgets::{paragraph, symbol};
 
 #[component]
 pub fn Review() -> Html {
@@ -50,12 +49,6 @@ pub fn Review() -> Html {
                     { invitation(&desk) }
                 }
             </section>
-            if state.is_working {
-                <div class="progress patient">
-                    { "Reviewing…" }
-                    <button class="button" onclick={desk.on(|desk, _| desk.stop())}>{ "Stop" }</button>
-                </div>
-            }
         </div>
     }
 }
@@ -74,7 +67,7 @@ fn invitation(desk: &Desk) -> Html {
     html! {
         <div class="invitation">
             <h2>{ "Paste a plan. See what it would break." }</h2>
-            <p class="quiet">{ "A CREATE TABLE and a predicate are enough. It runs in your browser, and nothing leaves it." }</p>
+            { paragraph("quiet", "A CREATE TABLE and a predicate are enough. It runs in your browser, and nothing leaves it.") }
             <ul>
                 for (tone, answer, detail) in answers {
                     <li>{ symbol(tone) }<p><strong>{ answer }</strong>{ ", " }{ detail }</p></li>

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 use wire::Tone;
 use wire::words::grouped;
 use yew::prelude::*;
 
-use crate::widgets::{CopyButton, Sql, prose, symbol, tone_class};
+use crate::glue;
+use crate::widgets::{CopyButton, Sql, link, prose, symbol, tone_class};
 
 /// Of a long script only the start is drawn. Copying takes it all.
 const SHOWN_BYTES: usize = 3000;
@@ -17,16 +16,8 @@ pub fn section(id: &'static str, title: &'static str, content: Html) -> Html {
     html! { <section {id} tabindex="-1" class="report-section" aria-label={title}><h3>{ title }</h3>{ content }</section> }
 }
 
-/// Like a link to `#id`, but the fragment is taken by the mode.
 pub fn jump(id: &'static str, label: Html) -> Html {
-    let onclick = move |_| {
-        let target = web_sys::window().and_then(|window| window.document()?.get_element_by_id(id));
-        if let Some(target) = target.map(JsCast::unchecked_into::<HtmlElement>) {
-            target.scroll_into_view();
-            target.focus().ok();
-        }
-    };
-    html! { <button class="link" {onclick}>{ label }</button> }
+    link(label, Callback::from(move |_| glue::jump_to(id)))
 }
 
 pub fn sentence(text: &str) -> Html {

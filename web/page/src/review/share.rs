@@ -6,11 +6,10 @@ use report::Input;
 use wire::words::grouped;
 use yew::prelude::*;
 
-use super::browser;
 use super::desk::KIND;
-use super::texts::Texts;
-use crate::glue;
-use crate::widgets::CopyButton;
+use crate::link;
+use crate::texts::Texts;
+use crate::widgets::{CopyButton, alert, paragraph};
 
 /// Chat clients begin to cut links at about this length.
 const SAFE_CHARACTERS: usize = 4000;
@@ -37,7 +36,7 @@ pub fn Share(Props { texts }: &Props) -> Html {
             } else {
                 <Link title="Link" {note} texts={texts.clone()} />
             }
-            <p class="caption">{ "All of it is inside the link. Nothing is sent to a server." }</p>
+            { paragraph("caption", "All of it is inside the link. Nothing is sent to a server.") }
         </div>
     }
 }
@@ -59,12 +58,9 @@ fn Link(props: &LinkProps) -> Html {
         *latest.borrow_mut() += 1;
         let (texts, turn) = (texts.clone(), *latest.borrow());
         wasm_bindgen_futures::spawn_local(async move {
-            let link = browser::make_link(KIND, texts.to_object()).await;
+            let link = link::make(KIND, &texts).await;
             if turn == *latest.borrow() {
-                set_made.set(Some((
-                    texts,
-                    link.map(|link| link.as_string().unwrap_or_default().into()).map_err(glue::message),
-                )));
+                set_made.set(Some((texts, link.map(Into::into))));
             }
         });
     });
@@ -80,11 +76,11 @@ fn Link(props: &LinkProps) -> Html {
                             <CopyButton label="Copy link" text={link.clone()} />
                         </div>
                         if link.len() > SAFE_CHARACTERS {
-                            <p class="caption">{ format!("It has {} characters, which some chat clients cut short.", grouped(link.len())) }</p>
+                            { paragraph("caption", format!("It has {} characters, which some chat clients cut short.", grouped(link.len()))) }
                         }
                     </>
                 },
-                Some((_, Err(message))) => html! { <p class="problem" role="alert">{ message }</p> },
+                Some((_, Err(message))) => alert("", message.into()),
                 None => html! { <div class="share-link" /> },
             } }
         </div>

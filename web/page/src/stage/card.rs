@@ -5,7 +5,7 @@ use wire::{Card, Cell, ColumnHead, File, Granule, Item, Lens, Row, Tone};
 use yew::prelude::*;
 
 use super::Painter;
-use crate::widgets::{actions, symbol, tag, tone_class};
+use crate::widgets::{actions, paragraph, symbol, tag, tone_class};
 
 impl Painter<'_> {
     /// `copy` tells apart directories of one name, such as a part and its frozen links.
@@ -27,7 +27,7 @@ impl Painter<'_> {
                     <div class="files">{ for card.files.iter().map(|file| self.file(card, file)) }</div>
                 }
                 if let Some(footnote) = &card.footnote {
-                    <p class="footnote">{ footnote }</p>
+                    { paragraph("footnote", footnote) }
                 }
                 if !card.tags.is_empty() || !card.actions.is_empty() {
                     <div class="card-foot">

@@ -4,7 +4,7 @@ use wire::{Entry, List};
 use yew::prelude::*;
 
 use super::Painter;
-use crate::widgets::{actions, prose, tag};
+use crate::widgets::{actions, paragraph, prose, tag};
 
 impl Painter<'_> {
     pub(super) fn list(&self, list: &List) -> Html {
@@ -16,7 +16,7 @@ impl Painter<'_> {
                 </div>
                 <ul>{ for list.entries.iter().map(|entry| self.entry(entry)) }</ul>
                 if let Some(note) = &list.note {
-                    <p class="footnote">{ prose(note) }</p>
+                    { paragraph("footnote", prose(note)) }
                 }
             </div>
         }

@@ -14,7 +14,7 @@ use yew::prelude::*;
 
 use crate::controller::{Controller, use_controller};
 use crate::glue;
-use crate::widgets::{Icon, actions, prose, tag};
+use crate::widgets::{Icon, actions, paragraph, prose, tag};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -30,7 +30,7 @@ pub fn StageView(Props { stage, tables, focus }: &Props) -> Html {
     let Some(stage) = stage else {
         return html! {
             <section class="stage" aria-label="Stage">
-                <p class="nothing">{ "No MergeTree table exists at this step. Create one, or step forward." }</p>
+                { paragraph("nothing", "No MergeTree table exists at this step. Create one, or step forward.") }
             </section>
         };
     };
@@ -107,12 +107,12 @@ impl Painter<'_> {
     fn scene(&self) -> Html {
         match &self.replica.scene {
             Scene::Lists(lists) => html! { <div class="lists">{ for lists.iter().map(|list| self.list(list)) }</div> },
-            Scene::Partitions { shown, .. } if shown.is_empty() => html! { <p class="nothing">{ "No parts yet." }</p> },
+            Scene::Partitions { shown, .. } if shown.is_empty() => paragraph("nothing", "No parts yet."),
             Scene::Partitions { shown, omitted } => html! {
                 <>
                     <div class="partitions">{ for shown.iter().map(|partition| self.partition(partition)) }</div>
                     if *omitted > 0 {
-                        <p class="footnote">{ format!("And {}.", count(*omitted, "more partition")) }</p>
+                        { paragraph("footnote", format!("And {}.", count(*omitted, "more partition"))) }
                     }
                 </>
             },

@@ -12,10 +12,7 @@ const DIFFERING_ROWS: usize = 6;
 
 pub fn build(session: &mut Timeline, lesson: &Lesson, moment: Moment) -> Slide {
     let step = &lesson.steps[moment.step];
-    let sql = |number: usize| {
-        let edit = moment.edits.iter().find(|(step, _)| *step == number);
-        edit.map_or(lesson.steps[number].sql.text.as_str(), |(_, text)| text)
-    };
+    let sql = |number: usize| moment.edits.at(number).unwrap_or(&lesson.steps[number].sql.text);
     let mut obstacle = scenarios::play(session, lesson, moment.step, false, &sql).stop.map(describe);
     let start = session.world().clone();
     let runs = obstacle.is_none() && moment.ran;

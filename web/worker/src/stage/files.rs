@@ -1,10 +1,9 @@
 //! A part's directory: which files were rewritten, which are links, and who else holds them.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cluster::Change;
-use data::{Arrange, CollectTree};
+use data::Arrange;
 use storage::part::Content;
 use storage::{File, FileId, Part};
 use wire::words::count;
@@ -25,7 +24,7 @@ pub fn fill(card: &mut Card, site: &Site, part: &Arc<Part>) {
     let (links, inherited) = (site.links(), inherited(site, part));
     let links = |file: &File| links.get(&file.id).map_or(1, |&links| links as usize);
     let tone = |file: &File| match &inherited {
-        Some(inherited) if inherited.contains(&file.id) => Tone::Linked,
+        Some(inherited) if inherited.binary_search(&file.id).is_ok() => Tone::Linked,
         Some(_) => Tone::Rewritten,
         None if links(file) > 1 => Tone::Linked,
         None => Tone::Plain,
@@ -65,10 +64,12 @@ fn weight(file: &File) -> u8 {
     }
 }
 
-/// The files of the part that this replica mutated it from, where that is still known.
-fn inherited(site: &Site, part: &Part) -> Option<BTreeSet<FileId>> {
+/// The files of the part that this replica mutated it from, where that is still known, in order.
+fn inherited(site: &Site, part: &Part) -> Option<Vec<FileId>> {
     let Change::Mutated { source, .. } = &site.births.get(&part.name)?.change else { return None };
-    Some(site.contents(source)?.files.iter().map(|file| file.id).collect_tree())
+    let mut files: Vec<_> = site.contents(source)?.files.iter().map(|file| file.id).collect();
+    files.arrange();
+    Some(files)
 }
 
 fn retirement(site: &Site, part: &Arc<Part>) -> Tag {

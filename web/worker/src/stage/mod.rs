@@ -7,11 +7,9 @@ mod queue;
 mod rows;
 mod tree;
 
-use std::collections::BTreeSet;
-
 use cluster::{ReplicaId, Table};
 use data::text::{self, Style};
-use data::{Arrange, CollectTree, Field};
+use data::{Arrange, Field};
 use storage::read::{Layer as Pruning, ReadPlan};
 use storage::{PartName, Schema};
 use wire::words::{count, grouped};
@@ -23,6 +21,7 @@ use crate::words;
 /// How many columns a row is drawn with, alone and beside other replicas.
 const COLUMNS: usize = 7;
 const COLUMNS_SIDE_BY_SIDE: usize = 4;
+const SAMPLE_CHARACTERS: usize = 60;
 
 /// `sites` has each replica to show; `connected` is one of them.
 pub fn build(sites: &[Site], connected: &Site, table: &Table, probe_problem: Option<Problem>) -> Stage {
@@ -63,11 +62,14 @@ fn drawn_columns(site: &Site, table: &Table, room: usize) -> Vec<Field> {
         table.definition().engine.as_ref().map_or(String::new(), |engine| words::joined(&engine.arguments)),
     ];
     let words = mentions.iter().flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
-    let mentioned: BTreeSet<_> = words.collect_tree();
+    let mut mentioned: Vec<_> = words.collect();
+    mentioned.arrange();
     let (key, stored) = (schema.sorting_key.columns(), &schema.columns.stored);
-    let rank = |field: &Field| (key.first() != Some(field), !mentioned.contains(&*field.name), !key.contains(field));
+    let rank = |field: &Field| {
+        (key.first() != Some(field), mentioned.binary_search(&&*field.name).is_err(), !key.contains(field))
+    };
     let mut positions: Vec<_> = (0..stored.len()).collect();
-    positions.arrange_by_key(|&position| rank(&stored[position]));
+    positions.arrange_by_cached_key(|&position| rank(&stored[position]));
     positions.truncate(room);
     positions.arrange();
     positions.into_iter().map(|position| stored[position].clone()).collect()
@@ -132,8 +134,9 @@ fn sample_predicate(site: &Site, field: Option<&Field>) -> Option<String> {
     let (field, part) =
         (field?, site.state().active.iter().filter(|part| part.rows() > 0).max_by_key(|part| part.rows())?);
     let (field, column) = part.data.iter().find(|(stored, _)| stored.name == field.name)?;
-    let value = text::display(column, &field.ty, part.rows() / 2, Style::Quoted);
-    Some(words::shortened(&format!("e.g. {} = {value}", text::identifier(&field.name)), 60))
+    let value =
+        text::display(&words::start_of(column, part.rows() / 2, SAMPLE_CHARACTERS), &field.ty, 0, Style::Quoted);
+    Some(words::shortened(&format!("e.g. {} = {value}", text::identifier(&field.name)), SAMPLE_CHARACTERS))
 }
 
 fn funnel(schema: &Schema, plan: &ReadPlan) -> Vec<Layer> {

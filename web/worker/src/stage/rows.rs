@@ -1,9 +1,8 @@
 //! A part's rows, with what became of them: hit, masked, left out by FINAL, changed, or just now dropped.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use data::{CollectTree, Field};
+use data::{Arrange, Field};
 use explain::why::is_masked;
 use storage::{Origin, Part};
 use wire::{Cell, Granule, Item, Row, Tag, Tone};
@@ -15,45 +14,64 @@ use crate::words;
 /// Rows are not looked up in sources larger than this, so that drawing stays quick.
 const SEARCHED_ROWS: usize = 200_000;
 
+/// Where each of the drawn rows stands among them, by its origin.
+struct Places(Vec<(Origin, usize)>);
+
+impl Places {
+    fn of(origins: &[Origin]) -> Self {
+        let mut places: Vec<_> = origins.iter().copied().zip(0..).collect();
+        places.arrange();
+        Places(places)
+    }
+
+    fn find(&self, origin: Origin) -> Option<usize> {
+        self.0.binary_search_by_key(&origin, |(origin, _)| *origin).ok().map(|at| self.0[at].1)
+    }
+}
+
 /// The rows in `range`. Those that the current step dropped stand before their winners, if all fit in `room`.
 pub fn granules(site: &Site, part: &Part, columns: &[Field], range: Range<usize>, room: usize) -> Vec<Granule> {
-    let places: BTreeMap<Origin, usize> = range.clone().map(|row| (part.origins[row], row)).collect_tree();
+    let places = Places::of(&part.origins[range.clone()]);
     let sources = site.sources(&part.name).iter().filter(|record| record.rows <= SEARCHED_ROWS);
     let sources: Vec<&Part> = sources.filter_map(|record| site.contents(record)).map(|source| &**source).collect();
 
     let mut rows: Vec<_> = range.clone().map(|position| row(site, part, columns, position)).collect();
     for fate in site.reading.map_or(&[][..], |reading| reading.hidden) {
-        if let Some(position) = places.get(&fate.row) {
-            rows[position - range.start].fate =
+        if let Some(position) = places.find(fate.row) {
+            rows[position].fate =
                 Some(Tag::new(Tone::Replaced, format!("FINAL leaves it out: {}", words::cause(fate.cause))));
         }
     }
-    if let Some(position) = winner_over_selected(site, part).and_then(|winner| places.get(&winner)) {
-        rows[position - range.start].winner = true;
+    if let Some(position) = winner_over_selected(site, part).and_then(|winner| places.find(winner)) {
+        rows[position].winner = true;
     }
     for source in &sources {
         for (before, origin) in source.origins.iter().enumerate() {
-            let Some(position) = places.get(origin) else { continue };
-            for (cell, old) in rows[position - range.start].cells.iter_mut().zip(cells(site, source, columns, before)) {
+            let Some(position) = places.find(*origin) else { continue };
+            for (cell, old) in rows[position].cells.iter_mut().zip(cells(site, source, columns, before)) {
                 cell.old = Some(old.text).filter(|old| *old != cell.text);
             }
         }
     }
 
     let has_room = site.is_fresh(&part.name) && rows.len() + site.losses(&part.name).len() <= room;
-    let mut dropped = if has_room { dropped(site, part, &sources, columns, &places) } else { BTreeMap::new() };
+    let mut before: Vec<Vec<Row>> = vec![Vec::new(); rows.len() + 1];
+    if has_room {
+        add_dropped(&mut before, site, part, &sources, columns, &places);
+    }
+    let left_over = before.pop().unwrap_or_default();
     let mut granules: Vec<Granule> = Vec::new();
-    for (position, row) in range.zip(rows) {
+    for ((position, row), dropped) in range.zip(rows).zip(before) {
         let number = part.granules.of_row(position);
         if granules.last().is_none_or(|last| last.number != number) {
             granules.push(cards::granule(site, part, number));
         }
         let last = granules.len() - 1;
-        granules[last].rows.extend(dropped.remove(&position).into_iter().flatten().chain([row]));
+        granules[last].rows.extend(dropped.into_iter().chain([row]));
     }
-    if !dropped.is_empty() {
+    if !left_over.is_empty() {
         let mut last = granules.pop().unwrap_or_else(|| cards::granule(site, part, 0));
-        last.rows.extend(dropped.into_values().flatten());
+        last.rows.extend(left_over);
         granules.push(last);
     }
     granules
@@ -65,27 +83,29 @@ fn winner_over_selected(site: &Site, part: &Part) -> Option<Origin> {
     fates.find(|fate| fate.row == selected).map(|fate| fate.by).filter(|&winner| winner != selected)
 }
 
-/// The dropped rows, by the position in the part that they stand before.
-fn dropped(
+/// Each dropped row goes in `before` at the place of the row that it stands before, or at the end.
+fn add_dropped(
+    before: &mut [Vec<Row>],
     site: &Site,
     part: &Part,
     sources: &[&Part],
     columns: &[Field],
-    places: &BTreeMap<Origin, usize>,
-) -> BTreeMap<usize, Vec<Row>> {
-    let fates: BTreeMap<_, _> = site.losses(&part.name).iter().map(|fate| (fate.row, fate)).collect_tree();
+    places: &Places,
+) {
+    // They are few, or there would be no room to draw them.
+    let fates = site.losses(&part.name);
+    let fate = |origin| fates.iter().find(|fate| fate.row == origin);
     // A row's replacement may have been replaced in its turn.
     let winner = |origin| {
-        let chain = std::iter::successors(Some(origin), |origin| fates.get(origin).map(|fate| fate.by));
-        chain.take(fates.len() + 1).find_map(|origin| places.get(&origin).copied())
+        let chain = std::iter::successors(Some(origin), |&origin| fate(origin).map(|fate| fate.by));
+        chain.take(fates.len() + 1).find_map(|origin| places.find(origin))
     };
-    let mut dropped = BTreeMap::<_, Vec<_>>::new();
     for source in sources {
         let mut place = 0;
         for (position, origin) in source.origins.iter().enumerate() {
-            if let Some(survivor) = places.get(origin) {
+            if let Some(survivor) = places.find(*origin) {
                 place = survivor + 1;
-            } else if let Some(fate) = fates.get(origin) {
+            } else if let Some(fate) = fate(*origin) {
                 let tag = Tag::new(Tone::Replaced, format!("Dropped: {}", words::cause(fate.cause)));
                 let row = Row {
                     origin: *origin,
@@ -94,11 +114,10 @@ fn dropped(
                     hit: false,
                     winner: false,
                 };
-                dropped.entry(winner(*origin).unwrap_or(place)).or_default().push(row);
+                before[winner(*origin).unwrap_or(place)].push(row);
             }
         }
     }
-    dropped
 }
 
 fn row(site: &Site, part: &Part, columns: &[Field], position: usize) -> Row {

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
@@ -12,7 +11,7 @@ use crate::glue;
 use crate::learn::Guide;
 use crate::sessions::Sessions;
 use crate::talk::Layout;
-use crate::widgets::{CopyButton, Icon};
+use crate::widgets::{CopyButton, Icon, alert};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -37,8 +36,8 @@ pub fn ShareMenu(props: &Props) -> Html {
                     Mode::Learn => Guide(controller).link().await,
                     _ => Sessions(controller).link().await,
                 };
-                link.set(made.as_ref().ok().and_then(JsValue::as_string));
-                fault.set(made.err().map(glue::message));
+                link.set(made.clone().ok());
+                fault.set(made.err());
             });
         }
     });
@@ -79,9 +78,7 @@ pub fn ShareMenu(props: &Props) -> Html {
                         { save("SVG", Some("svg")) }{ save("PNG", Some("png")) }{ save("Offline HTML", None) }
                     </div>
                 </div>
-                if let Some(fault) = &*fault {
-                    <p class="problem" role="alert">{ fault }</p>
-                }
+                { for fault.iter().map(|fault| alert("", fault.into())) }
             </div>
         </>
     }
