@@ -79,7 +79,7 @@ fn a_file_that_is_cut_short_or_absurd_gets_a_fault() {
 #[test]
 fn a_session_exports_as_a_lesson_that_holds_and_as_plain_sql() {
     let mut session = Timeline::new(Profile::Server);
-    let script = "CREATE TABLE t (s String) ENGINE = MergeTree ORDER BY s; INSERT INTO t VALUES ('\n```\n');
+    let script = "CREATE TABLE t (s String) ENGINE = MergeTree ORDER BY s; INSERT INTO t VALUES ('\n```\n<b>');
         SELECT * FROM t; SIM WAIT\n1 HOUR; SELECT x FROM t; -- { serverError UNKNOWN_IDENTIFIER }\nSELECT 1";
     session.run_script(script).1.unwrap();
     let steps: Vec<_> = session.steps().iter().collect();
@@ -87,6 +87,9 @@ fn a_session_exports_as_a_lesson_that_holds_and_as_plain_sql() {
     let lesson = Lesson::parse(&export::as_lesson(&steps)).unwrap();
     let report = check(&lesson);
     assert_eq!((lesson.steps.len(), report.faults, report.claims), (2, vec![], 2));
+
+    let prose = lesson.steps.iter().flat_map(|step| [&step.before.prose, &step.after.prose]);
+    assert!(prose.map(|prose| Node::plain(prose)).all(|text| text.starts_with("Say what") && !text.contains("<b>")));
 
     let sql = export::as_sql(&steps);
     assert!(sql.contains("-- SIM WAIT\n-- 1 HOUR;\n"), "{sql}");

@@ -140,6 +140,12 @@ test('an edited step changes the prose and later steps, and can be undone', asyn
   await expect(partscope.stage.locator('.row')).toHaveCount(4);
 });
 
+test('a challenge about files accepts a right answer after the old parts have gone', async ({ partscope, page }) => {
+  await partscope.open('#learn/hardlinks/99');
+  await partscope.submit("ALTER TABLE orders UPDATE status = 'cancelled' WHERE id = 3; SIM WAIT 1 HOUR");
+  await expect(page.locator('.verdict')).toContainText('Solved');
+});
+
 test('a lesson and the sandbox keep their own tables', async ({ partscope, page }) => {
   await partscope.open('#learn/duplicates/2');
   await expect(title(partscope)).toHaveText('Ask for the final answer');

@@ -1,11 +1,25 @@
 // The page as tests drive it. Any test fails on a console error, or on a request that leaves the site.
+import { readFileSync } from 'node:fs';
+import { deflateSync } from 'node:zlib';
 import { AxeBuilder } from '@axe-core/playwright';
 import { test as base, expect, type Locator, type Page } from '@playwright/test';
 import { serve } from './server';
 
 export { expect };
 
+/** Every later release must still open the files in formats/. */
+export const format = (name: string) => readFileSync(new URL(`formats/${name}`, import.meta.url), 'utf8').trim();
+
+/** A link's fragment, from its texts in JSON. */
+export const packed = (kind: string, json: string) => `#${kind}=1.${deflateSync(json).toString('base64url')}.z`;
+
+/** From the next visit on, each worker first runs this function, from its source text. */
+export async function prefixWorker(page: Page, prefix: () => void) {
+  await page.route('**/worker.js', async (route) => route.fulfill({ body: `(${String(prefix)})();${await (await route.fetch()).text()}` }));
+}
+
 export class Partscope {
+  readonly faults: string[] = [];
   readonly stage: Locator;
   readonly editor: Locator;
   readonly output: Locator;
@@ -33,6 +47,11 @@ export class Partscope {
 
   async openSandbox() {
     await this.open('#sandbox');
+  }
+
+  /** As if an earlier visit had. */
+  async store(key: string, text: string) {
+    await this.page.addInitScript(([key, text]) => localStorage.getItem(key) ?? localStorage.setItem(key, text), [key, text] as const);
   }
 
   /** Through `window.partscope`. */
@@ -102,11 +121,12 @@ export const test = base.extend<{ partscope: Partscope }, { siteUrl: string }>({
     { scope: 'worker' },
   ],
   partscope: async ({ page, siteUrl }, use) => {
-    const faults: string[] = [];
+    const partscope = new Partscope(page, siteUrl);
+    const { faults } = partscope;
     page.on('pageerror', (error) => faults.push(String(error)));
     page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
     page.on('request', (request) => /^http/.test(request.url()) && !request.url().startsWith(siteUrl) && faults.push(request.url()));
-    await use(new Partscope(page, siteUrl));
+    await use(partscope);
     expect(faults).toEqual([]);
   },
 });

@@ -1,16 +1,25 @@
 // What was typed is never lost: drafts and share links.
-import { deflateSync } from 'node:zlib';
+import { format, packed } from './partscope';
 import { expect, Review, test } from './review-page';
 
-/** Every later release must still open these. */
-const FIRST_LINK = '#review=1.eJyrVipOLSktULJSUHIOcnUMcVUIcXTycVUoUdDITFEI9cwrsdBUcPVz9_RzVbBV8E0tSk8NKUpNVfAPcnENUnCKVMhMUdJRUCpILEnOABkC1GSnUJ2TmlhcUguSKEvMKU21AvNB0oYgsaL88mKI2pg8w5g8o5g8Y6VaALf9KCw.z';
-const FIRST_DRAFT = '{"version":1,"savedAt":1,"texts":{"patch":"id = 41"}}';
+const FIRST_LINK = format('review-link-1.txt');
+const FIRST_DRAFT = format('review-draft-1.json');
 
 test('the form survives a reload, even right after a keystroke', async ({ review, page }) => {
   await review.fill({ Patch: 'id = {id}', Rollback: 'half a thought' });
   await page.reload();
   await expect(review.field('Patch')).toHaveText('id = {id}');
   await expect(review.field('Rollback')).toHaveText('half a thought');
+});
+
+test('the last keystroke is stored before the tab has a chance to close', async ({ review, page }) => {
+  await review.field('Patch').focus();
+  const stored = await page.evaluate(async () => {
+    document.execCommand('insertText', false, 'last');
+    await new Promise(requestAnimationFrame);
+    return Object.values(localStorage).join();
+  });
+  expect(stored).toContain('"patch":"last"');
 });
 
 test('two tabs do not overwrite each other', async ({ review, page, context }) => {
@@ -28,14 +37,18 @@ test('two tabs do not overwrite each other', async ({ review, page, context }) =
   await expect(other.field('Patch')).toHaveText('second tab');
 });
 
-test('full storage is reported', async ({ review, page }) => {
+test('full storage is reported, and what it refused outlasts an example', async ({ review, page }) => {
   await page.evaluate(() => {
     Storage.prototype.setItem = () => {
       throw new DOMException('full', 'QuotaExceededError');
     };
   });
   await review.fill({ Rollback: '-- to do' });
-  await expect(review.form.getByRole('alert')).toContainText('storage is full or blocked');
+  await expect(page.getByRole('alert')).toContainText('storage is full or blocked');
+  await review.press('Example');
+  await review.unfold('Earlier reviews');
+  await review.form.getByRole('button', { name: 'Untitled' }).click();
+  await expect(review.field('Rollback')).toHaveText('-- to do');
 });
 
 test('a link says when it holds pasted rows, and there is one without', async ({ review }) => {
@@ -59,11 +72,10 @@ test('a link of the first format opens, and a draft of the first format is kept'
 });
 
 test('a link that cannot be opened says why, and changes nothing', async ({ review }) => {
-  const huge = deflateSync(JSON.stringify({ rows: 'x'.repeat(17 << 20) })).toString('base64url');
   await review.fill({ Rollback: '-- mine' });
   for (const [fragment, message] of [
     [FIRST_LINK.slice(0, 60), 'cut short'],
-    [`#review=1.${huge}.z`, 'limit of 16 MiB'],
+    [packed('review', JSON.stringify({ rows: 'x'.repeat(17 << 20) })), 'limit of 16 MiB'],
     [`${FIRST_LINK.slice(0, 60)}.z`, 'cut short or damaged'],
     ['#review=2.abc.z', 'newer Partscope'],
   ] as const) {

@@ -104,6 +104,10 @@ test('markup in names and values stays text', async ({ review, page }) => {
   await review.settled();
   await expect(review.section('Which rows').getByRole('cell', { name: markup })).toBeVisible();
   await expect(page.locator('.review').locator('img:not(.cm-widgetBuffer), b')).toHaveCount(0);
+  await review.press('Copy as Markdown');
+  await expect.poll(() => review.clipboard()).toContain(markup);
+  // Markdown shows what is in a fence or between backquotes as it is written.
+  expect((await review.clipboard()).replace(/^(```+).*\n[^]*?^\1$|`[^`\n]*`/gm, '')).not.toContain('<');
 });
 
 test('on a phone nothing runs off the side', async ({ review, page }) => {

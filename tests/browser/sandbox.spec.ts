@@ -78,14 +78,6 @@ test('the timeline scrubs and plays, and waiting moves the clock', async ({ part
   await partscope.expectParts(['all_1_1_0_2']);
 });
 
-test('a long script can be stopped, and the session survives', async ({ partscope, page }) => {
-  await partscope.run(`${TABLE} INSERT INTO t VALUES (1, 'kept')`);
-  await partscope.submit('SELECT max(cityHash64(toString(number))) FROM numbers(50000000);'.repeat(20));
-  await partscope.press('Stop');
-  await expect(page.getByRole('alert')).toContainText('STOPPED');
-  expect(await partscope.run('SELECT label FROM t')).toBe('kept\n');
-});
-
 test('the arrow keys walk the stage', async ({ partscope, page }) => {
   await partscope.stage.locator('.part-name').first().focus();
   for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);

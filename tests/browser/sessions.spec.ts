@@ -1,11 +1,6 @@
 // The sandbox's work is never lost: not to a reload, another tab, a link or a worker that dies.
-import { readFileSync } from 'node:fs';
-import { deflateSync } from 'node:zlib';
-import type { Page } from '@playwright/test';
-import { expect, Partscope, test } from './partscope';
+import { expect, format, packed, Partscope, prefixWorker, test } from './partscope';
 
-/** Every later release must still open the files in formats/. */
-const format = (name: string) => readFileSync(new URL(`formats/${name}`, import.meta.url), 'utf8').trim();
 const LINK = format('sandbox-link-1.txt');
 const DRAFT = format('sandbox-draft-1.json');
 const TABLE = 'CREATE TABLE t (k UInt8) ENGINE = MergeTree ORDER BY k;';
@@ -23,15 +18,13 @@ async function reopen(partscope: Partscope, title: string) {
   await partscope.page.locator('.drafts').getByRole('button', { name: title }).click();
 }
 
-async function store(partscope: Partscope, key: string, text: string) {
-  await partscope.page.addInitScript(([key, text]) => localStorage.getItem(key) ?? localStorage.setItem(key, text), [key, text] as const);
-}
-
-/** From the next visit on, a worker traps when it starts a statement that holds this word. */
-async function trapAt(page: Page, word: string) {
-  const trap = `const post = postMessage;
-    postMessage = (message) => { post(message); if (message.progress?.statement.includes('${word}')) throw new WebAssembly.RuntimeError('unreachable'); };`;
-  await page.route('**/worker.js', async (route) => route.fulfill({ body: `{${trap}}${await (await route.fetch()).text()}` }));
+/** Makes a worker trap as it starts a statement that holds the word `poison`. */
+function trap() {
+  const post = postMessage;
+  self.postMessage = (message: { progress?: { statement: string } }) => {
+    post(message);
+    if (message.progress?.statement.includes('poison')) throw new WebAssembly.RuntimeError('unreachable');
+  };
 }
 
 async function expectFirstFormat(partscope: Partscope) {
@@ -105,8 +98,8 @@ test('a link of the first format opens, and overwrites nothing', async ({ partsc
 });
 
 test('a session and progress of the first format open', async ({ partscope, page }) => {
-  await store(partscope, 'partscope.sandbox.draft.1', DRAFT);
-  await store(partscope, 'partscope.progress.v1', format('progress-1.json'));
+  await partscope.store('partscope.sandbox.draft.1', DRAFT);
+  await partscope.store('partscope.progress.v1', format('progress-1.json'));
   await partscope.open();
   await expect(page).toHaveURL(/#learn\/parts\/2$/);
   await partscope.press('Sandbox');
@@ -115,7 +108,7 @@ test('a session and progress of the first format open', async ({ partscope, page
 
 test('a session of a newer format is reported and left untouched', async ({ partscope, page }) => {
   const newer = DRAFT.replace('"version":1', '"version":2');
-  await store(partscope, 'partscope.sandbox.draft.1', newer);
+  await partscope.store('partscope.sandbox.draft.1', newer);
   await partscope.openSandbox();
   await expect(page.getByRole('alert')).toContainText('newer Partscope');
   await partscope.run(TABLE);
@@ -125,7 +118,7 @@ test('a session of a newer format is reported and left untouched', async ({ part
 
 test('a saved statement that no longer runs is reported, and the original is kept', async ({ partscope, page }) => {
   const draft = DRAFT.replace('VALUES (1)', 'VALUES (1, 1)');
-  await store(partscope, 'partscope.sandbox.draft.1', draft);
+  await partscope.store('partscope.sandbox.draft.1', draft);
   await partscope.openSandbox();
   await expect(page.getByRole('alert')).toContainText('From statement 2 on');
   expect(await partscope.run(ROWS)).toBe('2\n');
@@ -134,12 +127,12 @@ test('a saved statement that no longer runs is reported, and the original is kep
 });
 
 test('a link that cannot be opened says why, and changes nothing', async ({ partscope, page }) => {
-  const pack = (record: string) => `#sandbox=1.${deflateSync(JSON.stringify({ record })).toString('base64url')}.z`;
+  const pack = (record: string) => packed('sandbox', JSON.stringify({ record }));
   await partscope.openSandbox();
   await partscope.run(`${TABLE} INSERT INTO t VALUES (9)`);
   for (const [fragment, message] of [
     [LINK.slice(0, -9), 'cut short'],
-    [pack('x'.repeat(200 << 20)), 'limit of 16 MiB'],
+    [pack('x'.repeat(40 << 20)), 'limit of 16 MiB'],
     [pack('{"history":{"steps":[{"after":-1}]}}'), 'damaged'],
     [LINK.replace('=1.', '=2.'), 'newer Partscope'],
   ] as const) {
@@ -161,6 +154,30 @@ test('what is done on a lesson’s tables becomes an earlier session', async ({ 
   await reload(partscope);
   await reopen(partscope, 'VALUES (4)');
   expect(await partscope.run(ROWS)).toBe('4\n');
+});
+
+test('a reload on a lesson’s tables returns to them, and keeps the sandbox’s own session', async ({ partscope }) => {
+  await partscope.openSandbox();
+  await partscope.run(`${TABLE} INSERT INTO t VALUES (9)`);
+  await partscope.press('Learn');
+  await partscope.press('Try it in the sandbox');
+  await partscope.submit('OPTIMIZE TABLE orders FINAL');
+  await partscope.expectParts(['202608_1_1_2']);
+  await reload(partscope);
+  await partscope.expectParts(['202608_1_1_2']);
+  await expect(partscope.editor).toHaveText('OPTIMIZE TABLE orders FINAL');
+  await reopen(partscope, 'VALUES (9)');
+  await partscope.expectRows(partscope.stage.locator('.row'), ['9']);
+});
+
+test('a suggestion leaves what was typed, and a link that a mail filter has escaped opens', async ({ partscope, page }) => {
+  await partscope.openSandbox();
+  await partscope.editor.fill('-- mine');
+  await partscope.press('Skip granules');
+  await expect(partscope.output).toContainText('WHERE id = 9');
+  await expect(partscope.editor).toHaveText('-- mine');
+  await page.goto(partscope.url + LINK.replace('=', '%3D'));
+  await expectFirstFormat(partscope);
 });
 
 test('full storage is reported, and what did fit stays', async ({ partscope, page }) => {
@@ -185,10 +202,15 @@ test('blocked storage is reported, and the page works', async ({ partscope, page
   await expect(page.getByRole('alert')).toContainText('loses your progress');
   expect(await partscope.run('SELECT 1')).toBe('1\n');
   await expect(page.getByRole('alert')).toContainText('Keep a share link');
+  await partscope.run(`${TABLE} INSERT INTO t VALUES (9)`);
+  await page.goto(partscope.url + LINK);
+  await expect(partscope.editor).toHaveText('SELECT k FROM t');
+  await reopen(partscope, 'VALUES (9)');
+  await partscope.expectRows(partscope.stage.locator('.row'), ['9']);
 });
 
 test('a statement that kills the worker is left out, and those before it stay', async ({ partscope, page }) => {
-  await trapAt(page, 'poison');
+  await prefixWorker(page, trap);
   await partscope.openSandbox();
   await expect(partscope.run(`${TABLE} INSERT INTO t VALUES (1); SELECT 'poison'; INSERT INTO t VALUES (2)`)).rejects.toThrow('ENGINE_STOPPED');
   expect(await partscope.run(ROWS)).toBe('1\n');
@@ -197,7 +219,7 @@ test('a statement that kills the worker is left out, and those before it stay', 
 test('a saved session that kills the worker opens up to that statement', async ({ partscope, page }) => {
   await partscope.openSandbox();
   await partscope.run(`${TABLE} INSERT INTO t VALUES (1); SELECT 'poison'; INSERT INTO t VALUES (2)`);
-  await trapAt(page, 'poison');
+  await prefixWorker(page, trap);
   await reload(partscope);
   await expect(page.getByRole('alert')).toContainText('The original is kept');
   expect(await partscope.run(ROWS)).toBe('1\n');
@@ -241,7 +263,7 @@ test('slow work shows its statement, rows and time, and Stop keeps what ran befo
 
 test('the replay of a slow link can be skipped', async ({ partscope, page }) => {
   const record = JSON.stringify({ history: { steps: [{ sql: 'CREATE TABLE early (k UInt8) ENGINE = Memory' }, { after: 0, sql: ENDLESS }], current: 1, end: 1 } });
-  await page.goto(`${partscope.url}#sandbox=1.${deflateSync(JSON.stringify({ record })).toString('base64url')}.z`);
+  await page.goto(partscope.url + packed('sandbox', JSON.stringify({ record })));
   await expect(page.locator('.progress')).toContainText('SELECT max');
   await partscope.press('Skip the rest');
   await expect(page.getByRole('alert')).toContainText('From statement 2 on');

@@ -1,7 +1,7 @@
 // The Share menu: links, pictures of the stage, and the page as one file.
 import { readFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { expect, type Partscope, test } from './partscope';
+import { expect, format, type Partscope, test } from './partscope';
 
 const MARKUP = '</text><script>alert(1)</script>&';
 const SESSION = `CREATE TABLE t (s String) ENGINE = MergeTree ORDER BY s; INSERT INTO t VALUES ('<b>&é'), ('\\x01'), ('${MARKUP}')`;
@@ -78,6 +78,11 @@ test('a link carries a lesson of your own, and a cut link says so', async ({ par
   await expect(page.getByRole('alert')).toContainText('cut short or damaged');
 });
 
+test('a link of the first format carries its lesson', async ({ partscope }) => {
+  await partscope.open(format('learn-file-link-1.txt'));
+  await partscope.expectRows(partscope.stage.locator('.row'), ['7', '8']);
+});
+
 test('the stage is saved as plain SVG, in which values stay text, and as PNG', async ({ partscope, page }) => {
   await partscope.openSandbox();
   await partscope.run(SESSION);
@@ -115,6 +120,7 @@ test('the offline file carries a session, and saves itself again', async ({ part
   await context.setOffline(true);
   await visit(partscope, pathToFileURL(first).href);
   await partscope.expectParts(['all_1_1_0']);
+  expect(await partscope.run("SELECT s FROM t WHERE s LIKE '%script%'")).toBe(`${MARKUP}\n`);
   await partscope.submit("INSERT INTO t VALUES ('later')");
   await partscope.expectParts(['all_1_1_0', 'all_2_2_0']);
   await visit(partscope, pathToFileURL(await save(partscope, 'Offline HTML')).href);

@@ -196,6 +196,8 @@ impl Desk {
         let (this, revision, is_thorough) = (self.clone(), self.0.revision.get(), question.is_thorough);
         self.0.controller.ask(Request::Review(Box::new(question)), move |reply| {
             this.0.is_asking.set(false);
+            // What was stopped, or stopped the engine, is not tried again at more length.
+            let is_thorough = is_thorough || matches!(reply, Reply::Failed(_));
             let answer = match reply {
                 Reply::NeedsSources => return this.ask(true),
                 _ if revision != this.0.revision.get() => return this.ask(false),
