@@ -26,8 +26,7 @@ impl Column {
         if check_text_size(self.bytes_held().saturating_mul(rows.len() as u64)).is_err()
             && self.number_width().is_none()
         {
-            let sizes = rows.iter().map(|&row| self.varying_bytes(row as usize..row as usize + 1));
-            check_text_size(sizes.fold(0, u64::saturating_add))?;
+            check_text_size(self.bytes_of_copies(rows))?;
         }
         Ok(self.take(rows))
     }
@@ -47,6 +46,15 @@ impl Column {
     /// Refuses if that many copies of the whole column would be too large.
     pub fn check_copies(&self, copies: usize) -> Result<()> {
         check_text_size(self.varying_bytes(0..self.len()).saturating_mul(copies as u64))
+    }
+
+    fn bytes_of_copies(&self, rows: &[u32]) -> u64 {
+        // Neighbours are often copies of one row.
+        let copies = rows.chunk_by(|left, right| left == right);
+        let size = |copies: &[u32]| {
+            self.varying_bytes(copies[0] as usize..copies[0] as usize + 1).saturating_mul(copies.len() as u64)
+        };
+        copies.map(size).fold(0, u64::saturating_add)
     }
 
     /// Of strings and array items, which alone can make one row large.

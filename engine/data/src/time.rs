@@ -110,6 +110,17 @@ impl Zone {
         }
         local.into()
     }
+
+    /// [`unix`](Self::unix) of each.
+    #[inline(never)]
+    pub fn all_unix(&self, local: &Buffer<i64>) -> Buffer<i64> {
+        let less_offsets_at = |moments: Buffer<i64>| {
+            let shifted = self.all_local(&moments);
+            let offsets = shifted.iter().zip(moments.iter()).map(|(shifted, moment)| shifted.wrapping_sub(*moment));
+            local.iter().zip(offsets).map(|(local, offset)| local.wrapping_sub(offset)).collect()
+        };
+        less_offsets_at(less_offsets_at(local.iter().map(|local| local.saturating_sub(SECONDS_PER_DAY)).collect()))
+    }
 }
 
 fn stretch_of(unix: i64) -> usize {

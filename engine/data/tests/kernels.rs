@@ -173,6 +173,7 @@ fn zones_agree_with_jiff_around_every_change_of_the_clocks() {
             let local = unix.map(|unix| unix + i64::from(offset(unix)));
             assert_eq!(unix.map(|unix| zone.local(unix)), local);
             assert_eq!(*zone.all_local(&unix.to_vec().into()), local);
+            assert_eq!(*zone.all_unix(&local.to_vec().into()), local.map(|local| zone.unix(local)));
         }
     }
 }

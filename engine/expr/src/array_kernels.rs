@@ -12,14 +12,6 @@ pub fn check_items(items: u64) -> Result<()> {
     if items > LIMIT { Err(not_modelled!("arrays with more than {LIMIT} items in one block of rows")) } else { Ok(()) }
 }
 
-/// The offsets of `rows` arrays, from the row that each item belongs to.
-pub fn offsets_of(item_rows: &[u32], rows: usize) -> Vec<u32> {
-    let mut offsets = vec![0; rows + 1];
-    item_rows.iter().for_each(|&row| offsets[row as usize + 1] += 1);
-    (0..rows).for_each(|row| offsets[row + 1] += offsets[row]);
-    offsets
-}
-
 /// Arrays of the items at the positions that `choose` appends for each row, given the row and its range.
 pub fn rearrange(arrays: &Arrays, mut choose: impl FnMut(usize, Range<u32>, &mut Vec<u32>)) -> Column {
     let (mut offsets, mut chosen) = (vec![0], Vec::new());

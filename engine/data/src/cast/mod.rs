@@ -140,8 +140,13 @@ fn to_nullable(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> R
     Ok(Column::Nullable { nulls, values: values.into() })
 }
 
+/// A FixedString's text without the zeros at its end.
+pub fn unpadded(text: &[u8]) -> &[u8] {
+    &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}
+
 fn without_padding(strings: &Strings) -> Strings {
-    strings.iter().map(|text| &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]).collect()
+    strings.iter().map(unpadded).collect()
 }
 
 /// The values, and 1 for each row that could not be read.

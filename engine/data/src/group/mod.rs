@@ -2,11 +2,13 @@
 
 mod keys;
 mod lead;
+mod members;
 mod tables;
 mod texts;
 
 use keys::{Keys, numbered};
 use lead::Lead;
+pub use members::{group_offsets, sorted_by_group};
 use tables::{DirectTable, HashTable, finish_hash, mix};
 pub(crate) use texts::TextTable;
 

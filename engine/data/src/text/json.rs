@@ -62,6 +62,7 @@ impl<'a> Json<'a> {
     }
 }
 
+#[inline(always)]
 fn eat(text: &mut &[u8], token: &str) -> bool {
     text.trim_ascii_start().strip_prefix(token.as_bytes()).map(|rest| *text = rest).is_some()
 }
@@ -94,15 +95,21 @@ fn list<'a, T>(text: &mut &'a [u8], close: &str, item: impl Fn(&mut &'a [u8]) ->
 }
 
 fn number<'a>(text: &mut &'a [u8]) -> Option<&'a str> {
-    let length = text.iter().take_while(|byte| byte.is_ascii_digit() || b"+-.eE".contains(byte)).count();
-    let number = str::from_utf8(text.split_off(..length)?).ok()?;
-    let starts_with_digit = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
-    let unsigned = number.strip_prefix('-').unwrap_or(number);
-    let is_valid = starts_with_digit(unsigned)
-        && !unsigned.strip_prefix('0').is_some_and(starts_with_digit)
-        && unsigned.split_once('.').is_none_or(|(_, fraction)| starts_with_digit(fraction))
-        && unsigned.parse::<f64>().is_ok();
-    is_valid.then_some(number)
+    fn after_digits(text: &[u8]) -> Option<&[u8]> {
+        let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (digits > 0).then(|| &text[digits..])
+    }
+    let mut rest = match text.strip_prefix(b"-").unwrap_or(text) {
+        [b'0', rest @ ..] => rest,
+        unsigned => after_digits(unsigned)?,
+    };
+    if let [b'.', fraction @ ..] = rest {
+        rest = after_digits(fraction)?;
+    }
+    if let [b'e' | b'E', b'+' | b'-', exponent @ ..] | [b'e' | b'E', exponent @ ..] = rest {
+        rest = after_digits(exponent)?;
+    }
+    str::from_utf8(text.split_off(..text.len() - rest.len())?).ok()
 }
 
 fn string<'a>(text: &mut &'a [u8]) -> Option<Cow<'a, [u8]>> {

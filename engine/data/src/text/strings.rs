@@ -35,10 +35,21 @@ pub(super) fn write_string(out: &mut Vec<u8>, text: &[u8], style: Style) {
 }
 
 fn escape_letter(byte: u8) -> Option<u8> {
-    b"\x08\x0c\n\r\t\\".iter().position(|&special| special == byte).map(|position| b"bfnrt\\"[position])
+    Some(match byte {
+        0x08 => b'b',
+        0x0c => b'f',
+        b'\n' => b'n',
+        b'\r' => b'r',
+        b'\t' => b't',
+        b'\\' => b'\\',
+        _ => return None,
+    })
 }
 
 pub(super) fn escape(out: &mut Vec<u8>, text: &[u8], quote: u8) {
+    if text.iter().fold(true, |plain, &byte| plain & (byte >= 0x20) & (byte != b'\\') & (byte != quote)) {
+        return crate::append(out, text);
+    }
     for &byte in text {
         match escape_letter(byte) {
             Some(letter) => out.extend([b'\\', letter]),

@@ -1,11 +1,11 @@
 //! Functions whose state is an array: a list of every value, or a set of the distinct ones.
 
-use data::group::Grouper;
+use data::group::{Grouper, sorted_by_group};
 use data::{Column, DataType, Result, check_held};
 
 use super::recipe::Recipe;
 use super::{Accumulator, Groups};
-use crate::array_kernels::{arrays_of, offsets_of, tuples_of};
+use crate::array_kernels::{arrays_of, tuples_of};
 
 /// The first `limit` values of each group, in order.
 pub fn list(item: &DataType, limit: usize) -> Recipe {
@@ -18,17 +18,6 @@ pub fn list(item: &DataType, limit: usize) -> Recipe {
 pub fn set(arguments: &[DataType]) -> Recipe {
     let arguments = arguments.to_vec();
     Recipe::new(Set::state_type(&arguments), DataType::UInt64, move || Set::new(&arguments))
-}
-
-/// The offsets of each group's stretch, and the `items` put there by their `owners`, keeping their order.
-fn sorted_by_owner(items: impl Iterator<Item = u32>, owners: &[u32], groups: usize) -> (Vec<u32>, Vec<u32>) {
-    let offsets = offsets_of(owners, groups);
-    let (mut next, mut sorted) = (offsets.clone(), vec![0; owners.len()]);
-    for (item, &owner) in items.zip(owners) {
-        sorted[next[owner as usize] as usize] = item;
-        next[owner as usize] += 1;
-    }
-    (offsets, sorted)
 }
 
 struct List {
@@ -76,7 +65,7 @@ impl Accumulator for List {
         if groups == 1 {
             return Ok(arrays_of(vec![0, values.len() as u32], values));
         }
-        let (offsets, order) = sorted_by_owner(0.., &self.owners, groups);
+        let (offsets, order) = sorted_by_group(0.., &self.owners, groups);
         Ok(arrays_of(offsets, values.take(&order)))
     }
 }
@@ -115,7 +104,7 @@ impl Set {
 
     /// Orders the pairs by group and drops the repeats. Gives where each group's start.
     fn settle(&mut self, groups: usize) -> Vec<u32> {
-        let (mut offsets, mut members) = sorted_by_owner(self.members.iter().copied(), &self.owners, groups);
+        let (mut offsets, mut members) = sorted_by_group(self.members.iter().copied(), &self.owners, groups);
         self.last_owners.fill(Grouper::ABSENT);
         let (mut read, mut kept) = (0, 0);
         for (group, end) in (0..).zip(&mut offsets[1..]) {

@@ -1,13 +1,13 @@
 //! Functions applied to each key of a map: the -Map combinator, and sumMap, minMap and maxMap of arrays.
 
-use data::group::Grouper;
+use data::group::{Grouper, group_offsets};
 use data::sort::{Direction, permutation};
 use data::{Column, DataType, Result, bail, not_modelled};
 
 use super::combinators::{item_types, skipping_nulls};
 use super::recipe::Recipe;
 use super::{Accumulator, Groups};
-use crate::array_kernels::{aligned_items, arrays_of, offsets_of, rearrange, tuples_of};
+use crate::array_kernels::{aligned_items, arrays_of, rearrange, tuples_of};
 
 /// Applies `inner` to the values of each key of a map. The result is a map in key order.
 pub fn by_key(key: &DataType, inner: Recipe) -> Recipe {
@@ -85,7 +85,7 @@ fn sorted_maps(entries: &Grouper, values: Column, groups: usize) -> Column {
     let pairs = tuples_of(vec![keys[1].clone(), values]);
     let ascending = Vec::from_iter(keys.iter().map(|key| (key.clone(), Direction::default())));
     let sorted = permutation(&ascending, pairs.len(), None).map(|order| pairs.take(&order));
-    arrays_of(offsets_of(keys[0].numbers::<u32>(), groups), sorted.unwrap_or(pairs))
+    arrays_of(group_offsets(keys[0].numbers::<u32>(), groups), sorted.unwrap_or(pairs))
 }
 
 impl Accumulator for Keyed {

@@ -58,6 +58,7 @@ impl Matcher {
 }
 
 /// The part of `values` that belongs to a row, where one array may stand for all rows.
+#[inline(always)]
 fn of_row<'a>(values: &'a [u32], arrays: &Arrays, row: usize) -> &'a [u32] {
     &values[arrays.range(row.min(arrays.offsets.len() - 2))]
 }

@@ -91,10 +91,6 @@ impl Clock {
         within_calendar(&days, 1)?;
         Ok(days)
     }
-
-    pub fn to_unix(&self, local: &[i64]) -> Buffer<i64> {
-        local.iter().map(|&local| self.zone.unix(local)).collect()
-    }
 }
 
 pub fn within_calendar(values: &[i64], per_day: i64) -> Result<()> {

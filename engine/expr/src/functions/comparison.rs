@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use data::cast::{Mode, cast};
+use data::cast::{Mode, cast, unpadded};
 use data::mask::{self, Relation};
 use data::sort::{common_prefix, compare_bytes, compare_rows};
 use data::supertype::least_supertype;
@@ -193,16 +193,13 @@ fn compare_tuples(call: &Signature, size: usize) -> Result<Kernel> {
 }
 
 fn compare_strings(operator: Operator, padded: bool) -> Result<Kernel> {
-    fn unpadded(string: &[u8]) -> &[u8] {
-        &string[..string.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
-    }
     Kernel::new(DataType::UInt8, move |arguments| {
         let (left, right) = (arguments.columns[0].strings(), arguments.columns[1].strings());
         let negation = u8::from(operator == Operator::NotEquals);
         Ok(match operator {
-            _ if padded => {
-                zip_strings(left, right, |left, right| operator.holds(Some(unpadded(left).cmp(unpadded(right)))))
-            }
+            _ if padded => zip_strings(left, right, |left, right| {
+                operator.holds(Some(compare_bytes(unpadded(left), unpadded(right))))
+            }),
             Operator::Equals | Operator::NotEquals => zip_strings(left, right, |left, right| {
                 u8::from(left.len() == right.len() && common_prefix(left, right) == left.len()) ^ negation
             }),
@@ -212,7 +209,7 @@ fn compare_strings(operator: Operator, padded: bool) -> Result<Kernel> {
 }
 
 fn zip_strings(left: &Strings, right: &Strings, test: impl Fn(&[u8], &[u8]) -> u8) -> Column {
-    match (left.iter().len(), right.iter().len()) {
+    match (left.len(), right.len()) {
         (_, 1) => {
             let right = right.get(0);
             left.iter().map(|left| test(left, right)).collect()

@@ -100,23 +100,31 @@ pub fn shift(call: &Signature, side: usize, unit: IntervalUnit, backwards: bool)
             Length::Days(days) if !clock.has_time() => by(days),
             // Days and months keep the time on the wall clock.
             length => {
-                let local = zip(&clock.local(&moments)?, &counts, |local, count| {
+                let moved_day = |day: i64, count: i64| {
                     let count = count.clamp(-1_000_000, 1_000_000) * sign;
-                    let day = match length {
-                        Length::Months(months) => add_months(local.div_euclid(DAY), count * months),
-                        Length::Days(days) => local.div_euclid(DAY) + count * days,
+                    match length {
+                        Length::Months(months) => add_months(day, count * months),
+                        Length::Days(days) => day + count * days,
                         _ => unreachable!("shorter units are added as ticks"),
-                    };
-                    day * DAY + local.rem_euclid(DAY)
-                });
+                    }
+                };
+                let local = clock.local(&moments)?;
+                let days = floor_divide(&local, DAY);
+                let steps = match *counts {
+                    [count] => Column::I64(for_each_day(&days, &|day| moved_day(day, count) - day)),
+                    _ => zip(&days, &counts, |day, count| moved_day(day, count) - day),
+                };
+                let local = zip(&local, steps.numbers::<i64>(), |local, days| local + days * DAY);
                 let local = local.numbers::<i64>();
                 within_calendar(local, DAY)?;
                 if !clock.has_time() {
                     return narrowed(floor_divide(local, DAY), &ty);
                 }
-                let moved = zip(&clock.to_unix(local), &raw, |unix, raw| {
-                    unix.wrapping_mul(ticks).wrapping_add(raw.rem_euclid(ticks))
-                });
+                let unix = clock.zone.all_unix(local);
+                if ticks == 1 {
+                    return narrowed(unix, &ty);
+                }
+                let moved = zip(&unix, &raw, |unix, raw| unix.wrapping_mul(ticks).wrapping_add(raw.rem_euclid(ticks)));
                 return narrowed(moved.numbers().clone(), &ty);
             }
         };

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use data::cast::{Mode, cast};
+use data::group::{Grouper, sorted_by_group};
 use data::{Block, Buffer, Column, DataType, Field, Native, Result, StringsBuilder, Value};
 
 use crate::evaluate::{Laziness, spread, take};
@@ -108,6 +109,27 @@ impl Arguments<'_> {
             run(&Arguments { columns: &self.columns.iter().map(cell).collect::<Vec<_>>(), rows: 1, ..*self })
         });
         Ok(Column::concat(&results.collect::<Result<Vec<_>>>()?))
+    }
+
+    /// For a kernel that needs a string argument to be constant. It runs once for each value of that.
+    pub fn by_value_of(&self, position: usize, run: &dyn Fn(&Arguments) -> Result<Column>) -> Result<Column> {
+        let values = &self.columns[position..=position];
+        if values[0].len() == 1 {
+            return run(self);
+        }
+        let mut grouper = Grouper::new(&[DataType::String]);
+        let groups = grouper.assign(values, self.rows);
+        let (offsets, order) = sorted_by_group(0.., &groups, grouper.groups());
+        let results = offsets.windows(2).map(|ends| {
+            let rows = &order[ends[0] as usize..ends[1] as usize];
+            let mut columns = Vec::from_iter(self.columns.iter().map(|column| take(column, rows)));
+            columns[position] = columns[position].slice(0..1);
+            let varying_rows = columns.iter().map(Column::len).fold(1, usize::max);
+            spread(run(&Arguments { columns: &columns, rows: varying_rows, ..*self })?, rows.len())
+        });
+        let mut places = vec![0; self.rows];
+        order.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = place);
+        Ok(Column::concat(&results.collect::<Result<Vec<_>>>()?).take(&places))
     }
 
     /// The lambda's value for each row of `parameters`. `owners` gives, for each of those, the row of the

@@ -136,10 +136,13 @@ fn with_pattern<P: Send + Sync + 'static>(
         let pattern = compile(&pattern)?;
         return Kernel::new(ty, move |arguments| run(&pattern, arguments));
     }
-    Kernel::new(ty, move |arguments| arguments.row_by_row(&|row| run(&compile(row.string(1, 0))?, row)))
+    Kernel::new(ty, move |arguments| arguments.by_value_of(1, &|rows| run(&compile(rows.string(1, 0))?, rows)))
 }
 
 fn matches(call: &Signature, compile: fn(&[u8]) -> Result<Matcher>) -> Result<Kernel> {
+    if call.constant(0).is_some() && call.constant(1).is_none() && call.types.iter().all(DataType::is_string) {
+        bail!(ILLEGAL_COLUMN, "{} cannot test a constant against a pattern that varies", call.name);
+    }
     let is_negated = call.name.starts_with("not");
     with_pattern(call, DataType::UInt8, compile, move |matcher, arguments| {
         let found = matcher.rows(&arguments.columns[0].strings().flat());
@@ -230,9 +233,7 @@ fn locate(call: &Signature, count: fn(&[u8], &Finder, usize) -> usize) -> Result
             .map(|row| if candidates[row] == 0 { 0 } else { count(texts.get(row), &needle, start(row)) as u64 })
             .collect())
     };
-    Kernel::new(DataType::UInt64, move |arguments| {
-        if arguments.columns[1].len() == 1 { run(arguments) } else { arguments.row_by_row(&run) }
-    })
+    Kernel::new(DataType::UInt64, move |arguments| arguments.by_value_of(1, &run))
 }
 
 fn has_token(call: &Signature) -> Result<Kernel> {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use data::group::Grouper;
+use data::group::{Grouper, sorted_by_group};
 use data::{BLOCK_ROWS, Block, Column, Field, Result, not_modelled, with_fields};
 use expr::Bound;
 use sql::ast::{JoinKind, Strictness};
@@ -68,14 +68,7 @@ impl Index {
     fn new(join: &Join, right: &Block) -> Result<Self> {
         let mut groups = Grouper::new(&join.keys.iter().map(|key| key.right.ty.clone()).collect::<Vec<_>>());
         let ids = groups.assign(&evaluate_all(join.keys.iter().map(|key| &key.right), right)?, right.rows);
-        let mut starts = vec![0; groups.groups() + 1];
-        ids.iter().for_each(|&group| starts[group as usize + 1] += 1);
-        (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
-        let (mut next, mut rows) = (starts.clone(), vec![0; right.rows]);
-        for (row, &group) in ids.iter().enumerate() {
-            rows[next[group as usize] as usize] = row as u32;
-            next[group as usize] += 1;
-        }
+        let (starts, rows) = sorted_by_group(0.., &ids, groups.groups());
         Ok(Self { groups, starts, rows })
     }
 
