@@ -12,7 +12,7 @@ pub use members::{group_offsets, sorted_by_group};
 use tables::{DirectTable, HashTable, finish_hash, mix};
 pub(crate) use texts::TextTable;
 
-use crate::{Column, DataType, Result, check_held};
+use crate::{Column, DataType};
 
 /// Keys are packed this many rows at a time, so that the packed form stays in the cache.
 const BATCH_ROWS: usize = 2048;
@@ -179,12 +179,10 @@ impl Grouper {
         self.groups
     }
 
-    /// Refuses to go on if it has grown too large, with `more_bytes` for each group.
-    pub fn check_size(&self, more_bytes: u64) -> Result<()> {
+    pub fn bytes_held(&self) -> u64 {
         let table = if let Table::Hash(table) = &self.table { table.bytes_held() } else { 4 * self.groups as u64 };
         let texts: u64 = self.texts.iter().map(TextTable::bytes_held).sum();
-        let keys = 8 * self.words.len() as u64 + self.piece_bytes;
-        check_held(self.groups, table + texts + keys + more_bytes * self.groups as u64)
+        table + texts + 8 * self.words.len() as u64 + self.piece_bytes
     }
 
     /// One row for each group.

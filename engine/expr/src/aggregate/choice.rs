@@ -133,12 +133,16 @@ impl Accumulator for Choice {
             }
             Groups::Many { ids, .. } => self.contest(ids, arguments),
         }
-        data::check_held(self.kept_rows, self.kept_bytes)
+        Ok(())
     }
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
         let rows = Column::selected_rows(states.elements()[0].numbers::<u8>());
         groups.with_rows(&rows, |groups| self.add(groups, states.elements()[1].take(&rows).elements()))
+    }
+
+    fn bytes_held(&self) -> u64 {
+        self.kept_bytes + 16 * self.winners.len() as u64
     }
 
     fn states(mut self: Box<Self>, groups: usize) -> Result<Column> {

@@ -1,7 +1,7 @@
 //! Functions whose state is an array: a list of every value, or a set of the distinct ones.
 
 use data::group::{Grouper, sorted_by_group};
-use data::{Column, DataType, Result, check_held};
+use data::{Column, DataType, Result};
 
 use super::recipe::Recipe;
 use super::{Accumulator, Groups};
@@ -31,10 +31,9 @@ struct List {
 
 impl List {
     fn keep(&mut self, piece: Column) -> Result<()> {
-        // Putting the pieces together, and then in order, takes two more copies.
-        self.bytes += 3 * piece.bytes_held() + 8 * piece.len() as u64;
+        self.bytes += piece.bytes_held();
         self.pieces.push(piece);
-        check_held(self.owners.len(), self.bytes)
+        Ok(())
     }
 }
 
@@ -58,6 +57,11 @@ impl Accumulator for List {
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
         groups.with_items(states.arrays(), |groups, items| self.add(groups, std::slice::from_ref(items)))
+    }
+
+    fn bytes_held(&self) -> u64 {
+        // Putting the pieces together, and then in order, takes two more copies.
+        3 * self.bytes + 8 * self.owners.len() as u64
     }
 
     fn states(self: Box<Self>, groups: usize) -> Result<Column> {
@@ -138,11 +142,15 @@ impl Accumulator for Set {
         if pairs > 3 * self.settled_pairs.max(self.values.groups()).max(groups.count()) + (1 << 20) {
             self.settle(self.owners.iter().max().map_or(0, |&last| last as usize + 1));
         }
-        check_held(self.pairs(), 12 * self.pairs() as u64).and(self.values.check_size(12))
+        Ok(())
     }
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
         groups.with_items(states.arrays(), |groups, items| self.add(groups, items.elements()))
+    }
+
+    fn bytes_held(&self) -> u64 {
+        self.values.bytes_held() + 4 * self.last_owners.len() as u64 + 12 * self.pairs() as u64
     }
 
     fn states(mut self: Box<Self>, groups: usize) -> Result<Column> {

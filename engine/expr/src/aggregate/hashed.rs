@@ -83,6 +83,10 @@ impl Accumulator for Sketch {
         groups.with_items(states.arrays(), |groups, items| self.add(groups, items.elements()))
     }
 
+    fn bytes_held(&self) -> u64 {
+        self.hashes.bytes_held()
+    }
+
     fn states(mut self: Box<Self>, groups: usize) -> Result<Column> {
         Ok(self.hashes.arrays(groups))
     }

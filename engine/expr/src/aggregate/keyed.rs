@@ -91,13 +91,16 @@ fn sorted_maps(entries: &Grouper, values: Column, groups: usize) -> Column {
 impl Accumulator for Keyed {
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
         let (ids, values) = self.entries_of(groups, &arguments[0]);
-        self.entries.check_size(16)?;
         self.inner.add(Groups::Many { ids: &ids, count: self.entries.groups() }, &[values])
     }
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
         let (ids, states) = self.entries_of(groups, states);
         self.inner.merge(Groups::Many { ids: &ids, count: self.entries.groups() }, &states)
+    }
+
+    fn bytes_held(&self) -> u64 {
+        self.entries.bytes_held() + self.inner.bytes_held()
     }
 
     fn states(self: Box<Self>, groups: usize) -> Result<Column> {

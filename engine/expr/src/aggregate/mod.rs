@@ -165,6 +165,8 @@ impl<'a> Groups<'a> {
 pub trait Accumulator {
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()>;
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()>;
+    /// About how much memory it takes, or will in giving its states.
+    fn bytes_held(&self) -> u64;
     fn states(self: Box<Self>, groups: usize) -> Result<Column>;
 
     fn finish(self: Box<Self>, groups: usize) -> Result<Column> {

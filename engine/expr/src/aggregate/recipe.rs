@@ -110,6 +110,10 @@ impl Accumulator for Adapted {
         self.inner.merge(groups, states)
     }
 
+    fn bytes_held(&self) -> u64 {
+        self.inner.bytes_held()
+    }
+
     fn states(self: Box<Self>, groups: usize) -> Result<Column> {
         self.inner.states(groups)
     }
@@ -131,6 +135,10 @@ impl Accumulator for Together {
 
     fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
         self.0.iter_mut().zip(states.elements()).try_for_each(|(member, states)| member.merge(groups, states))
+    }
+
+    fn bytes_held(&self) -> u64 {
+        self.0.iter().map(|member| member.bytes_held()).sum()
     }
 
     fn states(self: Box<Self>, groups: usize) -> Result<Column> {

@@ -38,6 +38,10 @@ impl<T: Native> Accumulator for Totals<T> {
         self.fold(self.merge, groups, std::slice::from_ref(states))
     }
 
+    fn bytes_held(&self) -> u64 {
+        size_of_val(&self.totals[..]) as u64
+    }
+
     fn states(mut self: Box<Self>, groups: usize) -> Result<Column> {
         self.totals.resize(groups, T::default());
         Ok(self.totals.into())

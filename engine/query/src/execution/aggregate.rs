@@ -44,7 +44,8 @@ impl Runner<'_> {
             for (accumulator, (_, call)) in accumulators.iter_mut().zip(&calls) {
                 accumulator.add(groups, &evaluate_all(&call.arguments, &block)?)?;
             }
-            grouper.check_size(16 * calls.len() as u64).and(MORE)
+            let states: u64 = accumulators.iter().map(|accumulator| accumulator.bytes_held()).sum();
+            data::check_held(grouper.groups(), grouper.bytes_held() + states).and(MORE)
         })?;
         if self.dry_run.is_some() {
             return Ok(None);

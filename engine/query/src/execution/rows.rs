@@ -26,7 +26,7 @@ impl Runner<'_> {
             let key = columns_of(&block, keys);
             let mask: Vec<u8> = if let Some(grouper) = &mut grouper {
                 let groups = grouper.assign(&key, block.rows);
-                grouper.check_size(8)?;
+                data::check_held(grouper.groups(), grouper.bytes_held() + 8 * seen.len() as u64)?;
                 seen.resize(grouper.groups(), 0);
                 let count = |group: u32| {
                     seen[group as usize] += 1;

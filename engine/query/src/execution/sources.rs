@@ -35,7 +35,7 @@ impl Runner<'_> {
             let mut set = grouper_for(fields);
             self.run(operand.flow(), fields, &mut |block| {
                 set.assign(&columns_of(&block, fields), block.rows);
-                set.check_size(0).and(MORE)
+                data::check_held(set.groups(), set.bytes_held()).and(MORE)
             })?;
             sets.push(set);
         }
