@@ -19,3 +19,8 @@ fn histories_agree_with_clickhouse() {
 fn expressions_agree_with_clickhouse() {
     agree(Subject::EXPRESSION, 2000);
 }
+
+#[test]
+fn analyses_agree_with_clickhouse() {
+    agree(Subject::ANALYSIS, 20);
+}

@@ -20,6 +20,9 @@ enum Command {
     Differential {
         #[arg(long, default_value_t = 100)]
         histories: u64,
+        /// Histories of larger tables with TTL and projections, and analytic queries of them
+        #[arg(long, default_value_t = 100)]
+        analyses: u64,
         #[arg(long, default_value_t = 1000)]
         expressions: u64,
         /// The seed of the first script; each next script takes the next number
@@ -37,15 +40,17 @@ enum Command {
 fn main() -> Result<()> {
     with_big_stack(|| match Command::parse() {
         Command::Record { scripts } => record_all(&scripts),
-        Command::Differential { histories, expressions, seed, options } => {
-            compare([(Subject::HISTORY, histories), (Subject::EXPRESSION, expressions)], seed, &options)
-        }
+        Command::Differential { histories, analyses, expressions, seed, options } => compare(
+            [(Subject::HISTORY, histories), (Subject::ANALYSIS, analyses), (Subject::EXPRESSION, expressions)],
+            seed,
+            &options,
+        ),
         Command::Replays => Ok(serde_json::to_writer(std::io::stdout(), &script::replays())?),
         Command::Lint => python::lint(),
     })
 }
 
-fn compare(counts: [(Subject, u64); 2], seed: u64, options: &Options) -> Result<()> {
+fn compare(counts: [(Subject, u64); 3], seed: u64, options: &Options) -> Result<()> {
     let mut disagreements = 0;
     for (subject, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
         let (name, seeds) = (subject.name, seed..seed.saturating_add(count));

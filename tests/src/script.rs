@@ -9,6 +9,7 @@ use crate::{Failure, Model, Reply};
 
 pub const TABLES: &str = include_str!("../grammars/tables.txt");
 pub const HISTORIES: &str = include_str!("../grammars/histories.txt");
+pub const ANALYTICS: &str = include_str!("../grammars/analytics.txt");
 pub const REPLICAS: &str = include_str!("../grammars/replicas.txt");
 pub const EXPRESSIONS: &str = include_str!("../grammars/expressions.txt");
 pub const EDGES: &str = include_str!("../grammars/edges.sql");

@@ -13,7 +13,7 @@ pub use judge::Disagreement;
 use judge::Judge;
 
 use crate::grammar::Grammar;
-use crate::script::{EDGES, EXPRESSIONS, HISTORIES, TABLES};
+use crate::script::{ANALYTICS, EDGES, EXPRESSIONS, HISTORIES, TABLES};
 use crate::{Reply, with_big_stack};
 
 /// A family of scripts.
@@ -28,6 +28,8 @@ pub struct Subject {
 impl Subject {
     pub const HISTORY: Subject =
         Subject { name: "history", grammars: &[TABLES, HISTORIES], rule: "history", setup: None };
+    pub const ANALYSIS: Subject =
+        Subject { name: "analysis", grammars: &[TABLES, HISTORIES, ANALYTICS], rule: "history", setup: None };
     pub const EXPRESSION: Subject =
         Subject { name: "expression", grammars: &[EXPRESSIONS], rule: "query", setup: Some(EDGES) };
 }
