@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use data::sort::Direction;
 use data::{Block, Code, Column, DataType, Field, Result, TupleType, Value, bail, not_modelled};
 use sql::ast::{self, ExprKind, Literal};
 use sql::names::{self, Kind};
@@ -79,7 +78,7 @@ fn bind_call(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
     if let [ast::Expr { kind: ExprKind::Subquery(query), .. }] = &call.arguments[..]
         && call.name.eq_ignore_ascii_case("exists")
     {
-        return Ok(Bound::constant(DataType::UInt8, (scope.subquery(query)?.rows > 0).into()));
+        return exists(query, scope);
     }
     let Some((name, function)) = functions::find(&call.name) else {
         return bind_aggregate(call, scope);
@@ -130,6 +129,21 @@ fn bind_call(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
         Code::NO_COMMON_TYPE => Bound::call(name, retyped, scope.context()).map_err(|_| error),
         _ => Err(error),
     })
+}
+
+/// ClickHouse 25.8 finds no row in a filtered subquery that selects a constant.
+fn exists(query: &ast::Query, scope: &mut dyn Scope) -> Result<Bound> {
+    let has_rows = scope.subquery(query)?.rows > 0;
+    if let ast::Query::Select(select) = query
+        && has_rows
+        && select.columns.iter().any(ast::Expr::is_literal)
+        && (select.filter.is_some() || select.prewhere.is_some())
+    {
+        return Err(not_modelled!(
+            "EXISTS of a constant under WHERE, which ClickHouse 25.8 gets wrong; select * instead"
+        ));
+    }
+    Ok(Bound::constant(DataType::UInt8, has_rows.into()))
 }
 
 /// Whether the function's value can be plain without that of some argument.
@@ -264,8 +278,8 @@ fn bind_aggregate(call: &ast::Call, scope: &mut dyn Scope) -> Result<Bound> {
         return Err(names::missing(Kind::Function, &call.name));
     }
     let mut arguments = bind_all(&call.arguments, scope)?;
-    if let ("uniq", [argument]) = (call.name.as_str(), &mut arguments[..]) {
-        *argument = without_injections(argument).clone();
+    if call.name == "uniq" {
+        arguments = arguments.iter().map(|argument| without_injections(argument).clone()).collect();
     }
     let is_nested = |bound: &Bound| matches!(bound.node, Node::Aggregate(_) | Node::Window(_));
     if let Some(argument) = arguments.iter().find(|argument| argument.contains(&is_nested)) {
@@ -317,7 +331,19 @@ fn without_injections(argument: &Bound) -> &Bound {
 
 fn resolve_aggregate(call: &ast::Call, arguments: &[Bound], scope: &mut dyn Scope) -> Result<Aggregate> {
     let name = if call.distinct { format!("{}Distinct", call.name) } else { call.name.clone() };
-    let name = if name.eq_ignore_ascii_case("countDistinct") { "uniqExact" } else { &name };
+    let settings = &scope.context().settings;
+    let mut name = if name.eq_ignore_ascii_case("countDistinct") {
+        settings.text("count_distinct_implementation").into()
+    } else {
+        name
+    };
+    if settings.flag("aggregate_functions_null_for_empty") {
+        match name.to_lowercase().trim_end_matches("if") {
+            "count" | "uniq" | "uniqexact" => {}
+            "sum" | "min" | "max" | "avg" | "any" => name.push_str("OrNull"),
+            _ => return Err(not_modelled!("{name} under aggregate_functions_null_for_empty")),
+        }
+    }
     let parameter = |parameter: &Bound| match parameter.as_constant() {
         None => bail!(PARAMETERS_TO_AGGREGATE_FUNCTIONS_MUST_BE_LITERALS, "The parameter {parameter} is not constant"),
         Some(Value::Null) => Ok(Literal::Null),
@@ -331,27 +357,16 @@ fn resolve_aggregate(call: &ast::Call, arguments: &[Bound], scope: &mut dyn Scop
     };
     let parameters: Vec<Literal> = bind_all(&call.parameters, scope)?.iter().map(parameter).collect::<Result<_>>()?;
     let types: Vec<DataType> = arguments.iter().map(|argument| argument.ty.clone()).collect();
-    Aggregate::resolve(name, &parameters, &types)
+    Aggregate::resolve(&name, &parameters, &types)
 }
 
 /// The canonical name of a function that exists only over a window.
 fn window_function(name: &str) -> Option<&'static str> {
-    const NAMES: [&str; 10] = [
-        "row_number",
-        "rank",
-        "dense_rank",
-        "percent_rank",
-        "ntile",
-        "nth_value",
-        "lagInFrame",
-        "leadInFrame",
-        "lag",
-        "lead",
-    ];
+    const NAMES: &str = "row_number rank dense_rank percent_rank ntile nth_value lagInFrame leadInFrame lag lead";
     match name {
         "denseRank" => Some("dense_rank"),
         "percentRank" => Some("percent_rank"),
-        _ => NAMES.into_iter().find(|known| known.eq_ignore_ascii_case(name)),
+        _ => NAMES.split(' ').find(|known| known.eq_ignore_ascii_case(name)),
     }
 }
 
@@ -366,12 +381,9 @@ fn bind_window(call: &ast::Call, window: &ast::Window, scope: &mut dyn Scope) ->
         None => bail!(UNKNOWN_AGGREGATE_FUNCTION, "There is no window or aggregate function {}", call.name),
     };
     let partition_by = bind_all(&window.partition_by, scope)?;
-    let key = |item: &ast::OrderItem| {
-        let direction = Direction { descending: item.descending, nulls_first: item.nulls_first.unwrap_or(false) };
-        Ok((bind(&item.expr, scope)?, direction))
-    };
+    let key = |item: &ast::OrderItem| Ok((bind(&item.expr, scope)?, item.direction()));
     let order_by = window.order_by.iter().map(key).collect::<Result<_>>()?;
-    let call = WindowCall { name, aggregate, arguments, partition_by, order_by, rows: window.rows };
+    let call = WindowCall { name, aggregate, arguments, partition_by, order_by, frame: window.frame };
     Ok(Bound { ty, node: Node::Window(call.into()) })
 }
 

@@ -101,7 +101,7 @@ pub struct WindowCall {
     pub arguments: Vec<Bound>,
     pub partition_by: Vec<Bound>,
     pub order_by: Vec<(Bound, Direction)>,
-    pub rows: Option<(Option<i64>, Option<i64>)>,
+    pub frame: sql::ast::Frame,
 }
 
 /// ClickHouse's `IFunction::Monotonicity`, for a function that is monotonic on the range asked about.

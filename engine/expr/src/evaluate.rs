@@ -138,6 +138,15 @@ impl Call {
         }
         let values: Vec<Column> = columns.iter().map(|column| column.split_nulls().0.clone()).collect();
         let result = match self.invoke(&values, block) {
+            // Only conversions and arithmetic pass over the value under a NULL. ClickHouse's may not be the same.
+            Err(_)
+                if nulls.contains(&1)
+                    && ["parse", "throwIf", "base64", "bitTest", "bitShift"]
+                        .iter()
+                        .any(|start| self.name.starts_with(start)) =>
+            {
+                return Err(data::not_modelled!("{} where it may fail on the value under a NULL", self.name));
+            }
             Err(_) if nulls.contains(&1) && !self.arguments[0].is_lambda() => {
                 let present = negated(&nulls);
                 let rows = Column::selected_rows(&present);

@@ -15,5 +15,5 @@ pub use bind::{Scope, bind};
 pub use bound::{AggregateCall, Bound, Call, Monotonicity, Node, Set, WindowCall};
 pub use context::Context;
 pub use scope::{ColumnScope, Subqueries, is_selected};
-pub use types::{check_suspicious, pretty_name, resolve_type};
+pub use types::{check_suspicious, joined_item, pretty_name, resolve_type};
 pub use values::read_values;

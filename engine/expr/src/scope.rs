@@ -31,6 +31,48 @@ impl Scope for ColumnScope<'_> {
     }
 
     fn name(&mut self, path: &[String]) -> Result<Bound> {
+        Expansion { table: self, open: Vec::new(), names: 0 }.name(path)
+    }
+
+    fn subquery(&mut self, query: &ast::Query) -> Result<Block> {
+        Expansion { table: self, open: Vec::new(), names: 0 }.subquery(query)
+    }
+
+    fn intercept(&mut self, expr: &ast::Expr) -> Result<Option<Bound>> {
+        let (mut aliases, mut uses_alias) = (Vec::new(), false);
+        expr.walk(&mut |node| aliases.extend(&node.alias));
+        if !aliases.is_empty() {
+            expr.walk(&mut |node| {
+                uses_alias |= matches!(&node.kind, ast::ExprKind::Name(path) if aliases.contains(&&path[0]))
+            });
+        }
+        if uses_alias { Err(not_modelled!("naming an alias anywhere but in a SELECT")) } else { Ok(None) }
+    }
+}
+
+const MAX_ALIAS_DEPTH: usize = 30;
+const MAX_EXPANDED_NAMES: usize = 10_000;
+
+/// One name, being written out.
+struct Expansion<'a> {
+    table: &'a ColumnScope<'a>,
+    /// The ALIAS columns that it is inside. One cannot see itself, so a cycle ends as an unknown name.
+    open: Vec<&'a str>,
+    names: usize,
+}
+
+impl Scope for Expansion<'_> {
+    fn context(&self) -> &Context {
+        self.table.context
+    }
+
+    fn name(&mut self, path: &[String]) -> Result<Bound> {
+        self.names += 1;
+        if self.names > MAX_EXPANDED_NAMES || self.open.len() > MAX_ALIAS_DEPTH {
+            return Err(not_modelled!(
+                "ALIAS columns over {MAX_ALIAS_DEPTH} deep, or of over {MAX_EXPANDED_NAMES} names in all"
+            ));
+        }
         // `database.table.column` and `table.column` can only mean this table.
         for qualifiers in 0..path.len().min(3) {
             if let Some(bound) = self.find(&path[qualifiers..])? {
@@ -41,21 +83,21 @@ impl Scope for ColumnScope<'_> {
             }
         }
         let name = path.join(".");
-        let known = self.columns.iter().chain(self.aliases.iter().map(|(field, _)| field)).map(|field| &*field.name);
-        bail!(UNKNOWN_IDENTIFIER, "Unknown column {name}{}", names::hint(&name, known))
+        let known = self.table.columns.iter().chain(self.table.aliases.iter().map(|(field, _)| field));
+        bail!(UNKNOWN_IDENTIFIER, "Unknown column {name}{}", names::hint(&name, known.map(|field| &*field.name)))
     }
 
     fn subquery(&mut self, query: &ast::Query) -> Result<Block> {
-        self.subqueries.ok_or_else(|| not_modelled!("a subquery in a table's definition"))?.rows(query)
+        self.table.subqueries.ok_or_else(|| not_modelled!("a subquery in a table's definition"))?.rows(query)
     }
 }
 
-impl ColumnScope<'_> {
+impl Expansion<'_> {
     /// A column's own name may hold dots, so the longest match wins.
-    fn find(&self, path: &[String]) -> Result<Option<Bound>> {
+    fn find(&mut self, path: &[String]) -> Result<Option<Bound>> {
         for length in (1..=path.len()).rev() {
             if let Some(whole) = self.column(&path[..length].join("."))?
-                && let Some(bound) = whole.within(&path[length..], self.context)
+                && let Some(bound) = whole.within(&path[length..], self.table.context)
             {
                 return Ok(Some(bound));
             }
@@ -63,15 +105,16 @@ impl ColumnScope<'_> {
         Ok(None)
     }
 
-    fn column(&self, name: &str) -> Result<Option<Bound>> {
-        let Some(position) = self.aliases.iter().position(|(field, _)| *field.name == *name) else {
-            return Ok(self.columns.iter().find(|field| *field.name == *name).map(Bound::column));
+    fn column(&mut self, name: &str) -> Result<Option<Bound>> {
+        let ColumnScope { columns, aliases, .. } = *self.table;
+        let Some((field, expr)) = aliases.iter().find(|(field, _)| *field.name == *name && !self.open.contains(&name))
+        else {
+            return Ok(columns.iter().find(|field| *field.name == *name).map(Bound::column));
         };
-        // An alias cannot see itself, so a cycle ends as an unknown name.
-        let mut others = self.aliases.to_vec();
-        let (field, expr) = others.remove(position);
-        let bound = bind(&expr, &mut ColumnScope { aliases: &others, ..*self }).map_err(data::Error::unplaced)?;
-        bound.cast(&field.ty).map(Some)
+        self.open.push(&field.name);
+        let bound = bind(expr, self).map_err(data::Error::unplaced);
+        self.open.pop();
+        bound?.cast(&field.ty).map(Some)
     }
 }
 

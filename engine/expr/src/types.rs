@@ -227,6 +227,17 @@ fn simple_aggregate(function: &TypeName, arguments: &[TypeArgument]) -> Result<D
     Ok(DataType::SimpleAggregate(AggregateType { arguments, state, ..simple }.into()))
 }
 
+/// What ARRAY JOIN makes of an array or a map.
+pub fn joined_item(ty: &DataType) -> Option<DataType> {
+    match ty.plain() {
+        DataType::Map(key, value) => {
+            let (elements, names) = (vec![(**key).clone(), (**value).clone()], vec!["keys".into(), "values".into()]);
+            Some(DataType::Tuple(TupleType { elements, names: Some(names) }.into()))
+        }
+        other => other.item(),
+    }
+}
+
 /// Refuses the types that ClickHouse makes a column or a CAST of only when a setting allows it.
 pub fn check_suspicious(ty: &DataType, settings: &Settings) -> Result<()> {
     let (code, setting) = match ty {

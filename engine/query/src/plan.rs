@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use data::sort::Direction;
-use data::{Block, Field, Result};
+use data::{Block, Field, Result, Value};
 use expr::{AggregateCall, Bound, Context, Node, WindowCall};
 use sql::ast::{JoinKind, SetOperator, Strictness, Subtotals};
 use storage::read::{FinalReport, Read, ReadPlan};
@@ -53,6 +53,7 @@ pub enum Step {
     /// The call's arguments and keys are all columns.
     Window(Field, Box<WindowCall>),
     Sort(Sort),
+    Fill(Box<Fill>),
     Distinct(Vec<Field>),
     LimitBy(Slice, Vec<Field>),
     /// With the keys of WITH TIES.
@@ -64,6 +65,18 @@ pub struct Sort {
     pub limit: Option<u64>,
     /// The input is a table whose parts are each in the order of the first key.
     pub parts_are_sorted: bool,
+}
+
+/// WITH FILL on the last sorting key.
+pub struct Fill {
+    /// The keys before it. Each run of rows that agree on them is filled apart.
+    pub prefix: Vec<Field>,
+    pub key: Field,
+    pub descending: bool,
+    pub from: Option<Value>,
+    pub to: Option<Value>,
+    /// The value a step after that of `key`.
+    pub next: Bound,
 }
 
 #[derive(Clone, Copy)]
@@ -125,6 +138,7 @@ pub struct Join {
     pub keys: Vec<JoinKey>,
     /// The rest of ON.
     pub residual: Vec<Bound>,
+    pub closest: Option<Closest>,
     pub right_fields: Vec<Field>,
     pub demand: Demand,
     pub context: Rc<Context>,
@@ -137,6 +151,14 @@ pub struct JoinKey {
     pub is_using: bool,
 }
 
+/// ASOF: of the right rows with equal keys, the one nearest to the left row by this key.
+pub struct Closest {
+    pub key: JoinKey,
+    /// The right row's value is the smaller.
+    pub is_earlier: bool,
+    pub is_strict: bool,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
     Left,
@@ -147,7 +169,10 @@ pub struct Aggregation {
     pub keys: Vec<Field>,
     /// The arguments are all columns.
     pub calls: Vec<(Field, AggregateCall)>,
-    pub subtotals: Option<Subtotals>,
+    /// With the column that has a bit for each key that a row sums over. The last key is the lowest bit.
+    pub subtotals: Option<(Subtotals, Field)>,
+    /// One of the GROUPING SETS is empty, and so would make a row of no rows.
+    pub has_empty_set: bool,
     pub with_totals: bool,
     /// HAVING under WITH TOTALS, which leaves the groups that it drops out of the totals too.
     pub having: Option<Bound>,
@@ -186,15 +211,9 @@ impl Plan {
 
     /// The column's value, if it is computed and the same in every row.
     pub fn constant(&self, field: &Field) -> Option<&Bound> {
-        self.steps
-            .iter()
-            .find_map(|step| match step {
-                Step::Compute(columns) => {
-                    columns.iter().find(|(own, value)| own == field && matches!(value.node, Node::Constant(_)))
-                }
-                _ => None,
-            })
-            .map(|(_, value)| value)
+        let unfilled = self.steps.iter().rev().take_while(|step| !matches!(step, Step::Fill(_)));
+        let mut computed = unfilled.flat_map(|step| if let Step::Compute(columns) = step { &columns[..] } else { &[] });
+        computed.find(|(own, value)| own == field && matches!(value.node, Node::Constant(_))).map(|(_, value)| value)
     }
 
     pub fn has_totals(&self) -> bool {
@@ -263,7 +282,15 @@ impl Join {
 
     /// The key that a condition makes, if it equates the two sides.
     pub fn key_from(&self, condition: &Bound) -> Result<Option<JoinKey>> {
-        let Some([first, second]) = condition.arguments_of("equals") else { return Ok(None) };
+        if let Some([first, second]) = condition.arguments_of("isNotDistinctFrom") {
+            // Inside a tuple, a NULL matches a NULL.
+            let [first, second] = [first, second].map(|side| Bound::call("tuple", vec![side.clone()], &self.context));
+            return self.key_between(&first?, &second?);
+        }
+        condition.arguments_of("equals").map_or(Ok(None), |sides| self.key_between(&sides[0], &sides[1]))
+    }
+
+    pub fn key_between(&self, first: &Bound, second: &Bound) -> Result<Option<JoinKey>> {
         let (left, right) = match (self.side_of(first), self.side_of(second)) {
             (Some(Side::Left), Some(Side::Right)) => (first, second),
             (Some(Side::Right), Some(Side::Left)) => (second, first),
@@ -317,7 +344,7 @@ pub fn replace(expression: &Bound, old: &Bound, new: &Bound) -> Result<Bound> {
 
 /// Whether each evaluation of this call may give another value for the same row.
 pub fn is_unrepeatable(node: &Bound) -> bool {
-    const PREFIXES: [&str; 7] = ["rand", "generate", "rowNumberIn", "block", "running", "neighbor", "sleep"];
+    const PREFIXES: [&str; 4] = ["rand", "generate", "rowNumberIn", "sleep"];
     matches!(&node.node, Node::Call(call) if PREFIXES.iter().any(|prefix| call.name.starts_with(prefix)))
 }
 

@@ -26,12 +26,12 @@ impl Executor<'_> {
             table: table.name.clone(),
             span: Default::default(),
         };
-        let query = ast::Query::Select(Box::new(ast::Select {
+        let query = ast::Query::from(ast::Select {
             columns: vec![ast::Literal::UInt(1).into()],
             from: Some(ast::Source { kind: ast::SourceKind::Table(name), alias: None, sample: None, is_final }),
             filter: Some(predicate.clone()),
             ..ast::Select::default()
-        }));
+        });
         let Planned { mut plan, context, .. } = self.plan(&query)?;
         pushdown::optimize(&mut plan, &context)?;
         let (Source::Table(scan), [Step::Filter(filter), Step::Compute(_)]) = (&plan.source, &plan.steps[..]) else {

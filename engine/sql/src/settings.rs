@@ -68,11 +68,6 @@ impl Settings {
         self.changed.contains_key(name)
     }
 
-    /// The type as `system.settings` shows it, if ClickHouse has the setting.
-    pub fn type_of(&self, name: &str) -> Option<&'static str> {
-        self.declaration(name).map(|[_, ty, _, _]| ty)
-    }
-
     /// Panics on a name that ClickHouse lacks, as `number` and `text` do.
     pub fn flag(&self, name: &str) -> bool {
         self.text(name) != "0"
@@ -128,16 +123,19 @@ impl Settings {
         };
         let value =
             convert(literal, ty).map_err(|error| error.reworded(|message| format!("Setting {name}: {message}")))?;
-        if value != default && status != OBSOLETE && !self.is_accepted(own_name, &value) {
+        if value != default && status != OBSOLETE && !self.is_accepted(own_name, &value, default) {
             return Err(not_modelled!("the setting {name} = {literal}"));
         }
         Arc::make_mut(&mut self.changed).insert(own_name, value);
         Ok(())
     }
 
-    fn is_accepted(&self, name: &str, value: &str) -> bool {
+    fn is_accepted(&self, name: &str, value: &str, default: &str) -> bool {
         let family = if self.of_merge_tree { "merge tree: " } else { "query: " };
         let matches = |entry: &str| match entry.split_once('=') {
+            Some((raised, "")) => {
+                raised.strip_suffix('>') == Some(name) && value.parse::<u64>().ok() >= default.parse().ok()
+            }
             Some(pair) => pair == (name, value),
             None => matches_pattern(entry, name),
         };

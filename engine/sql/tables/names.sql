@@ -4,7 +4,7 @@ FROM
 (
     SELECT if(is_aggregate, 'A', 'F') AS kind, name, toUInt8(case_insensitive) AS any_case, alias_to FROM system.functions
     -- The analyzer resolves these itself.
-    UNION ALL SELECT 'F', arrayJoin(['exists', 'grouping', 'untuple']), 0, ''
+    UNION ALL SELECT 'F', arrayJoin(['exists', 'grouping', 'untuple']) AS name, name = 'grouping', ''
     UNION ALL SELECT 'C', name, 0, '' FROM system.aggregate_function_combinators WHERE NOT is_internal
     UNION ALL SELECT 'R', name, name IN ('values', 'format'), '' FROM system.table_functions
     UNION ALL SELECT 'T', name, toUInt8(case_insensitive), alias_to FROM system.data_type_families

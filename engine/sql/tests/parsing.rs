@@ -83,6 +83,7 @@ fn long_lists_parse_and_deep_trees_are_refused() {
             (repeated("SELECT ", "a = 1 OR ", 3000, "1"), None),
             (repeated("SELECT ", "1+", 480, "1"), None),
             (nested("(SELECT ", 90), None),
+            (nested("f(", 498), None),
             (repeated("SELECT ", "a = 1 OR ", 13_000, "1"), Some(Code::TOO_BIG_AST)),
             (repeated("SELECT a", " BETWEEN 1 AND 2", 100, ""), Some(Code::TOO_BIG_AST)),
             (repeated("SELECT ", "1+", 50_000, "1"), Some(Code::TOO_DEEP_AST)),

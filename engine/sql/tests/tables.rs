@@ -23,7 +23,7 @@ fn every_setting_is_found_by_its_name() {
 fn every_class_names_real_settings() {
     let classes = include_str!("../tables/setting_classes.txt").lines().filter(|line| !line.starts_with(['#', '[']));
     for entry in classes.flat_map(str::split_whitespace).filter(|entry| !entry.contains('*')) {
-        let name = entry.split('=').next().unwrap();
+        let name = entry.split(['=', '>']).next().unwrap();
         assert!(Settings::default().get(name).or(Settings::merge_tree().get(name)).is_some(), "{name}");
     }
 }

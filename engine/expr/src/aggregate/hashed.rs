@@ -1,6 +1,6 @@
 //! Functions whose answer shows ClickHouse's hashing: the estimate of uniq and the order of groupUniqArray.
 
-use data::hash::murmur_finalize;
+use data::hash::{city_combine, murmur_finalize};
 use data::{Column, DataType, Result, not_modelled};
 use naive_cityhash::cityhash64;
 
@@ -10,7 +10,7 @@ use super::hash_tables::{bits, crc32c, list_cells, string_hash};
 use super::recipe::Recipe;
 use super::{Accumulator, Groups};
 use crate::array_kernels::{arrays_of, rearrange};
-use crate::functions::{map, numbers_as};
+use crate::functions::{map, number_bytes, numbers_as};
 
 /// Counts the distinct values as long as every one of ClickHouse's sketches would count them one by one.
 pub fn small_count(name: &'static str, arguments: &[DataType]) -> Recipe {
@@ -25,13 +25,41 @@ pub fn small_count(name: &'static str, arguments: &[DataType]) -> Recipe {
 
 /// Counts distinct 32-bit hashes; past 65536 of them, only those that end in enough zero bits.
 pub fn uniq(arguments: &[DataType]) -> Recipe {
+    let types = match &arguments[0] {
+        DataType::Tuple(tuple) if arguments.len() == 1 => tuple.elements.clone(),
+        _ => arguments.to_vec(),
+    };
     let is_scaled = matches!(arguments[0], DataType::Decimal { .. } | DataType::DateTime64(..));
-    if arguments.len() > 1 || is_scaled || sketch_hashes(&Column::defaults(&arguments[0], 0)).is_none() {
+    let is_compound = types != arguments[..1] || is_scaled;
+    let is_flat = |ty: &DataType| ty.is_string() || !ty.is_nullable() && ty.number_layout().is_some();
+    let is_hashable = match is_compound {
+        true => !types.is_empty() && types.iter().all(is_flat),
+        false => sketch_hashes(&Column::defaults(&arguments[0], 0)).is_some(),
+    };
+    if !is_hashable {
         return small_count("uniq", arguments);
     }
     let start = || Sketch { hashes: Set::new(&[DataType::UInt32]), masks: Vec::new(), next_review: 2 * MOST_SAMPLED };
     let recipe = Recipe::new(Set::state_type(&[DataType::UInt32]), DataType::UInt64, start);
-    recipe.of(|arguments| Ok(sketch_hashes(&arguments[0]).expect("the type has been checked")))
+    recipe.of(move |arguments| {
+        Ok(match arguments {
+            [Column::Tuples { elements, .. }] => compound_hashes(elements, &types),
+            _ if is_compound => compound_hashes(arguments, &types),
+            _ => sketch_hashes(&arguments[0]).expect("the type has been checked"),
+        })
+    })
+}
+
+/// CityHash of the bytes of each value, combined from left to right.
+fn compound_hashes(columns: &[Column], types: &[DataType]) -> Column {
+    let own = |(column, ty): (&Column, &DataType)| match column.number_width() {
+        Some(width) => Vec::from_iter(number_bytes(column, ty).chunks(width).map(cityhash64)),
+        None => column.strings().iter().map(cityhash64).collect(),
+    };
+    let combine = |so_far: Vec<u64>, next: Vec<u64>| {
+        next.into_iter().zip(so_far).map(|(next, so_far)| city_combine(next, so_far)).collect()
+    };
+    map(&columns.iter().zip(types).map(own).reduce(combine).unwrap_or_default(), |hash| hash as u32)
 }
 
 fn sketch_hashes(column: &Column) -> Option<Column> {

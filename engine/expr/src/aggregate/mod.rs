@@ -9,6 +9,8 @@ mod combinators;
 mod hash_tables;
 mod hashed;
 mod keyed;
+mod lists;
+mod quantiles;
 mod recipe;
 mod statistics;
 mod table;
@@ -54,11 +56,11 @@ impl Aggregate {
 
     /// The function of an AggregateFunction or SimpleAggregateFunction column.
     pub fn of_type(ty: &AggregateType) -> Result<Aggregate> {
-        let number = |text: &String| {
-            let integer = text.parse().map(Literal::UInt).or_else(|_| text.parse().map(Literal::Int));
-            integer.or_else(|_| text.parse().map(Literal::Float)).map_err(|_| not_modelled!("the parameter {text}"))
+        let literal = |text: &String| match sql::parse_expr(text, &Default::default()).map(|expr| expr.kind) {
+            Ok(sql::ast::ExprKind::Literal(literal)) => Ok(literal),
+            _ => Err(not_modelled!("the parameter {text}")),
         };
-        let parameters = ty.parameters.iter().map(number).collect::<Result<Vec<_>>>()?;
+        let parameters = ty.parameters.iter().map(literal).collect::<Result<Vec<_>>>()?;
         Self::resolve(&ty.function, &parameters, &ty.arguments)
     }
 

@@ -76,6 +76,16 @@ impl Recipe {
         self.adapted(result, None, Some(Arc::new(move |inner, groups| step(inner.finish(groups)?))))
     }
 
+    /// As [`then`](Self::then), for a result that depends on whether states were merged on the way.
+    pub fn then_knowing_merges(
+        self,
+        result: DataType,
+        step: impl Fn(Column, bool) -> Result<Column> + Send + Sync + 'static,
+    ) -> Self {
+        let (Self { state, start, .. }, step) = (self, Arc::new(step));
+        Self::new(state, result, move || Watched { inner: start(), has_merged: false, step: step.clone() })
+    }
+
     pub fn cast_to(self, result: DataType) -> Self {
         let (from, to) = (self.result.clone(), result.clone());
         if from == to { self } else { self.then(result, move |column| cast(&column, &from, &to, Mode::Plain)) }
@@ -123,6 +133,31 @@ impl Accumulator for Adapted {
             Some(finish) => finish(self.inner, groups),
             None => self.inner.finish(groups),
         }
+    }
+}
+
+struct Watched {
+    inner: Box<dyn Accumulator>,
+    has_merged: bool,
+    step: Arc<dyn Fn(Column, bool) -> Result<Column> + Send + Sync>,
+}
+
+impl Accumulator for Watched {
+    fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
+        self.inner.add(groups, arguments)
+    }
+
+    fn merge(&mut self, groups: Groups, states: &Column) -> Result<()> {
+        self.has_merged = true;
+        self.inner.merge(groups, states)
+    }
+
+    fn states(self: Box<Self>, groups: usize) -> Result<Column> {
+        self.inner.states(groups)
+    }
+
+    fn finish(self: Box<Self>, groups: usize) -> Result<Column> {
+        (self.step)(self.inner.finish(groups)?, self.has_merged)
     }
 }
 

@@ -1,20 +1,13 @@
-//! Averages, variances and quantiles.
+//! Averages, variances and correlations.
 
 use data::cast::{Mode, cast};
-use data::sort::{Direction, Ranking};
-use data::{Arrays, Column, DataType, Result, not_modelled};
+use data::{Column, DataType, Result, not_modelled};
 
-use super::collections::list;
-use super::combinators::add_where;
 use super::recipe::Recipe;
 use super::totals::{count, sum, sum_in_order};
-use super::{Accumulator, Groups};
-use crate::array_kernels::{arrays_of, sort_items};
-use crate::evaluate::spread;
-use crate::functions::blend;
-use crate::functions::kernel::layout_type;
+use crate::functions::{numbers_as, zip};
 
-fn floats(column: &Column, ty: &DataType) -> Result<Column> {
+pub fn floats(column: &Column, ty: &DataType) -> Result<Column> {
     cast(column, ty, &DataType::Float64, Mode::Plain)
 }
 
@@ -48,9 +41,40 @@ pub fn average(argument: &DataType) -> Option<Recipe> {
     Some(formula([sum, count()], |[sum, count]| sum / count))
 }
 
-pub fn weighted_average(arguments: &[DataType]) -> Option<Recipe> {
-    let terms = [sum_of_product(arguments, &[0, 1]), sum_of_product(arguments, &[1])];
-    arguments.iter().all(|ty| ty.is_integer() || ty.is_float()).then(|| formula(terms, |[sum, weight]| sum / weight))
+/// With whole weights, ClickHouse 25.8 cuts each value to an integer and adds up in the weights' type.
+pub fn weighted_average(arguments: &[DataType]) -> Result<Option<Recipe>> {
+    if !arguments.iter().all(|ty| ty.is_integer() || ty.is_float()) {
+        return Ok(None);
+    }
+    if arguments.iter().any(|ty| matches!(ty.integer(), Some((_, 16)))) {
+        return Err(not_modelled!("avgWeighted of 128-bit integers"));
+    }
+    let Some((signed, _)) = arguments[1].integer() else {
+        let terms = [sum_of_product(arguments, &[0, 1]), sum_of_product(arguments, &[1])];
+        return Ok(Some(formula(terms, |[sum, weight]| sum / weight)));
+    };
+    let ty = if signed { DataType::Int64 } else { DataType::UInt64 };
+    let term = |is_weighted: bool| {
+        let product = move |arguments: &[Column]| {
+            let values = if is_weighted { numbers_as::<i64>(&arguments[0])? } else { vec![1].into() };
+            Ok(zip(&values, &numbers_as(&arguments[1])?, i64::wrapping_mul))
+        };
+        Some(sum(&DataType::Int64)?.of(product).cast_to(ty.clone()))
+    };
+    Ok(term(true).zip(term(false)).map(|terms| formula(terms.into(), |[sum, weight]| sum / weight)))
+}
+
+/// `corr`, `covarPop` or `covarSamp`.
+pub fn covariance(name: &'static str, arguments: &[DataType]) -> Result<Recipe> {
+    if !arguments.iter().all(|ty| ty.integer().is_some_and(|(_, bytes)| bytes <= 8) || *ty == DataType::Float64) {
+        return Err(not_modelled!("{name} of anything but integers and Float64"));
+    }
+    let terms = [&[][..], &[0], &[1], &[0, 1], &[0, 0], &[1, 1]].map(|factors| sum_of_product(arguments, factors));
+    Ok(formula(terms, move |[count, x, y, xy, xx, yy]| match name {
+        "corr" => (count * xy - x * y) / ((count * xx - x * x) * (count * yy - y * y)).sqrt(),
+        "covarPop" => (xy - x * y / count) / count,
+        _ => (xy - x * y / count) / (count - 1.0),
+    }))
 }
 
 /// The variance of a population (0 degrees of freedom lost) or of a sample (1), passed through `finish`.
@@ -65,85 +89,4 @@ pub fn variance(name: &str, arguments: &[DataType], lost: f64, finish: fn(f64) -
             false => f64::NAN,
         })
     }))
-}
-
-/// `quantile` keeps this many values and then samples at random.
-const RESERVOIR: usize = 8192;
-
-/// The quantile at each level, `alone` or in an array: a value of the group if `exact`, otherwise interpolated.
-/// With no values, `quantileExact` of floats gives NaN where `quantilesExact` gives zeros.
-pub fn quantiles(declared: &DataType, levels: Vec<f64>, exact: bool, alone: bool) -> Option<Recipe> {
-    let argument = declared.plain();
-    if !argument.is_number() && !argument.is_temporal() || *argument == DataType::Date32 {
-        return None;
-    }
-    let values = list(argument, if exact { usize::MAX } else { RESERVOIR + 1 });
-    let values = if argument.is_float() { values.fed(add_without_nans) } else { values };
-    let keeps_type = exact || !(argument.is_integer() || argument.is_float());
-    let item = if keeps_type { declared.clone() } else { DataType::Float64 };
-    let when_empty = match argument {
-        DataType::Float32 if alone => vec![f32::NAN].into(),
-        DataType::Float64 if alone => vec![f64::NAN].into(),
-        _ => Column::defaults(argument, 1),
-    };
-    let result = if alone { item } else { DataType::array(item) };
-    Some(values.then(result, move |lists| {
-        let offsets = Vec::from_iter((0..=lists.len()).map(|row| (row * levels.len()) as u32));
-        let items = match exact {
-            true => pick(lists.arrays(), &when_empty, &levels)?,
-            false => {
-                let sorted = sort_items(lists.arrays(), &lists.arrays().items, Direction::default());
-                interpolate(sorted.arrays(), &levels, keeps_type)?
-            }
-        };
-        Ok(if alone { items } else { arrays_of(offsets, items) })
-    }))
-}
-
-fn add_without_nans(inner: &mut dyn Accumulator, groups: Groups, arguments: &[Column]) -> Result<()> {
-    let mask: Vec<u8> = match &arguments[0] {
-        Column::F32(numbers) => numbers.iter().map(|number| u8::from(!number.is_nan())).collect(),
-        column => column.numbers::<f64>().iter().map(|number| u8::from(!number.is_nan())).collect(),
-    };
-    add_where(inner, groups, arguments, &mask)
-}
-
-fn pick(lists: &Arrays, when_empty: &Column, levels: &[f64]) -> Result<Column> {
-    let (mut ranking, mut picked) = (Ranking::new(&lists.items), Vec::new());
-    for row in 0..lists.offsets.len() - 1 {
-        let rank = |level: &f64| ((level * lists.range(row).len() as f64) as usize).min(lists.range(row).len() - 1);
-        match lists.range(row).is_empty() {
-            true => picked.resize(picked.len() + levels.len(), u32::MAX),
-            false => picked.extend(ranking.rows_at(lists.range(row), &Vec::from_iter(levels.iter().map(rank)))),
-        }
-    }
-    let is_empty = Vec::from_iter(picked.iter().map(|&row| u8::from(row == u32::MAX)));
-    let values = lists.items.take_or_default(&layout_type(when_empty), &picked)?;
-    spread(blend(&is_empty, when_empty, &values)?, picked.len())
-}
-
-/// Dates and decimals are interpolated as the integers that hold them, and truncated.
-fn interpolate(sorted: &Arrays, levels: &[f64], keeps_type: bool) -> Result<Column> {
-    let layout = layout_type(&sorted.items);
-    let values = floats(&sorted.items, &layout)?;
-    let mut results = Vec::new();
-    for row in 0..sorted.offsets.len() - 1 {
-        let values = &values.numbers::<f64>()[sorted.range(row)];
-        if values.len() > RESERVOIR {
-            return Err(not_modelled!(
-                "the random sample that quantile takes of over {RESERVOIR} values; use quantileExact"
-            ));
-        }
-        results.extend(levels.iter().map(|level| {
-            let position = level * values.len().saturating_sub(1) as f64;
-            let below = position.floor();
-            match values[below as usize..] {
-                [] if keeps_type => 0.0,
-                [] => f64::NAN,
-                [last] => last,
-                [low, high, ..] => low * (below + 1.0 - position) + high * (position - below),
-            }
-        }));
-    }
-    cast(&results.into(), &DataType::Float64, if keeps_type { &layout } else { &DataType::Float64 }, Mode::Plain)
 }

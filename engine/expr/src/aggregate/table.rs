@@ -3,7 +3,7 @@
 use std::convert::identity;
 use std::ops::RangeInclusive;
 
-use data::{DataType, Error, Result, bail, error, not_modelled};
+use data::{Column, DataType, Error, Result, bail, error, not_modelled};
 use sql::ast::Literal;
 use sql::names::Kind;
 
@@ -11,8 +11,10 @@ use super::choice::{Prefer, choose};
 use super::collections::{list, set};
 use super::hashed::{distinct_values, small_count, uniq};
 use super::keyed::mapped_arrays;
+use super::lists::{commonest, joined, smallest};
+use super::quantiles::{KINDS, quantiles};
 use super::recipe::Recipe;
-use super::statistics::{average, quantiles, variance, weighted_average};
+use super::statistics::{average, covariance, variance, weighted_average};
 use super::totals::{Bitwise, bitwise, count, sum, sum_with_overflow};
 
 pub fn missing(name: &str) -> Error {
@@ -21,7 +23,7 @@ pub fn missing(name: &str) -> Error {
 
 /// These give 0 rather than NULL when every argument is NULL.
 pub fn is_counting(name: &str) -> bool {
-    matches!(name, "count" | "uniq" | "uniqExact")
+    matches!(name, "count" | "uniq" | "uniqExact" | "uniqUpTo")
 }
 
 /// The arguments are neither Nullable nor LowCardinality.
@@ -52,6 +54,23 @@ pub fn recipe(name: &'static str, parameters: &[Literal], declared: &[DataType])
         "uniqCombined" | "uniqCombined64" if parameters.is_empty() => Some(small_count(name, call.plain(1..=MANY)?)),
         "groupArray" => Some(call.limit().map(|limit| list(&declared[0], limit))?),
         "groupUniqArray" => Some(call.limit().map(|limit| distinct_values(&declared[0], limit))?),
+        "groupArraySorted" if parameters.len() == 1 => Some(call.limit().map(|limit| smallest(&declared[0], limit))?),
+        "groupConcat" if let [item] = &arguments[..] => match parameters {
+            [] => Some(joined(item, Vec::new(), usize::MAX)),
+            [Literal::String(separator)] => Some(joined(item, separator.clone(), usize::MAX)),
+            _ => return Err(not_modelled!("groupConcat with a limit")),
+        },
+        "topK" if matches!(parameters, [] | [Literal::UInt(1..=65_536)]) => {
+            let limit = call.limit()?;
+            Some(commonest(&declared[0], if parameters.is_empty() { 10 } else { limit }))
+        }
+        "uniqUpTo" if let [Literal::UInt(most @ ..=100)] = *parameters => {
+            call.check_arity(1..=MANY)?;
+            let capped =
+                move |counts: Column| Ok(counts.numbers::<u64>().iter().map(|&count| count.min(most + 1)).collect());
+            Some(set(arguments).then(DataType::UInt64, capped))
+        }
+        "groupBitmap" if matches!(call.only()?.integer(), Some((_, ..=8))) => Some(set(arguments)),
         "sumMappedArrays" => {
             let widened = |ty: &DataType| {
                 if let DataType::Decimal { .. } = ty {
@@ -66,15 +85,18 @@ pub fn recipe(name: &'static str, parameters: &[Literal], declared: &[DataType])
         "minMappedArrays" => Some(mapped(|ty| Some(choose(Prefer::Least, std::slice::from_ref(ty))), false)?),
         "maxMappedArrays" => Some(mapped(|ty| Some(choose(Prefer::Greatest, std::slice::from_ref(ty))), false)?),
         "avg" => average(call.only()?),
-        "avgWeighted" => weighted_average(call.plain(2..=2)?),
+        "avgWeighted" => weighted_average(call.plain(2..=2)?)?,
+        "corr" | "covarPop" | "covarSamp" => Some(covariance(name, call.plain(2..=2)?)?),
         "varPop" => spread(0.0, identity)?,
         "varSamp" => spread(1.0, identity)?,
         "stddevPop" => spread(0.0, f64::sqrt)?,
         "stddevSamp" => spread(1.0, f64::sqrt)?,
-        "quantile" | "quantiles" | "quantileExact" | "quantilesExact" => {
+        _ if let Some(kind) = name.strip_prefix("quantile")
+            && let Some(kind) = KINDS.into_iter().find(|known| *known == kind.trim_start_matches('s')) =>
+        {
             let alone = !name.starts_with("quantiles");
             let levels = call.levels(alone)?;
-            quantiles(&declared[0], levels, name.ends_with("Exact"), alone)
+            quantiles(kind, &declared[0], levels, alone)?
         }
         _ => return Err(not_modelled!("the aggregate function {name}")),
     };

@@ -344,6 +344,7 @@ fn string_concat(call: &Signature) -> Result<Kernel> {
             for (number, item) in present.enumerate() {
                 out.extend_from_slice(if number > 0 { &separator } else { &[] });
                 out.extend_from_slice(texts.strings().get(item));
+                data::check_text_size(out.len() as u64)?;
             }
             Ok(())
         })

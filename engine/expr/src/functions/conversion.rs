@@ -35,7 +35,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("accurateCastOrNull", 2..=2, explicit_cast).sees_types(),
     function("accurateCastOrDefault", 2..=3, |call| or_default(call, type_argument(call, 1)?, 2)).sees_types(),
     function(NUMBERS, 1..=1, to_type).monotonic(monotonicity),
-    function(INTERVALS, 1..=1, to_type).monotonic(|_| Some(Monotonicity::HERE)),
+    function(INTERVALS, 1..=1, |call| match call.types[0] {
+        DataType::String => call.composed(|text| call.call(call.name, &[&call.call("toInt64", &[&text[0]])?])),
+        _ => to_type(call),
+    })
+    .monotonic(|_| Some(Monotonicity::HERE)),
     function("toString toDate toDate32 toDateTime32 toUnixTimestamp", 1..=2, to_type).monotonic(monotonicity),
     function("toDateTime toDateTime64", 1..=3, to_type).monotonic(monotonicity),
     function("toBool toUUID toIPv4 toIPv6", 1..=1, to_type),

@@ -202,7 +202,7 @@ fn week_clock(call: &Signature) -> Result<Clock> {
 fn week(call: &Signature) -> Result<Kernel> {
     let (clock, with_year) = (week_clock(call)?, call.name == "toYearWeek");
     let mode = if call.types.len() > 1 { call.constant_integer(1)? as i64 } else { 0 };
-    if !(0..8).contains(&mode) || !matches!(clock.ty, DataType::Date | DataType::DateTime(_)) {
+    if !(0..8).contains(&mode) || clock.ty == DataType::Date32 {
         return Err(call.not_modelled());
     }
     // Week 1 holds 4 January, or else is the first whole week, which holds the 7th.

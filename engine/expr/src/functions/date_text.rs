@@ -27,21 +27,27 @@ pub(super) const FUNCTIONS: &[Function] = &[
         })
     }),
     function(BEST_EFFORT, 1..=3, parse_best_effort),
+    function("parseDateTime parseDateTimeOrNull parseDateTimeOrZero", 2..=3, parse_by_format),
+    function("dateName", 2..=3, |call| {
+        let pattern = match call.constant_text(0)?.as_str() {
+            "year" => "%Y",
+            "quarter" => "%Q",
+            "month" => "%M",
+            "day" => "%e",
+            "weekday" => "%W",
+            part => return Err(not_modelled!("dateName of the part {part}")),
+        };
+        call.composed(|given| {
+            let pattern = crate::Bound::constant(DataType::String, pattern.into());
+            call.call("formatDateTime", &Vec::from_iter([&given[1], &pattern].into_iter().chain(given.get(2))))
+        })
+    }),
 ];
 
+#[rustfmt::skip]
 const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
 ];
 const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
@@ -151,6 +157,27 @@ fn write_moment(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment) -> Result<()
     Ok(())
 }
 
+/// A text that departs from the format is refused, as ClickHouse forgives some departures.
+fn parse_by_format(call: &Signature) -> Result<Kernel> {
+    let format = call.constant_text(1)?.replace("%F", "%Y-%m-%d").replace("%T", "%H:%i:%S");
+    if call.types[0] != DataType::String {
+        return Err(call.not_modelled());
+    }
+    let read = move |text: &[u8]| {
+        let (mut reader, mut format, mut fields) = (Reader(text), format.bytes(), [0, 1, 1, 0, 0, 0]);
+        while let Some(byte) = format.next() {
+            if byte != b'%' {
+                reader.skip(&[byte])?;
+                continue;
+            }
+            let field = "YmdHiSs".find(char::from(format.next()?))?.min(5);
+            fields[field] = reader.digits(if field == 0 { 4 } else { 2 })?;
+        }
+        Some((wall_clock(fields).filter(|_| reader.0.is_empty())?, None, 0))
+    };
+    parsing(call, DataType::DateTime(zone_argument(call, 2, 0)?), Box::new(read))
+}
+
 fn parse_best_effort(call: &Signature) -> Result<Kernel> {
     call.expect(0, DataType::is_string)?;
     let ty = match call.name.contains("64") {
@@ -161,6 +188,14 @@ fn parse_best_effort(call: &Signature) -> Result<Kernel> {
         false if call.types.len() > 2 => return Err(call.not_modelled()),
         false => DataType::DateTime(zone_argument(call, 1, 0)?),
     };
+    parsing(call, ty, Box::new(read_unambiguous))
+}
+
+/// The wall clock, its offset if the text gives one, and the nanoseconds.
+type Reading = (i64, Option<i64>, i64);
+type Read = dyn Fn(&[u8]) -> Option<Reading> + Send + Sync;
+
+fn parsing(call: &Signature, ty: DataType, read: Box<Read>) -> Result<Kernel> {
     let (or_null, or_zero) = (call.name.ends_with("OrNull"), call.name.ends_with("OrZero"));
     let ticks = ticks_per_second(&ty);
     Kernel::new(if or_null { ty.nullable() } else { ty.clone() }, move |arguments| {
@@ -169,7 +204,7 @@ fn parse_best_effort(call: &Signature) -> Result<Kernel> {
         for text in arguments.columns[0].strings().iter() {
             let is_blank = text.is_empty() && (or_null || or_zero);
             nulls.push(u8::from(is_blank));
-            let reading = if is_blank { Some((0, Some(0), 0)) } else { read_unambiguous(text) };
+            let reading = if is_blank { Some((0, Some(0), 0)) } else { read(text) };
             let Some((local, offset, nanoseconds)) = reading else {
                 return Err(not_modelled!("guessing the form of the time {}", data::text::quote(text)));
             };
@@ -181,8 +216,8 @@ fn parse_best_effort(call: &Signature) -> Result<Kernel> {
     })
 }
 
-/// A Unix timestamp, or ISO 8601 with or without its separators: the wall clock, its offset and the nanoseconds.
-fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
+/// A Unix timestamp, or ISO 8601 with or without its separators.
+fn read_unambiguous(text: &[u8]) -> Option<Reading> {
     let mut reader = Reader(text);
     if matches!(text.len(), 9 | 10) && text.iter().all(u8::is_ascii_digit) {
         return Some((reader.digits(text.len())?, Some(0), 0));
@@ -190,15 +225,9 @@ fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
     let is_compact = matches!(text.len(), 8 | 14) && text.iter().all(u8::is_ascii_digit);
     let field =
         |reader: &mut Reader, separators: &[u8]| if is_compact { reader.digits(2) } else { reader.after(separators) };
-    let year = reader.digits(4).filter(|year| (1970..2262).contains(year))?;
-    let [month, day] = [(); 2].map(|()| field(&mut reader, b"-/"));
-    let (month, day) = (month.filter(|month| (1..=12).contains(month))?, day?);
-    let days = i64::from(CivilDate { year: year as i32, month: month as u8, day: day as u8 }.days());
-    if i64::from(civil(days).day) != day {
-        return None;
-    }
+    let (year, month, day) = (reader.digits(4)?, field(&mut reader, b"-/")?, field(&mut reader, b"-/")?);
     if reader.0.is_empty() {
-        return Some((days * DAY, None, 0));
+        return Some((wall_clock([year, month, day, 0, 0, 0])?, None, 0));
     }
     let (hour, minute) = (field(&mut reader, b" T")?, field(&mut reader, b":")?);
     let second = field(&mut reader, b":").unwrap_or(0);
@@ -215,8 +244,14 @@ fn read_unambiguous(text: &[u8]) -> Option<(i64, Option<i64>, i64)> {
                 * if sign == b'-' { -1 } else { 1 },
         ),
     };
-    let is_valid = reader.0.is_empty() && hour < 24 && minute < 60 && second < 60;
-    is_valid.then_some((days * DAY + hour * 3600 + minute * 60 + second, offset, nanoseconds))
+    Some((wall_clock([year, month, day, hour, minute, second]).filter(|_| reader.0.is_empty())?, offset, nanoseconds))
+}
+
+/// Seconds since 1970, if there is such a time.
+fn wall_clock([year, month, day, hour, minute, second]: [i64; 6]) -> Option<i64> {
+    let is_valid = (1970..2262).contains(&year) && (1..=12).contains(&month) && hour < 24 && minute < 60 && second < 60;
+    let days = i64::from(CivilDate { year: year as i32, month: month as u8, day: day as u8 }.days());
+    (is_valid && i64::from(civil(days).day) == day).then_some(days * DAY + hour * 3600 + minute * 60 + second)
 }
 
 struct Reader<'a>(&'a [u8]);

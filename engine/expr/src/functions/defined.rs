@@ -1,4 +1,4 @@
-//! Functions that are short to say in SQL, in terms of others. Their arguments are `a`, `b` and `c`.
+//! Functions that are short to say in SQL, in terms of others. Their arguments are `a`, `b`, `c` and so on.
 
 use data::{Block, DataType, Result, not_modelled};
 use sql::ast::Query;
@@ -6,15 +6,30 @@ use sql::ast::Query;
 use super::{Function, Kernel, MANY, Signature, function};
 use crate::{Bound, Context, Monotonicity, Scope, bind};
 
-/// `defined!("name", "letters", "SQL")`, with a letter for each argument: see [`fits`]. Any other call is refused.
+/// `defined!("name", "letters", "SQL")`, with a letter for each argument: see [`fits`]. More forms may follow. Any
+/// other call is refused.
 macro_rules! defined {
-    ($name:literal, $letters:literal, $sql:literal) => {
-        function($name, 0..=MANY, |call| by_definition(call, $letters, $sql))
+    ($name:literal, $($letters:literal, $sql:literal),+) => {
+        function($name, 0..=MANY, |call| by_definition(call, &[$(($letters, $sql)),+]))
     };
 }
 
 pub(super) const FUNCTIONS: &[Function] = &[
     defined!("cutQueryString", "s", r"replaceRegexpOne(a, '^([^?]*)[?][^#]*', '\\1')"),
+    defined!("multiSearchAllPositions", "sa", "arrayMap(needle -> position(a, needle), b)"),
+    defined!("multiSearchFirstPosition", "sa", "arrayMin(arrayFilter(at -> at > 0, multiSearchAllPositions(a, b)))"),
+    defined!("IPv4NumToStringClassC", "i", "concat(substringIndex(IPv4NumToString(a), '.', 3), '.xxx')"),
+    defined!("degrees", "n", "a * (180 / pi())"),
+    defined!("radians", "n", "a * (pi() / 180)"),
+    defined!("timeDiff", "dd", "dateDiff('second', a, b)"),
+    defined!(
+        "timezoneOffset",
+        "c",
+        "toInt32(toInt64(toDateTime(toString(toDateTime(a)), 'UTC')) - toUnixTimestamp(a))"
+    ),
+    defined!("toStartOfISOYear", "t", "toMonday(makeDate(toISOYear(a), 1, 4))")
+        .monotonic(|_| Some(Monotonicity::ALWAYS)),
+    defined!("YYYYMMDDToDate", "i", "makeDate(intDiv(a, 10000), intDiv(a, 100) % 100, a % 100)"),
     defined!("mapConcat", "mm", "mapFromArrays(arrayConcat(a.keys, b.keys), arrayConcat(a.values, b.values))"),
     defined!("mapContainsKeyLike", "ms", "arrayExists(key -> key LIKE b, a.keys)"),
     defined!("mapContainsValue", "m*", "has(a.values, b)"),
@@ -27,7 +42,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
     defined!("max2", "ii", "greatest(toFloat64(a), toFloat64(b))"),
     defined!("min2", "ii", "least(toFloat64(a), toFloat64(b))"),
-    defined!("monthName", "t", "formatDateTime(a, '%M')"),
+    defined!("monthName", "d", "formatDateTime(a, '%M')"),
     defined!("multiSearchFirstIndex", "s*", "toUInt64(arrayFirstIndex(needle -> position(a, needle) > 0, b))"),
     defined!("toStringCutToZero", "s", r"splitByChar('\0', a)[1]"),
     defined!(
@@ -43,8 +58,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     defined!("randUniform", "nn", "a + (b - a) * randCanonical()").volatile().nondeterministic(),
 ];
 
+/// A plain array, a clock time, any date,  an integer, a map, a number, a string, a Date or DateTime.
 fn fits(letter: char, ty: &DataType) -> bool {
     match letter {
+        'a' => matches!(ty, DataType::Array(item) if item.is_integer() || **item == DataType::String),
+        'c' => matches!(ty, DataType::DateTime(_) | DataType::DateTime64(..)),
+        'd' => ty.is_temporal(),
+
         'i' => matches!(ty.integer(), Some((_, ..=8))),
         'm' => matches!(ty, DataType::Map(..)),
         'n' => ty.is_integer() || ty.is_float(),
@@ -54,15 +74,16 @@ fn fits(letter: char, ty: &DataType) -> bool {
     }
 }
 
-fn by_definition(call: &Signature, letters: &str, definition: &str) -> Result<Kernel> {
-    if letters.len() != call.types.len() || !letters.chars().zip(&call.types).all(|(letter, ty)| fits(letter, ty)) {
-        return Err(call.not_modelled());
-    }
+fn by_definition(call: &Signature, forms: &[(&str, &str)]) -> Result<Kernel> {
+    let is_form = |(letters, _): &&(&str, &str)| {
+        letters.len() == call.types.len() && letters.chars().zip(&call.types).all(|(letter, ty)| fits(letter, ty))
+    };
+    let (_, definition) = forms.iter().find(is_form).ok_or_else(|| call.not_modelled())?;
     call.composed(|given| Bound::defined(definition, given, call.context)).map_err(|_| call.not_modelled())
 }
 
 impl Bound {
-    /// Types a piece of SQL in which `a`, `b` and `c` stand for the arguments.
+    /// Types a piece of SQL in which `a`, `b`, `c` and so on stand for the arguments.
     pub fn defined(definition: &str, arguments: &[Bound], context: &Context) -> Result<Bound> {
         bind(&sql::parse_expr(definition, &Default::default())?, &mut Parameters(arguments, context))
     }
@@ -76,7 +97,7 @@ impl Scope for Parameters<'_> {
     }
 
     fn name(&mut self, path: &[String]) -> Result<Bound> {
-        let argument = self.0["abc".find(&path[0]).expect("a definition names only its arguments")].clone();
+        let argument = self.0["abcdef".find(&path[0]).expect("a definition names only its arguments")].clone();
         argument.within(&path[1..], self.1).ok_or_else(|| not_modelled!("the subcolumn {}", path.join(".")))
     }
 

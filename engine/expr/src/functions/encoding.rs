@@ -1,14 +1,19 @@
-//! Bytes, sizes, addresses and URLs as text, and back.
+//! Bytes, sizes and addresses as text, and back.
 
 use std::net::Ipv4Addr;
 
 use data::cast::{Mode, cast};
-use data::text::{hex_digit, parse_ipv4, parse_ipv6, quote, readable, readable_quantity};
+use data::text::{Style, hex_digit, parse_ipv4, parse_ipv6, quote, readable, readable_quantity, write_value};
 use data::{Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
 
 use super::hashes::number_bytes;
 use super::strings::{measure, transform};
+use super::urls::{after, before};
 use super::{Function, Kernel, Signature, function};
+
+const REINTERPRETATIONS: &str = "reinterpretAsUInt8 reinterpretAsUInt16 reinterpretAsUInt32 reinterpretAsUInt64 \
+    reinterpretAsUInt128 reinterpretAsInt8 reinterpretAsInt16 reinterpretAsInt32 reinterpretAsInt64 \
+    reinterpretAsInt128 reinterpretAsDate reinterpretAsDateTime reinterpretAsUUID reinterpretAsString";
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("hex bin", 1..=1, digits),
@@ -90,15 +95,17 @@ pub(super) const FUNCTIONS: &[Function] = &[
                 .collect()
         })
     }),
-    function("protocol", 1..=1, |call| url_part(call, scheme)),
-    function("domain", 1..=1, |call| url_part(call, host)),
-    function("domainWithoutWWW", 1..=1, |call| {
-        url_part(call, |url| host(url).strip_prefix(b"www.").unwrap_or(host(url)))
-    }),
-    function("pathFull", 1..=1, |call| url_part(call, full_path)),
-    function("path", 1..=1, |call| url_part(call, |url| before(full_path(url), b"?#"))),
-    function("queryString", 1..=1, |call| url_part(call, |url| before(after(url, b'?'), b"#"))),
-    function("fragment", 1..=1, |call| url_part(call, |url| after(url, b'#'))),
+    function("toJSONString", 1..=1, |call| {
+        let ty = call.types[0].clone();
+        if ty.is_nullable() {
+            return Err(call.not_modelled());
+        }
+        Kernel::new(DataType::String, move |arguments| {
+            arguments.build_strings(|row, out| write_value(out, &arguments.columns[0], &ty, row, Style::Json))
+        })
+    })
+    .sees_nulls(),
+    function(REINTERPRETATIONS, 1..=1, reinterpret),
 ];
 
 const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -236,40 +243,26 @@ fn is_in_range(address: &[u8], range: &[u8]) -> Result<bool> {
     Ok(width == network_width && (address ^ network).leading_zeros() >= length)
 }
 
-fn url_part(call: &Signature, part: fn(&[u8]) -> &[u8]) -> Result<Kernel> {
-    transform(call, move |url, out| {
-        out.extend_from_slice(part(url));
-        Ok(())
+/// The bytes as they lie in memory, cut or padded with zeros.
+fn reinterpret(call: &Signature) -> Result<Kernel> {
+    let (from, to) =
+        (call.types[0].clone(), crate::resolve_type(&sql::parse_type(&call.name["reinterpretAs".len()..])?)?);
+    let is_plain = from.is_integer() || from.is_float() || matches!(from, DataType::Date | DataType::DateTime(_));
+    if !is_plain && (!from.is_string() || to.is_string()) {
+        return Err(call.not_modelled());
+    }
+    Kernel::new(to.clone(), move |arguments| {
+        let column = &arguments.columns[0];
+        let bytes = number_bytes(column, &from);
+        let cells: Vec<&[u8]> = match column.number_width() {
+            Some(width) => bytes.chunks(width).collect(),
+            None => column.strings().iter().collect(),
+        };
+        let length = |cell: &[u8]| cell.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        if to.is_string() {
+            return Ok(Column::Strings(cells.iter().map(|cell| &cell[..length(cell)]).collect()));
+        }
+        let number = |cell: &&[u8]| cell.iter().take(16).rfold(0, |number, &byte| number << 8 | u128::from(byte));
+        super::kernel::in_layout_of(&cells.iter().map(number).collect(), &to)
     })
-}
-
-fn before<'a>(text: &'a [u8], ends: &[u8]) -> &'a [u8] {
-    text.split(|byte| ends.contains(byte)).next().unwrap_or(text)
-}
-
-fn after(text: &[u8], start: u8) -> &[u8] {
-    text.splitn(2, |&byte| byte == start).nth(1).unwrap_or_default()
-}
-
-fn scheme(url: &[u8]) -> &[u8] {
-    let scheme = before(url, b":");
-    let is_scheme = scheme.first().is_some_and(u8::is_ascii_alphabetic)
-        && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte));
-    if is_scheme && url.len() >= scheme.len() + 4 { scheme } else { b"" }
-}
-
-/// ClickHouse takes for a host only a name with a dot inside it.
-fn host(url: &[u8]) -> &[u8] {
-    let rest = url.strip_prefix(b"//").or(url[scheme(url).len()..].strip_prefix(b"://")).unwrap_or(url);
-    let authority = before(rest, b":/?#");
-    let host = authority.rsplit(|&byte| byte == b'@').next().unwrap_or(authority);
-    let is_host = host.contains(&b'.')
-        && !host.ends_with(b".")
-        && !authority.iter().any(|byte| b" \t<>%{}|\\^~[];=&".contains(byte));
-    if is_host { host } else { b"" }
-}
-
-fn full_path(url: &[u8]) -> &[u8] {
-    let path = &url[before(url, b"/").len()..];
-    path.strip_prefix(b"//").map_or(path, |rest| &rest[before(rest, b"/").len()..])
 }

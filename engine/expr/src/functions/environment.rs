@@ -8,7 +8,7 @@ use sql::ast::Literal;
 use super::calendar::{zone_argument, zone_of};
 use super::{Function, Kernel, MANY, Signature, at, function};
 use crate::evaluate::is_condition;
-use crate::types::date_time64;
+use crate::types::{date_time64, joined_item};
 use crate::{Bound, Monotonicity};
 
 const RANDOM_BYTES_LIMIT: usize = 1 << 28;
@@ -101,19 +101,19 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .volatile(),
     function("arrayJoin", 1..=1, |call| {
-        let item = match call.types[0].plain() {
-            DataType::Array(item) => (**item).clone(),
-            DataType::Map(key, value) => {
-                let (elements, names) =
-                    (vec![(**key).clone(), (**value).clone()], vec!["keys".into(), "values".into()]);
-                DataType::Tuple(data::TupleType { elements, names: Some(names) }.into())
-            }
-            _ => return Err(call.illegal(0)),
-        };
+        let item = joined_item(&call.types[0]).ok_or_else(|| call.illegal(0))?;
         Kernel::new(item, |_| Err(not_modelled!("arrayJoin in this place")))
     })
     .sees_types()
     .volatile(),
+    // The query replaces these two.
+    function("grouping", 1..=MANY, |_| Kernel::new(DataType::UInt64, |_| Err(not_modelled!("grouping in this place"))))
+        .sees_types()
+        .volatile(),
+    function("isNotDistinctFrom", 2..=2, |_| {
+        Kernel::new(DataType::UInt8, |_| Err(not_modelled!("<=> anywhere but between the two sides of a join")))
+    })
+    .sees_types(),
 ];
 
 fn setting(call: &Signature) -> Result<Kernel> {

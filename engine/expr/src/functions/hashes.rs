@@ -56,7 +56,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             return Err(call.not_modelled());
         }
         match call.name {
-            "intHash32" => Kernel::new(DataType::UInt32, |arguments| Ok(map(&arguments.numbers(0)?, int_hash32))),
+            "intHash32" => Kernel::new(DataType::UInt32, |arguments| Ok(map(&arguments.numbers(0)?, salted_hash32))),
             _ => Kernel::new(DataType::UInt64, |arguments| Ok(map(&arguments.numbers(0)?, int_hash64))),
         }
     }),
@@ -83,8 +83,11 @@ fn int_hash64(number: u64) -> u64 {
     murmur_finalize(number ^ 0x4cf2_d2ba_ae6d_a887)
 }
 
-fn int_hash32(number: u64) -> u32 {
-    let key = number ^ 0x75d9_543d_e018_bf45;
+fn salted_hash32(number: u64) -> u32 {
+    int_hash32(number ^ 0x75d9_543d_e018_bf45)
+}
+
+pub fn int_hash32(key: u64) -> u32 {
     let key = (!key).wrapping_add(key << 18);
     let key = (key ^ key.rotate_right(31)).wrapping_mul(21);
     let key = (key ^ key.rotate_right(11)).wrapping_mul(65);
@@ -166,7 +169,7 @@ impl Hash {
     }
 
     fn of_number(&self, number: u64) -> u128 {
-        if self.width == 4 { int_hash32(number).into() } else { int_hash64(number).into() }
+        if self.width == 4 { salted_hash32(number).into() } else { int_hash64(number).into() }
     }
 
     #[inline]
@@ -231,7 +234,7 @@ impl Hash {
 }
 
 /// A column of numbers as it lies in ClickHouse's memory.
-pub(super) fn number_bytes(column: &Column, ty: &DataType) -> Vec<u8> {
+pub fn number_bytes(column: &Column, ty: &DataType) -> Vec<u8> {
     match (column, ty) {
         (Column::U128(addresses), DataType::Ipv6) => {
             addresses.iter().flat_map(|address| address.to_be_bytes()).collect()

@@ -21,9 +21,23 @@ pub(super) const FUNCTIONS: &[Function] = &[
     with_lambda("arrayFilter", 2, |call| {
         testing(call, DataType::array(subject_type(call)?), |arrays, passes| Ok(filter_items(arrays, passes)))
     }),
-    with_lambda("arrayExists", 1, |call| {
-        testing(call, DataType::UInt8, |arrays, passes| Ok(per_array(arrays, passes, |row| u8::from(row.contains(&1)))))
-    }),
+    with_lambda("mapFilter", 2, |call| {
+        testing(call, call.types[1].clone(), |arrays, passes| Ok(filter_items(arrays, passes)))
+    })
+    .takes_lambda(key_and_value),
+    with_lambda("mapApply", 2, |call| match &value_type(call)? {
+        DataType::Tuple(pair)
+            if let [key, value] = &pair.elements[..]
+                && !key.is_nullable() =>
+        {
+            let ty = DataType::Map(key.clone().into(), value.clone().into());
+            mapping(call, ty, |arrays, pairs| Ok(arrays_of(arrays.offsets.clone(), pairs)))
+        }
+        _ => Err(call.not_modelled()),
+    })
+    .takes_lambda(key_and_value),
+    with_lambda("mapExists", 2, exists).takes_lambda(key_and_value),
+    with_lambda("arrayExists", 1, exists),
     with_lambda("arrayAll", 1, |call| {
         testing(call, DataType::UInt8, |arrays, passes| {
             Ok(per_array(arrays, passes, |row| u8::from(!row.contains(&0))))
@@ -69,6 +83,17 @@ fn parameter_types(arrays: &[DataType], written: usize) -> Result<Vec<DataType>>
     }
 }
 
+fn key_and_value(maps: &[DataType], _: usize) -> Result<Vec<DataType>> {
+    match maps {
+        [DataType::Map(key, value)] => Ok(vec![DataType::clone(key), DataType::clone(value)]),
+        _ => Err(not_modelled!("a function of maps over anything but one map")),
+    }
+}
+
+fn exists(call: &Signature) -> Result<Kernel> {
+    testing(call, DataType::UInt8, |arrays, passes| Ok(per_array(arrays, passes, |row| u8::from(row.contains(&1)))))
+}
+
 /// The type of the first array's items.
 fn subject_type(call: &Signature) -> Result<DataType> {
     item_type(call, usize::from(call.has_lambda()).min(call.types.len() - 1))
@@ -91,7 +116,7 @@ fn mapping(
         _ => None,
     };
     let first = usize::from(parameters.is_some());
-    if item_types(call, first)?.is_empty() {
+    if !name.starts_with("map") && item_types(call, first)?.is_empty() {
         bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "{name} needs an array after its lambda");
     }
     Kernel::new(ty, move |arguments| {

@@ -15,42 +15,43 @@ pub(super) const FUNCTIONS: &[Function] = &[
         call.expect(0, |ty| *ty == DataType::String)?;
         measure(call, DataType::UInt8, |text| parse(text).is_some().into())
     }),
-    parsing("JSONHas", 1..=MANY, |call| extract(call, DataType::UInt8, |_| Some(true.into()))),
+    parsing("JSONHas", 1..=MANY, |call| extract(call, DataType::UInt8, |_, _| Some(true.into()))),
     parsing("JSONLength", 1..=MANY, |call| {
-        extract(call, DataType::UInt64, |json| match json {
+        extract(call, DataType::UInt64, |json, _| match json {
             Json::Array(items) => Some(items.len().into()),
             Json::Object(members) => Some(members.len().into()),
             _ => None,
         })
     }),
-    parsing("JSONExtractString", 1..=MANY, |call| {
-        extract(call, DataType::String, |json| match json {
-            Json::String(text) => Some(Value::String(text.to_vec())),
-            Json::Null => None,
-            _ => Some(raw(json)),
-        })
+    parsing("JSONExtract", 2..=MANY, |call| {
+        let path = call.types.len() - 1;
+        let ty = crate::resolve_type(&sql::parse_type(&call.constant_text(path)?).map_err(data::Error::unplaced)?)?;
+        let item = ty.item().filter(|_| matches!(ty, DataType::Array(_))).unwrap_or(ty.clone());
+        let is_plain = item.base().integer().is_some_and(|(_, bytes)| bytes <= 8)
+            || matches!(item.base(), DataType::Float64 | DataType::String);
+        if !is_plain || *item.base() == DataType::Bool || item != *item.plain() || call.arguments[0].ty.is_nullable() {
+            return Err(data::not_modelled!("JSONExtract of {ty}"));
+        }
+        extract(&Signature { types: call.types[..path].to_vec(), ..*call }, ty, typed)
     }),
-    parsing("JSONExtractRaw", 1..=MANY, |call| extract(call, DataType::String, |json| Some(raw(json)))),
+    parsing("JSONExtractString", 1..=MANY, |call| extract(call, DataType::String, typed)),
+    parsing("JSONExtractRaw", 1..=MANY, |call| extract(call, DataType::String, |json, _| Some(raw(json)))),
     parsing("JSONExtractArrayRaw", 1..=MANY, |call| {
-        extract(call, DataType::array(DataType::String), |json| {
+        extract(call, DataType::array(DataType::String), |json, _| {
             if let Json::Array(items) = json { Some(items.iter().map(raw).collect()) } else { None }
         })
     }),
     parsing("JSONExtractKeys", 1..=MANY, |call| {
-        extract(call, DataType::array(DataType::String), |json| {
+        extract(call, DataType::array(DataType::String), |json, _| {
             let Json::Object(members) = json else { return None };
             Some(members.iter().map(|(key, _)| Value::String(key.to_vec())).collect())
         })
     }),
-    parsing("JSONExtractInt", 1..=MANY, |call| {
-        extract(call, DataType::Int64, |json| number_within(json, i64::MIN.into(), i64::MAX.into()))
-    }),
-    parsing("JSONExtractUInt", 1..=MANY, |call| {
-        extract(call, DataType::UInt64, |json| number_within(json, 0, u64::MAX.into()))
-    }),
-    parsing("JSONExtractFloat", 1..=MANY, |call| extract(call, DataType::Float64, number)),
+    parsing("JSONExtractInt", 1..=MANY, |call| extract(call, DataType::Int64, number_of)),
+    parsing("JSONExtractUInt", 1..=MANY, |call| extract(call, DataType::UInt64, number_of)),
+    parsing("JSONExtractFloat", 1..=MANY, |call| extract(call, DataType::Float64, number_of)),
     parsing("JSONExtractBool", 1..=MANY, |call| {
-        extract(call, DataType::UInt8, |json| match json {
+        extract(call, DataType::UInt8, |json, _| match json {
             Json::Bool(truth) => Some((*truth).into()),
             Json::Number(_) => number(json)?.as_i128().map(|number| (number != 0).into()),
             _ => None,
@@ -117,9 +118,31 @@ fn number(json: &Json) -> Option<Value> {
     }
 }
 
-fn number_within(json: &Json, least: i128, greatest: i128) -> Option<Value> {
-    number(json)
-        .filter(|number| number.compare(&Value::Int(least)).is_ge() && number.compare(&Value::Int(greatest)).is_le())
+/// The value as a string, a number, or an array of either, if that type can hold it.
+fn typed(json: &Json, ty: &DataType) -> Option<Value> {
+    match (json, ty.base()) {
+        (Json::Null, _) => None,
+        (Json::Array(items), DataType::Array(item)) => {
+            let values = Vec::from_iter(items.iter().map(|json| typed(json, item)));
+            let has_values = values.iter().any(Option::is_some)
+                || item.is_nullable() && items.iter().any(|json| matches!(json, Json::Null));
+            has_values.then(|| values.into_iter().map(|item| item.unwrap_or(Value::Null)).collect())
+        }
+        (_, DataType::Array(_)) => None,
+        (Json::String(text), DataType::String) => Some(Value::String(text.to_vec())),
+        (_, DataType::String) => Some(raw(json)),
+        (Json::Bool(truth), ty) if ty.is_integer() => Some((*truth).into()),
+        (_, ty) => number_of(json, ty),
+    }
+}
+
+fn number_of(json: &Json, ty: &DataType) -> Option<Value> {
+    number(json).filter(|number| {
+        let Some((signed, bytes)) = ty.integer() else { return true };
+        let end = 1 << (8 * bytes - usize::from(signed));
+        number.compare(&Value::Int(if signed { -end } else { 0 })).is_ge()
+            && number.compare(&Value::Int(end - 1)).is_le()
+    })
 }
 
 fn raw(json: &Json) -> Value {
@@ -132,14 +155,15 @@ fn raw(json: &Json) -> Value {
 }
 
 /// Follows the path in the further arguments: keys, and positions from 1 or from -1. What is missing gives the default.
-fn extract(call: &Signature, ty: DataType, convert: fn(&Json) -> Option<Value>) -> Result<Kernel> {
+fn extract(call: &Signature, ty: DataType, convert: fn(&Json, &DataType) -> Option<Value>) -> Result<Kernel> {
+    let path = 1..call.types.len();
     call.expect(0, |ty| *ty == DataType::String)?;
     call.expect_all(|ty| *ty == DataType::String || ty.is_integer())?;
     Kernel::new(ty.clone(), move |arguments| {
         let mut builder = ColumnBuilder::new(&ty);
         for row in 0..arguments.rows {
             let document = parse(arguments.string(0, row));
-            let found = (1..arguments.columns.len()).fold(document.as_ref(), |json, position| {
+            let found = path.clone().fold(document.as_ref(), |json, position| {
                 let column = &arguments.columns[position];
                 let index = |length: usize| {
                     let index = column.value(row.min(column.len() - 1)).as_i128()?;
@@ -155,7 +179,7 @@ fn extract(call: &Signature, ty: DataType, convert: fn(&Json) -> Option<Value>) 
                     _ => None,
                 }
             });
-            builder.push(&found.and_then(convert).unwrap_or(Value::Null));
+            builder.push(&found.and_then(|json| convert(json, &ty)).unwrap_or(Value::Null));
         }
         Ok(builder.finish())
     })

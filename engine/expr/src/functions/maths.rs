@@ -14,10 +14,15 @@ use crate::{Bound, Monotonicity};
 pub(super) const FUNCTIONS: &[Function] = &[
     function("round roundBankers floor ceil trunc", 1..=2, round).monotonic(|_| Some(Monotonicity::ALWAYS)),
     function("sqrt cbrt exp exp2 exp10 log log2 log10 log1p sin cos tan asin acos atan", 1..=1, real),
-    function("pow", 2..=2, |call| {
+    function("pow atan2 hypot", 2..=2, |call| {
+        let apply = match call.name {
+            "pow" => f64::powf,
+            "atan2" => f64::atan2,
+            _ => f64::hypot,
+        };
         call.expect_all(|ty| ty.integer().is_none_or(|(_, bytes)| bytes <= 8))?;
         let read = float_reader(call)?;
-        Kernel::new(DataType::Float64, move |arguments| Ok(zip(&read(arguments, 0)?, &read(arguments, 1)?, f64::powf)))
+        Kernel::new(DataType::Float64, move |arguments| Ok(zip(&read(arguments, 0)?, &read(arguments, 1)?, apply)))
     }),
     function("pi", 0..=0, |_| Kernel::constant(DataType::Float64, Value::Float(consts::PI))),
     function("e", 0..=0, |_| Kernel::constant(DataType::Float64, Value::Float(consts::E))),

@@ -3,6 +3,7 @@
 //! A [`Function`] resolves a [`Signature`] to a [`Kernel`], which runs on [`Arguments`]. The rules that all
 //! functions share (NULL, LowCardinality, constants, arity) are applied in `resolve.rs` and `evaluate.rs`.
 
+mod age;
 mod aggregate_states;
 mod arithmetic;
 mod array_search;
@@ -21,6 +22,7 @@ mod defined;
 mod division;
 mod encoding;
 mod environment;
+mod extracting;
 mod hashes;
 mod higher_order;
 mod json;
@@ -37,6 +39,7 @@ mod search;
 mod splitting;
 mod strings;
 mod tuples_and_maps;
+mod urls;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -45,6 +48,7 @@ pub(crate) use comparison::is_comparison;
 pub(crate) use conditional::blend;
 use data::{CollectTree, DataType, Result};
 pub use hashes::sip_hash;
+pub(crate) use hashes::{int_hash32, number_bytes};
 pub(crate) use kernel::{Arguments, Kernel, at, map, numbers_as, zip};
 pub(crate) use resolve::{Function, MANY, Signature, function};
 pub use splitting::is_token_byte;
@@ -54,6 +58,7 @@ use sql::names::{self, Kind};
 use crate::{Bound, Context};
 
 const FAMILIES: &[&[Function]] = &[
+    age::FUNCTIONS,
     aggregate_states::FUNCTIONS,
     arithmetic::FUNCTIONS,
     array_search::FUNCTIONS,
@@ -69,6 +74,7 @@ const FAMILIES: &[&[Function]] = &[
     division::FUNCTIONS,
     encoding::FUNCTIONS,
     environment::FUNCTIONS,
+    extracting::FUNCTIONS,
     hashes::FUNCTIONS,
     higher_order::FUNCTIONS,
     json::FUNCTIONS,
@@ -80,6 +86,7 @@ const FAMILIES: &[&[Function]] = &[
     splitting::FUNCTIONS,
     strings::FUNCTIONS,
     tuples_and_maps::FUNCTIONS,
+    urls::FUNCTIONS,
 ];
 
 static BY_NAME: LazyLock<BTreeMap<&str, &Function>> = LazyLock::new(|| {

@@ -38,7 +38,9 @@ pub enum Matcher {
 
 impl Matcher {
     pub fn like(pattern: &[u8], ignores_case: bool) -> Result<Matcher> {
-        if ignores_case && pattern.is_ascii() {
+        // Unless the pattern is one piece between two `%`, its `k` and `s` also match the Kelvin sign and the long s.
+        let is_piece = matches!(pattern, [b'%', piece @ .., b'%'] if !piece.iter().any(|byte| b"%_".contains(byte)));
+        if ignores_case && pattern.is_ascii() && (is_piece || !pattern.iter().any(|byte| b"kKsS".contains(byte))) {
             return Ok(Matcher::Lowercase(Matcher::like(&pattern.to_ascii_lowercase(), false)?.into()));
         }
         let (mut pieces, mut piece, mut expression) = (Vec::new(), Vec::new(), b"^".to_vec());

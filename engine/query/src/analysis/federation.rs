@@ -10,7 +10,7 @@ use storage::Columns;
 use super::scope::SelectScope;
 use super::table_functions::HOST_COLUMN;
 use super::tables::{ColumnKind, Final, Nature, Opened, TableColumn, stored_table_columns};
-use super::{MAX_DEPTH, Planned, Planner};
+use super::{Planned, Planner};
 use crate::TableId;
 
 impl SelectScope<'_> {
@@ -65,11 +65,10 @@ impl SelectScope<'_> {
 
 impl Planner<'_> {
     pub fn merge(&self, columns: &Columns, tables: Vec<TableId>, mode: Final, context: &Rc<Context>) -> Result<Opened> {
-        self.shared.selects.update(|selects| selects + 1);
-        if tables.is_empty() || self.depth > MAX_DEPTH || self.shared.selects.get() > super::MAX_SELECTS {
-            return Err(not_modelled!("a Merge table of no tables, or of itself"));
+        if tables.is_empty() {
+            return Err(not_modelled!("a Merge table of no tables"));
         }
-        let inner = Planner { depth: self.depth + 1, ..self.clone() };
+        let inner = self.inner()?;
         let mode = if mode == Final::Written { Final::WherePossible } else { mode };
         let mut members = Vec::new();
         for id in tables {

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use data::supertype::least_supertype;
-use data::{DataType, Field, Result, bail, error, not_modelled};
-use expr::{Bound, Scope};
+use data::{Field, Result, bail, error, not_modelled};
+use expr::{Bound, Node, Scope};
 use sql::ast::{self, Expr, ExprKind, JoinCondition, JoinKind, Strictness};
 
 use super::Planner;
 use super::pipeline::{Pipeline, check_condition, refuse_aggregates};
 use super::scope::{SelectScope, find_column};
 use super::tables::{ColumnKind, Nature, Opened, Table, TableColumn};
-use crate::plan::{Demand, Join, JoinKey, Plan, Source, Step, as_field, is_array_join};
+use crate::plan::{Closest, Demand, Join, JoinKey, Plan, Side, Source, Step, as_field, is_array_join};
 
 /// In 25.8, FINAL on the first table of a join also applies to the tables joined to it. In 26.12 it does not.
 const FINAL_REACHES_JOINED_TABLES: bool = true;
@@ -85,9 +85,10 @@ impl<'a> SelectScope<'a> {
             }
             _ => true,
         };
-        let only_counts =
-            select.group_by.is_none() && select.columns.iter().all(|it| it.arguments_of("count").is_some());
-        let shows_order = select.order_by.is_empty() && !only_counts;
+        let is_total =
+            |it: &Expr| ["count", "sum", "min", "max", "uniqExact"].iter().any(|name| it.arguments_of(name).is_some());
+        let shows_order =
+            select.order_by.is_empty() && (select.group_by.is_some() || !select.columns.iter().all(is_total));
         let algorithm_matters = match algorithm {
             Some("hash" | "parallel_hash" | "default" | "auto") => false,
             Some(_) => !is_all || shows_order || !select.joins.iter().all(is_plain_equality),
@@ -139,6 +140,7 @@ impl<'a> SelectScope<'a> {
             strictness,
             keys: vec![],
             residual: vec![],
+            closest: None,
             right_fields,
             demand: Demand::All,
             context,
@@ -149,6 +151,9 @@ impl<'a> SelectScope<'a> {
             }
             Some(JoinCondition::Using(names)) => self.using(&mut join, names)?,
             None => {}
+        }
+        if strictness == Strictness::Asof {
+            join.closest = Some(closest(&mut join)?);
         }
         Ok(Source::Join(Box::new(join)).into())
     }
@@ -198,10 +203,20 @@ impl<'a> SelectScope<'a> {
         let has_keyed_branches = |part: &Bound| part.arguments_of("or").is_some_and(|or| or.iter().all(has_key));
         if join.keys.is_empty()
             && (join.kind, join.strictness) != (JoinKind::Inner, Strictness::All)
+            && join.strictness != Strictness::Asof
             && condition.as_constant().is_none()
             && !join.residual.iter().any(has_keyed_branches)
         {
             bail!(INVALID_JOIN_ON_EXPRESSION, "This kind of JOIN needs an equality between its two sides in ON");
+        }
+        let is_mixed =
+            |part: &Bound| join.side_of(part).is_none() && !part.columns().is_empty() && !has_keyed_branches(part);
+        if join.kind != JoinKind::Inner
+            && join.strictness != Strictness::Asof
+            && self.context.settings.flag("join_use_nulls")
+            && join.residual.iter().any(is_mixed)
+        {
+            return Err(not_modelled!("an outer join on more than equalities between its sides, under join_use_nulls"));
         }
         check_condition(&condition, "JOIN ON")
     }
@@ -263,7 +278,9 @@ impl<'a> SelectScope<'a> {
         for expr in arrays {
             for (name, array) in self.joined_arrays(expr).map_err(|error| error.at(expr.span))? {
                 refuse_aggregates(&array, "ARRAY JOIN")?;
-                let item = self.planner.fresh(&name, item_type(&array.ty).map_err(|error| error.at(expr.span))?);
+                let mismatch =
+                    || error!(TYPE_MISMATCH, "ARRAY JOIN needs an Array or a Map, not {}", array.ty).at(expr.span);
+                let item = self.planner.fresh(&name, expr::joined_item(&array.ty).ok_or_else(mismatch)?);
                 pairs.push((pipeline.column(&array)?, item.clone()));
                 let replaced = expr.alias.is_none().then_some(array);
                 named.push((TableColumn::new(name, Ok(Bound::column(&item)), ColumnKind::Ordinary), replaced));
@@ -323,16 +340,27 @@ impl<'a> SelectScope<'a> {
     }
 }
 
-pub fn item_type(array: &DataType) -> Result<DataType> {
-    match array.plain() {
-        DataType::Array(item) => Ok((**item).clone()),
-        DataType::Map(key, value) => {
-            let (elements, names) =
-                (vec![(**key).clone(), (**value).clone()], Some(vec!["keys".into(), "values".into()]));
-            Ok(DataType::Tuple(data::TupleType { elements, names }.into()))
+/// Takes ASOF's inequality out of the join's condition. With USING it is on the last column.
+fn closest(join: &mut Join) -> Result<Closest> {
+    let refusal = || not_modelled!("ASOF JOIN but INNER or LEFT, on equalities and one inequality of numbers or times");
+    let closest = match &std::mem::take(&mut join.residual)[..] {
+        [] => Closest {
+            key: join.keys.pop_if(|key| key.is_using).ok_or_else(refusal)?,
+            is_earlier: true,
+            is_strict: false,
+        },
+        [Bound { node: Node::Call(call), .. }]
+            if matches!(call.name, "less" | "lessOrEquals" | "greater" | "greaterOrEquals") =>
+        {
+            let key = join.key_between(&call.arguments[0], &call.arguments[1])?.ok_or_else(refusal)?;
+            let is_earlier = call.name.starts_with("greater") == (join.side_of(&call.arguments[0]) == Some(Side::Left));
+            Closest { key, is_earlier, is_strict: !call.name.ends_with("Equals") }
         }
-        other => Err(error!(TYPE_MISMATCH, "ARRAY JOIN needs an Array or a Map, not {other}")),
-    }
+        _ => return Err(refusal()),
+    };
+    let ty = &closest.key.left.ty;
+    let is_plain = matches!(join.kind, JoinKind::Inner | JoinKind::Left) && !join.keys.is_empty();
+    if is_plain && (ty.is_number() || ty.is_temporal()) { Ok(closest) } else { Err(refusal()) }
 }
 
 impl Planner<'_> {

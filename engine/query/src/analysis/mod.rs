@@ -1,6 +1,8 @@
 //! From a query's syntax to its plan, by the rules of ClickHouse's analyzer.
 
 mod federation;
+mod fill;
+mod grouping;
 mod joins;
 mod pipeline;
 mod sample;
@@ -24,8 +26,10 @@ use crate::execution::{Runner, column_of};
 use crate::plan::{Plan, Slice, Source, Step};
 use crate::{Catalog, Rows, TableRead, pushdown};
 
-/// ClickHouse allows 100. Each level here takes more stack than a browser has for that many.
-const MAX_DEPTH: usize = 40;
+/// How deep planning may recurse, in levels of an expression. Each takes about half a KB of the 500 that Chromium
+/// gives a worker.
+const MAX_LEVELS: usize = 700;
+const LEVELS_PER_SELECT: usize = 5;
 
 /// Bounds a query whose views or CTEs each use the one before several times.
 const MAX_SELECTS: usize = 5_000;
@@ -34,7 +38,9 @@ const MAX_SELECTS: usize = 5_000;
 pub struct Planner<'a> {
     catalog: &'a dyn Catalog,
     pub reads: &'a RefCell<Vec<TableRead>>,
-    depth: usize,
+    /// The SELECTs around this one.
+    depth: u64,
+    levels: usize,
     pub shared: Rc<Shared>,
 }
 
@@ -80,7 +86,7 @@ impl Planned {
 
 impl<'a> Planner<'a> {
     pub fn new(catalog: &'a dyn Catalog, reads: &'a RefCell<Vec<TableRead>>) -> Self {
-        Self { catalog, reads, depth: 0, shared: Rc::default() }
+        Self { catalog, reads, depth: 0, levels: 0, shared: Rc::default() }
     }
 
     /// The settings `limit` and `offset` apply to the outermost query alone.
@@ -100,16 +106,12 @@ impl<'a> Planner<'a> {
 
     pub fn query(&self, query: &ast::Query, context: &Context, outer: Outer) -> Result<Planned> {
         let limit = context.settings.number("max_subquery_depth");
-        if limit != 0 && self.depth as u64 > limit {
+        if limit != 0 && self.depth > limit {
             bail!(TOO_DEEP_SUBQUERIES, "Subqueries are nested more than max_subquery_depth = {limit} deep");
         }
-        self.shared.selects.update(|selects| selects + 1);
-        if self.depth > MAX_DEPTH || self.shared.selects.get() > MAX_SELECTS {
-            return Err(not_modelled!("subqueries and views more than {MAX_DEPTH} deep, or over {MAX_SELECTS} in all"));
-        }
-        let inner = Planner { depth: self.depth + 1, ..self.clone() };
+        let inner = self.inner()?;
         match query {
-            ast::Query::Select(select) => inner.select(select, context, outer),
+            ast::Query::Select(select) => Planner { depth: self.depth + 1, ..inner }.select(select, context, outer),
             ast::Query::Combined { operator, distinct, operands } => {
                 // The first operand's WITH is visible in the others.
                 let with = first_select(query).map_or(&[][..], |select| &select.with);
@@ -120,6 +122,24 @@ impl<'a> Planner<'a> {
                 });
                 self.combine(*operator, *distinct, operands.collect::<Result<_>>()?)
             }
+        }
+    }
+
+    /// The planner of a query within this one.
+    fn inner(&self) -> Result<Self> {
+        self.shared.selects.update(|selects| selects + 1);
+        if self.shared.selects.get() > MAX_SELECTS {
+            return Err(not_modelled!("more than {MAX_SELECTS} subqueries and views in one statement"));
+        }
+        self.deeper(LEVELS_PER_SELECT)
+    }
+
+    fn deeper(&self, levels: usize) -> Result<Self> {
+        match self.levels + levels {
+            levels @ ..=MAX_LEVELS => Ok(Planner { levels, ..self.clone() }),
+            _ => Err(not_modelled!(
+                "subqueries, views, aliases and expressions that together nest over {MAX_LEVELS} deep"
+            )),
         }
     }
 

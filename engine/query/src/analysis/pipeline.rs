@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use data::{DataType, Field, Result, bail};
-use expr::{AggregateCall, Bound, Node, WindowCall};
+use expr::{Bound, Call, Node, WindowCall};
 
 use super::Planner;
-use crate::plan::{Aggregation, Plan, Step, as_field, has, is_unrepeatable};
+use crate::plan::{Aggregation, Plan, Step, as_field, is_unrepeatable};
 
 pub struct Pipeline<'a> {
-    planner: &'a Planner<'a>,
+    pub planner: &'a Planner<'a>,
     pub plan: Plan,
     computed: Vec<(Bound, Field)>,
     /// After aggregation the table's columns are gone, and only those in `computed` exist.
@@ -23,7 +23,7 @@ impl<'a> Pipeline<'a> {
 
     /// The expression in terms of the plan's columns. What cannot be evaluated in place, or must be evaluated only
     /// once, becomes a step.
-    fn lower(&mut self, expression: &Bound) -> Result<Bound> {
+    pub fn lower(&mut self, expression: &Bound) -> Result<Bound> {
         let mut in_lambdas = Vec::new();
         expression.walk(&mut |node| {
             if let Node::Lambda { body, .. } = &node.node {
@@ -41,10 +41,14 @@ impl<'a> Pipeline<'a> {
                     item
                 }
                 (Node::Window(call), _) => self.window(call, &node.ty)?,
+                // Equal calls draw once for each row.
                 (Node::Call(call), _)
-                    if is_unrepeatable(node) && call.arguments.is_empty() && !in_lambdas.contains(&node) =>
+                    if is_unrepeatable(node) && !call.name.starts_with("sleep") && !in_lambdas.contains(&node) =>
                 {
-                    self.compute(node.clone())
+                    let mut call = Call::clone(call);
+                    call.arguments =
+                        call.arguments.iter().map(|argument| self.lower(argument)).collect::<Result<_>>()?;
+                    self.compute(Bound { ty: node.ty.clone(), node: Node::Call(call.into()) })
                 }
                 _ => return Ok(None),
             };
@@ -81,12 +85,8 @@ impl<'a> Pipeline<'a> {
         Ok(field)
     }
 
-    pub fn columns<'b>(&mut self, expressions: impl IntoIterator<Item = &'b Bound>) -> Result<Vec<Field>> {
-        expressions.into_iter().map(|expression| self.column(expression)).collect()
-    }
-
-    fn bound_columns(&mut self, expressions: &[Bound]) -> Result<Vec<Bound>> {
-        Ok(self.columns(expressions)?.iter().map(Bound::column).collect())
+    pub fn bound_columns(&mut self, expressions: &[Bound]) -> Result<Vec<Bound>> {
+        expressions.iter().map(|expression| Ok(Bound::column(&self.column(expression)?))).collect()
     }
 
     pub fn filter(&mut self, condition: &Bound) -> Result<()> {
@@ -95,44 +95,16 @@ impl<'a> Pipeline<'a> {
         Ok(())
     }
 
-    /// Groups by `keys`, computes `calls`, and keeps the groups that pass `having`.
-    pub fn aggregate(
-        &mut self,
-        mut aggregation: Aggregation,
-        keys: &[Bound],
-        calls: &[&Bound],
-        having: Option<&Bound>,
-    ) -> Result<()> {
-        let mut results = Vec::new();
-        for key in keys.iter().filter(|key| !matches!(key.node, Node::Constant(_))) {
-            let field = self.column(key)?;
-            if !has(&aggregation.keys, &field) {
-                aggregation.keys.push(field.clone());
-            }
-            results.push((key.clone(), field));
-        }
-        for &bound in calls {
-            let Node::Aggregate(call) = &bound.node else { continue };
-
-            let call =
-                AggregateCall { function: call.function.clone(), arguments: self.bound_columns(&call.arguments)? };
-            let field = self.planner.fresh(call.function.name(), bound.ty.clone());
-            aggregation.calls.push((field.clone(), call));
-            results.push((bound.clone(), field));
-        }
-        (self.computed, self.is_aggregated) = (results, true);
-        let with_totals = aggregation.with_totals;
+    /// From here on only the `results` exist.
+    pub fn aggregate(&mut self, aggregation: Aggregation, results: Vec<(Bound, Field)>) {
         self.plan.steps.push(Step::Aggregate(aggregation));
-        let Some(having) = having else { return Ok(()) };
-        if !with_totals {
-            return self.filter(having);
-        }
-        let having = self.lower(having)?;
-        match self.plan.steps.last_mut() {
-            Some(Step::Aggregate(aggregation)) => aggregation.having = Some(having),
-            _ => return Err(data::not_modelled!("arrayJoin or a random value in HAVING under WITH TOTALS")),
-        }
-        Ok(())
+        (self.computed, self.is_aggregated) = (results, true);
+    }
+
+    /// Lets the column of `value` stand for `expression` too.
+    pub fn define(&mut self, expression: &Bound, value: Bound) {
+        let field = self.compute(value);
+        self.computed.push((expression.clone(), field));
     }
 
     fn window(&mut self, call: &Arc<WindowCall>, ty: &DataType) -> Result<Field> {
@@ -149,7 +121,7 @@ impl<'a> Pipeline<'a> {
             arguments: self.bound_columns(&call.arguments)?,
             partition_by: self.bound_columns(&call.partition_by)?,
             order_by,
-            rows: call.rows,
+            frame: call.frame,
         };
         let field = self.planner.fresh(&call.name, ty.clone());
         self.plan.steps.push(Step::Window(field.clone(), Box::new(lowered)));

@@ -4,16 +4,14 @@ use std::ptr;
 use std::rc::Rc;
 
 use data::{Block, Error, Result, bail, error, not_modelled};
-use expr::{Bound, Context, Scope};
+use expr::{Bound, Context, Node, Scope};
 use sql::ast::{self, Expr, ExprKind};
 
 use super::Planner;
-use super::tables::{Table, TableColumn};
+use super::tables::{Nature, Table, TableColumn};
 
 /// ClickHouse's `max_expanded_ast_elements`.
 const MAX_EXPANDED_NODES: usize = 500_000;
-/// ClickHouse's `max_ast_depth`.
-const MAX_EXPANDED_DEPTH: usize = 1_000;
 
 pub type Alias<'a> = (&'a str, &'a Expr);
 
@@ -44,9 +42,12 @@ pub struct SelectScope<'a> {
     pub merged: Vec<TableColumn>,
     /// The items that ARRAY JOIN gave a name of their own.
     pub items: Vec<TableColumn>,
+    /// What the ALIAS columns and subcolumns that were named stand for.
+    pub computed_columns: Vec<Bound>,
     /// The aliases whose expressions are being bound. Inside `a + 1 AS a`, `a` is a column.
     expanding: Vec<Alias<'a>>,
-    expanded_depth: usize,
+    /// How deep the expression being bound may be, with the aliases being expanded.
+    levels: usize,
     nodes_bound: usize,
     subquery_results: Vec<(ast::Query, Block)>,
     /// The last subquery met as a value. Any other is the right side of an IN.
@@ -73,20 +74,22 @@ fn collect_aliases<'a>(expr: &'a Expr, aliases: &mut Vec<Alias<'a>>) {
     }
 }
 
+/// Without what is under an alias, which counts when that is expanded.
 fn depth_of(expr: &Expr) -> usize {
     1 + match &expr.kind {
-        ExprKind::Call(call) => call.arguments.iter().map(depth_of).max().unwrap_or(0),
+        ExprKind::Call(call) => tallest(&mut call.arguments.iter()),
         ExprKind::Lambda { body, .. } => depth_of(body),
         _ => 0,
     }
 }
 
+fn tallest(expressions: &mut dyn Iterator<Item = &Expr>) -> usize {
+    expressions.filter(|expr| expr.alias.is_none()).map(depth_of).max().unwrap_or(0)
+}
+
 /// The expressions whose aliases the whole SELECT can use, apart from those of WITH.
 fn expressions_of(select: &ast::Select) -> impl Iterator<Item = &Expr> {
-    let keys = match &select.group_by {
-        Some(ast::GroupBy::Keys(keys)) => &keys[..],
-        _ => &[],
-    };
+    let keys = select.group_by.iter().flat_map(ast::GroupBy::sets).flatten();
     let conditions = [&select.prewhere, &select.filter, &select.having, &select.qualify].into_iter().flatten();
     let join_conditions = select.joins.iter().filter_map(|join| match join {
         ast::Join::Table { condition: Some(ast::JoinCondition::On(condition)), .. } => Some(condition),
@@ -98,14 +101,16 @@ fn expressions_of(select: &ast::Select) -> impl Iterator<Item = &Expr> {
 }
 
 impl<'a> SelectScope<'a> {
-    pub fn new(planner: &'a Planner, select: &'a ast::Select, context: Rc<Context>, parent: &'a Outer) -> Self {
+    pub fn new(planner: &'a Planner, select: &'a ast::Select, context: Rc<Context>, parent: &'a Outer) -> Result<Self> {
+        let levels = tallest(&mut expressions_of(select));
+        planner.deeper(levels)?;
         let (mut aliases, mut written) = (aliases_of_with(&select.with), 0);
         let from_with = aliases.len();
         for expr in expressions_of(select) {
             collect_aliases(expr, &mut aliases);
             expr.walk(&mut |node| written += usize::from(node.alias.is_some()));
         }
-        Self {
+        Ok(Self {
             planner,
             prefers_columns: context.settings.flag("prefer_column_name_to_alias"),
             has_aliases_in_lambdas: written > aliases.len() - from_with,
@@ -117,11 +122,12 @@ impl<'a> SelectScope<'a> {
             merged: Vec::new(),
             items: Vec::new(),
             expanding: Vec::new(),
-            expanded_depth: 0,
+            levels,
+            computed_columns: Vec::new(),
             nodes_bound: 0,
             subquery_results: Vec::new(),
             scalar_query: ptr::null(),
-        }
+        })
     }
 
     pub fn outer(&self) -> Outer<'_> {
@@ -157,15 +163,13 @@ impl<'a> SelectScope<'a> {
 
     fn expand(&mut self, alias: Alias<'a>) -> Result<Bound> {
         // An alias takes about as much stack as three levels of an expression.
-        let depth = self.expanded_depth;
-        self.expanded_depth += depth_of(alias.1) + 3;
+        let levels = depth_of(alias.1) + 3;
+        self.planner.deeper(self.levels + levels)?;
+        self.levels += levels;
         self.expanding.push(alias);
-        let bound = match self.expanded_depth {
-            ..=MAX_EXPANDED_DEPTH => self.bind(alias.1),
-            _ => Err(not_modelled!("aliases that nest an expression about {MAX_EXPANDED_DEPTH} deep")),
-        };
+        let bound = self.bind(alias.1);
         self.expanding.pop();
-        self.expanded_depth = depth;
+        self.levels -= levels;
         bound
     }
 
@@ -229,6 +233,13 @@ impl<'a> SelectScope<'a> {
             return Ok(Some(value));
         }
         if let Some(value) = self.column(path)? {
+            if matches!(value.node, Node::Call(_))
+                && self.items.is_empty()
+                && self.tables[0].nature == Nature::MergeTree
+                && self.tables.len() == 1
+            {
+                self.computed_columns.push(value.clone());
+            }
             return Ok(Some(value));
         }
         if self.prefers_columns
@@ -275,7 +286,7 @@ impl Scope for SelectScope<'_> {
             return Ok(rows.clone());
         }
         let is_set = !ptr::eq(query, self.scalar_query);
-        let planned = self.planner.query(query, &self.context, self.outer())?;
+        let planned = self.planner.deeper(self.levels)?.query(query, &self.context, self.outer())?;
         let earlier_reads = self.planner.reads.borrow().len();
         let rows = planned.collect(self.planner.reads)?.block;
         if is_set {

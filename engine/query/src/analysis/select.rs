@@ -5,21 +5,23 @@ use std::rc::Rc;
 use data::sort::Direction;
 use data::{DataType, Field, Result, Span, bail, error, not_modelled, with_fields};
 use expr::{Bound, Context, Node};
-use sql::ast::{self, Expr, ExprKind, GroupBy, Literal};
+use sql::ast::{self, Expr, ExprKind, Literal};
 
+use super::fill::Filling;
+use super::grouping::Grouping;
 use super::pipeline::{Pipeline, check_condition, is_aggregate, is_window, refuse_aggregates, refuse_windows};
 use super::scope::{Outer, SelectScope};
 use super::shorthand::Output;
 use super::table_functions::as_count;
 use super::{Planned, Planner};
-use crate::plan::{Aggregation, Slice, Sort, Step, is_array_join, is_unrepeatable};
+use crate::plan::{Slice, Sort, Step, is_array_join, is_unrepeatable};
 
-const MAX_STEPS: usize = 250;
-const MAX_SUBTOTAL_KEYS: usize = 8;
+/// Each takes some stack while the query runs.
+const MAX_STEPS: usize = 500;
 
 /// A typed expression, and where it was written.
-struct Placed {
-    value: Bound,
+pub struct Placed {
+    pub value: Bound,
     span: Span,
 }
 
@@ -27,10 +29,12 @@ struct Placed {
 struct Clauses {
     outputs: Vec<(Output, Span)>,
     filter: Option<Placed>,
-    keys: Option<Vec<Bound>>,
+    /// One list, or one for each of the GROUPING SETS.
+    key_sets: Option<Vec<Vec<Bound>>>,
     having: Option<Placed>,
     qualify: Option<Placed>,
     order: Vec<(Placed, Direction)>,
+    fill: Option<Filling>,
     limit_by: Option<(Slice, Vec<Placed>)>,
     limit: Option<Slice>,
 }
@@ -41,7 +45,7 @@ impl Planner<'_> {
         if !select.settings.is_empty() {
             context.settings = context.settings.with(&select.settings)?;
         }
-        let mut scope = SelectScope::new(self, select, Rc::new(context), &outer);
+        let mut scope = SelectScope::new(self, select, Rc::new(context), &outer)?;
         let plan = scope.from(select)?;
         let clauses = scope.clauses(select)?;
         scope.check_aliases()?;
@@ -83,28 +87,18 @@ impl Clauses {
         };
 
         filter(&mut pipeline, &self.filter)?;
-        let calls: Vec<&Bound> = self.find_late(is_aggregate).into_iter().map(|(call, _)| call).collect();
-        if self.keys.is_some() || !calls.is_empty() {
-            let keys = self.keys.as_deref().unwrap_or_default();
-            let setting = match keys {
-                [] => "empty_result_for_aggregation_by_empty_set",
-                _ => "empty_result_for_aggregation_by_constant_keys_on_empty_set",
+        let found = |test| Vec::from_iter(self.find_late(test).into_iter().map(|(node, _)| node));
+        let calls = found(is_aggregate);
+        if self.key_sets.is_some() || !calls.is_empty() {
+            let grouping = Grouping {
+                select,
+                context: &context,
+                sets: self.key_sets.as_deref().unwrap_or_default(),
+                calls,
+                questions: found(|node| node.arguments_of("grouping").is_some()),
+                having: self.having.as_ref().map(|having| &having.value),
             };
-            let is_odd = !(1..=MAX_SUBTOTAL_KEYS).contains(&keys.len())
-                || (0..keys.len()).any(|at| keys[at].columns().is_empty() || keys[..at].contains(&keys[at]))
-                || select.with_totals && select.having.is_some();
-            if select.subtotals.is_some() && (is_odd || context.settings.flag("group_by_use_nulls")) {
-                return Err(not_modelled!("ROLLUP or CUBE with these keys, clauses or settings"));
-            }
-            let aggregation = Aggregation {
-                keys: Vec::new(),
-                calls: Vec::new(),
-                subtotals: select.subtotals,
-                with_totals: select.with_totals,
-                having: None,
-                empty_for_no_rows: context.settings.flag(setting),
-            };
-            pipeline.aggregate(aggregation, keys, &calls, self.having.as_ref().map(|having| &having.value))?;
+            grouping.plan(&mut pipeline)?;
         } else if select.with_totals || select.subtotals.is_some() {
             bail!(NOT_IMPLEMENTED, "WITH TOTALS, ROLLUP or CUBE needs GROUP BY or an aggregate function");
         } else {
@@ -133,22 +127,23 @@ impl Clauses {
             return Err(not_modelled!("WITH TIES on constant sorting keys"));
         }
         let ties = sort_keys.iter().filter(|_| with_ties).map(|(key, _)| key.clone()).collect();
+        let fill = self.fill.as_ref().map(|filling| filling.by(&sort_keys, &context)).transpose()?;
         if !sort_keys.is_empty() {
             pipeline.plan.steps.push(Step::Sort(Sort { keys: sort_keys, limit: None, parts_are_sorted: false }));
         }
-        if outputs_have(is_unrepeatable) {
-            output_columns(&mut pipeline)?;
-        }
+        let is_early = fill.is_some() || outputs_have(is_unrepeatable);
+        let early_columns = is_early.then(|| output_columns(&mut pipeline)).transpose()?;
         if let Some((slice, keys)) = &self.limit_by {
             let keys =
                 keys.iter().map(|key| column(&mut pipeline, &key.value, key.span)).collect::<Result<Vec<_>>>()?;
             pipeline.plan.steps.push(Step::LimitBy(*slice, with_fields(&[], keys)));
         }
+        pipeline.plan.steps.extend(fill);
         if let Some(slice) = self.limit {
             pipeline.plan.steps.push(Step::Limit(slice, ties));
         }
         let names = self.outputs.iter().map(|(output, _)| output.name.clone());
-        let outputs = names.zip(output_columns(&mut pipeline)?).collect();
+        let outputs = names.zip(early_columns.map_or_else(|| output_columns(&mut pipeline), Ok)?).collect();
         if pipeline.plan.height() > MAX_STEPS {
             return Err(not_modelled!("a query of more than {MAX_STEPS} steps"));
         }
@@ -167,7 +162,7 @@ impl SelectScope<'_> {
         }
         let values: Vec<&Bound> = outputs.iter().map(|(output, _)| &output.value).collect();
         let filter = self.condition(&select.filter, "WHERE", refuse_aggregates)?;
-        let keys = select.group_by.as_ref().map(|group_by| self.group_keys(group_by, &values)).transpose()?;
+        let key_sets = select.group_by.as_ref().map(|group_by| self.key_sets(group_by, &values)).transpose()?;
         let having = self.condition(&select.having, "HAVING", refuse_windows)?;
         let qualify = self.condition(&select.qualify, "QUALIFY", |_, _| Ok(()))?;
         let order = self.order(&select.order_by, &values)?;
@@ -178,7 +173,16 @@ impl SelectScope<'_> {
             None => None,
         };
         let limit = select.limit.as_ref().map(|limit| self.slice(limit)).transpose()?;
-        Ok(Clauses { outputs, filter, keys, having, qualify, order, limit_by, limit })
+        let fill = self.filling(select)?;
+        let clauses = Clauses { outputs, filter, key_sets, having, qualify, order, fill, limit_by, limit };
+        if let Some(sets) = &clauses.key_sets {
+            self.check_computed_columns(
+                select,
+                &sets.concat(),
+                &mut clauses.late_expressions().map(|(value, _)| value),
+            )?;
+        }
+        Ok(clauses)
     }
 
     fn condition(
@@ -194,7 +198,7 @@ impl SelectScope<'_> {
     }
 
     /// An expression, or the position of one in the SELECT list.
-    fn key(&mut self, expr: &Expr, outputs: &[&Bound]) -> Result<Placed> {
+    pub fn key(&mut self, expr: &Expr, outputs: &[&Bound]) -> Result<Placed> {
         let count = outputs.len() as i128;
         let position = match expr.kind {
             _ if expr.alias.is_some() || !self.context.settings.flag("enable_positional_arguments") => None,
@@ -210,30 +214,9 @@ impl SelectScope<'_> {
         Ok(Placed { value, span: expr.span })
     }
 
-    fn group_keys(&mut self, group_by: &GroupBy, outputs: &[&Bound]) -> Result<Vec<Bound>> {
-        let mut keys = Vec::new();
-        let GroupBy::Keys(written) = group_by else {
-            outputs.iter().for_each(|output| add_unaggregated_parts(output, &mut keys));
-            return Ok(keys);
-        };
-        for expr in written {
-            if let ExprKind::Asterisk(_) = expr.kind {
-                keys.extend(self.outputs(expr)?.into_iter().map(|output| output.value));
-                continue;
-            }
-            let key = self.key(expr, outputs)?.value;
-            refuse_aggregates(&key, "GROUP BY").map_err(|error| error.at(expr.span))?;
-            match key.arguments_of("tuple") {
-                Some(elements) => keys.extend_from_slice(elements),
-                None => keys.push(key),
-            }
-        }
-        Ok(keys)
-    }
-
     fn order(&mut self, items: &[ast::OrderItem], outputs: &[&Bound]) -> Result<Vec<(Placed, Direction)>> {
         let mut keys = Vec::new();
-        for ast::OrderItem { expr, descending, nulls_first } in items {
+        for item @ ast::OrderItem { expr, .. } in items {
             let values = match &expr.kind {
                 ExprKind::Name(path)
                     if items.len() == 1
@@ -248,8 +231,8 @@ impl SelectScope<'_> {
             if let Some(key) = values.iter().find(|key| matches!(key.ty, DataType::Aggregate(_))) {
                 return Err(error!(ILLEGAL_COLUMN, "Values of {} cannot be sorted", key.ty).at(expr.span));
             }
-            let direction = Direction { descending: *descending, nulls_first: nulls_first.unwrap_or(false) };
-            keys.extend(values.into_iter().map(|value| (Placed { value, span: expr.span }, direction)));
+
+            keys.extend(values.into_iter().map(|value| (Placed { value, span: expr.span }, item.direction())));
         }
         Ok(keys)
     }
@@ -263,16 +246,5 @@ impl SelectScope<'_> {
             })
         };
         Ok(Slice { offset: number(&limit.offset, 0)?, count: number(&limit.count, u64::MAX)? })
-    }
-}
-
-/// The keys of GROUP BY ALL: the largest parts of an expression that have no aggregate function in them.
-fn add_unaggregated_parts(expression: &Bound, keys: &mut Vec<Bound>) {
-    if !expression.contains(&|node| is_aggregate(node) || is_window(node)) {
-        if !matches!(expression.node, Node::Constant(_) | Node::Set(_) | Node::Lambda { .. }) {
-            keys.push(expression.clone());
-        }
-    } else if let Node::Call(call) = &expression.node {
-        call.arguments.iter().for_each(|argument| add_unaggregated_parts(argument, keys));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use data::{DataType, Result, bail, error, not_modelled};
 use expr::{Bound, Scope};
-use sql::ast::{self, Expr, ExprKind};
+use sql::ast::{self, Expr, ExprKind, Literal};
 
 use super::scope::SelectScope;
 use super::tables::{ColumnKind, Table, TableColumn};
@@ -21,7 +21,25 @@ impl SelectScope<'_> {
         if let ExprKind::Asterisk(asterisk) = &expr.kind {
             return self.asterisk(asterisk).map_err(|error| error.at(expr.span));
         }
+        if let Some([tuple]) = expr.arguments_of("untuple") {
+            return self.untuple(tuple, expr.alias.as_deref());
+        }
         Ok(vec![Output { value: self.bind(expr)?, name: self.column_name(expr).into() }])
+    }
+
+    fn untuple(&mut self, tuple: &Expr, alias: Option<&str>) -> Result<Vec<Output>> {
+        let DataType::Tuple(ty) = self.bind(tuple)?.ty else { bail!(UNSUPPORTED_METHOD, "untuple takes a tuple") };
+        let mut outputs = Vec::new();
+        for position in 0..ty.elements.len() {
+            let label = ty.names.as_ref().map_or_else(|| (position + 1).to_string(), |names| names[position].clone());
+            let element = |index: Literal| Expr::call("tupleElement", vec![tuple.clone(), index.into()]);
+            let name = match alias {
+                Some(alias) => format!("{alias}.{label}"),
+                None => self.column_name(&element(Literal::String(label.into()))),
+            };
+            outputs.push(Output { name: name.into(), value: self.bind(&element(Literal::UInt(position as u64 + 1)))? });
+        }
+        Ok(outputs)
     }
 
     fn column_name(&self, expr: &Expr) -> String {
@@ -145,7 +163,7 @@ impl SelectScope<'_> {
         Ok(names.iter().map(element).collect())
     }
 
-    /// The call with its shorthand written out: `f(*)`, and the alias of a lambda .
+    /// The call with its shorthand written out: `f(*)`, and the alias of a lambda.
     pub fn written_out(&mut self, call: &ast::Call) -> Result<Option<ExprKind>> {
         if let Some(ExprKind::Lambda { .. }) = self.aliased(&call.name) {
             return Err(not_modelled!("calling the lambda {} by its alias", call.name));

@@ -60,12 +60,6 @@ impl SelectScope<'_> {
             "values" => Opened::of_block(self.values(arguments)?),
             "generateRandom" => self.generate_random(arguments)?,
             "mergeTreeIndex" => self.merge_tree_index(arguments)?,
-            "view" => match arguments {
-                [Expr { kind: ExprKind::Subquery(query), .. }] => {
-                    return Ok(self.planner.query(query, &self.context, self.outer())?.into());
-                }
-                _ => bail!(BAD_ARGUMENTS, "view takes one SELECT"),
-            },
             _ => return Err(names::missing(Kind::TableFunction, name)),
         };
         if mode == Final::Written {
@@ -99,7 +93,7 @@ impl SelectScope<'_> {
     fn counts(&mut self, name: &str, arguments: &[Expr]) -> Result<Vec<u64>> {
         let count = |argument: &Expr| {
             let (column, ty) = self.constant(argument)?;
-            as_count(&column.value(0), &ty).ok_or_else(|| {
+            as_count(&column.value(0), &ty).filter(|_| ty == *ty.base()).ok_or_else(|| {
                 error!(ILLEGAL_TYPE_OF_ARGUMENT, "{name} takes numbers that fit UInt64").at(argument.span)
             })
         };

@@ -64,8 +64,11 @@ impl Runner<'_> {
             _ => Block { fields: keys.clone(), columns: grouper.keys(), rows: grouper.groups() },
         };
         drop(grouper);
-        if let Some(kind) = aggregation.subtotals {
-            return self.with_subtotals(kind, result, &calls, accumulators, aggregation.with_totals, sink);
+        if aggregation.has_empty_set && !has_rows {
+            return Err(not_modelled!("an empty grouping set over no rows"));
+        }
+        if let Some(subtotals) = &aggregation.subtotals {
+            return self.with_subtotals(subtotals, result, &calls, accumulators, aggregation.with_totals, sink);
         }
         let mut totals = None;
         if aggregation.with_totals {
@@ -97,7 +100,7 @@ impl Runner<'_> {
     /// Each level merges the states of the groups that are equal once its dropped keys are set to their defaults.
     fn with_subtotals(
         &self,
-        kind: Subtotals,
+        (kind, summed_over): &(Subtotals, Field),
         mut groups: Block,
         calls: &[&(Field, AggregateCall)],
         accumulators: Vec<Box<dyn Accumulator>>,
@@ -135,11 +138,13 @@ impl Runner<'_> {
             Ok(level)
         };
         let (all, mut current) = ((1 << keys.len()) - 1, groups.clone());
-        for dropped in (0..=all).filter(|dropped: &usize| kind == Subtotals::Cube || (dropped + 1).is_power_of_two()) {
+        for dropped in (0..=all).filter(|dropped: &usize| *kind == Subtotals::Cube || (dropped + 1).is_power_of_two()) {
             if dropped > 0 {
-                current = level(if kind == Subtotals::Cube { &groups } else { &current }, dropped, 0)?;
+                current = level(if *kind == Subtotals::Cube { &groups } else { &current }, dropped, 0)?;
             }
-            if self.emit_block(&finish(current.clone())?, sink)?.is_break() {
+            let mut rows = finish(current.clone())?;
+            rows.push(summed_over.clone(), vec![dropped as u64; rows.rows].into());
+            if self.emit_block(&rows, sink)?.is_break() {
                 break;
             }
         }

@@ -2,6 +2,9 @@
 //! had enough. A block may have more columns than were asked for.
 
 mod aggregate;
+mod asof;
+mod fill;
+mod frames;
 mod join;
 mod projection;
 mod rows;
@@ -77,6 +80,9 @@ impl<'a> Runner<'a> {
                 Source::Blocks(_) | Source::Numbers(_) if self.dry_run.is_some() => {}
                 Source::Blocks(blocks) => sources::replay(blocks, wanted, sink)?,
                 Source::Numbers(numbers) => self.count_up(numbers, wanted, &mut watched(sink))?,
+                Source::Join(join) if let Some(closest) = &join.closest => {
+                    self.asof_join(join, closest, wanted, sink)?
+                }
                 Source::Join(join) => self.join(join, wanted, sink)?,
                 Source::Combined { operator, operands, fields } => {
                     self.combine(*operator, operands, fields, wanted, sink)?
@@ -94,6 +100,7 @@ impl<'a> Runner<'a> {
             Step::Aggregate(aggregation) => self.aggregate(input, aggregation, wanted, sink),
             Step::Window(field, call) => self.window(input, field, call, wanted, sink),
             Step::Sort(sort) => self.sort(input, sort, wanted, sink),
+            Step::Fill(fill) => self.fill(input, fill, wanted, sink),
             Step::Distinct(keys) => self.limit_by(input, Slice { offset: 0, count: 1 }, keys, wanted, sink),
             Step::LimitBy(slice, keys) => self.limit_by(input, *slice, keys, wanted, sink),
             Step::Limit(slice, ties) => self.limit(input, *slice, ties, wanted, sink),

@@ -4,15 +4,13 @@ use std::ops::Range;
 
 use data::cast::{Mode, cast};
 use data::sort::{Direction, key_changes, permutation};
-use data::{BLOCK_ROWS, Block, Column, DataType, Field, Result, bail, not_modelled, with_fields};
-use expr::aggregate::{Aggregate, Groups};
+use data::{Block, Column, DataType, Field, Result, Value, bail, not_modelled, with_fields};
 use expr::{Bound, WindowCall};
+use sql::ast::Frame;
 
+use super::frames::aggregate_frames;
 use super::{ABSENT, Runner, Sink, Totals, evaluate_all};
 use crate::plan::{Flow, has};
-
-/// The most rows that all the frames of one window function may have between them.
-const MAX_FRAME_ROWS: u64 = 50_000_000;
 
 /// Where one row stands in the sorted input.
 struct Place {
@@ -50,128 +48,156 @@ impl Runner<'_> {
         }
         if has(wanted, field) && block.rows > 0 {
             let sorted = key_columns(&block)?;
-            let partition_starts = key_changes(&sorted[..call.partition_by.len()], block.rows);
-            let peer_starts = key_changes(&sorted, block.rows);
-            let column = evaluate(call, &field.ty, &block, &mut places(&partition_starts, &peer_starts))?;
-            block.push(field.clone(), column);
+            let (partition_keys, order_keys) = sorted.split_at(call.partition_by.len());
+            let window = Window {
+                call,
+                partition_starts: key_changes(partition_keys, block.rows),
+                peer_starts: key_changes(&sorted, block.rows),
+                positions: range_positions(call, order_keys)?,
+            };
+            block.push(field.clone(), window.evaluate(&field.ty, &evaluate_all(&call.arguments, &block)?)?);
         }
         self.emit_block(&block, sink).map(|_| None)
     }
 }
 
-fn places<'a>(partition_starts: &'a [u8], peer_starts: &'a [u8]) -> impl Iterator<Item = Place> + 'a {
-    let run =
-        |starts: &[u8], row: usize| row..row + 1 + starts[row + 1..].iter().take_while(|&&start| start == 0).count();
-    let (mut partition, mut peers, mut dense_rank) = (0..0, 0..0, 0);
-    (0..partition_starts.len()).map(move |row| {
-        if row == partition.end {
-            (partition, dense_rank) = (run(partition_starts, row), 0);
-        }
-        if row == peers.end {
-            (peers, dense_rank) = (run(peer_starts, row), dense_rank + 1);
-        }
-        Place { row, partition: partition.clone(), peers: peers.clone(), dense_rank }
-    })
-}
-
-impl Place {
-    /// The default frame runs from the start of the partition to the last peer.
-    fn frame(&self, call: &WindowCall) -> Range<usize> {
-        let Some((from, to)) = call.rows else { return self.partition.start..self.peers.end };
-        let at = |offset: i64| {
-            (self.row as i64).saturating_add(offset).clamp(self.partition.start as i64, self.partition.end as i64)
-                as usize
-        };
-        let start = from.map_or(self.partition.start, at);
-        start..to.map_or(self.partition.end, |to| at(to.saturating_add(1))).max(start)
+/// For a RANGE with offsets, the sorting key as numbers that grow down each partition.
+fn range_positions(call: &WindowCall, keys: &[Column]) -> Result<Vec<i128>> {
+    let reach = [call.frame.first, call.frame.last].into_iter().flatten().map(i64::abs).max().unwrap_or(0);
+    if call.frame.counts_rows || reach == 0 {
+        return Ok(Vec::new());
     }
-}
-
-fn evaluate(
-    call: &WindowCall,
-    ty: &DataType,
-    block: &Block,
-    places: &mut dyn Iterator<Item = Place>,
-) -> Result<Column> {
-    let arguments = evaluate_all(&call.arguments, block)?;
-    if let Some(function) = &call.aggregate {
-        return aggregate_frames(function, &arguments, places.map(|place| place.frame(call)).collect());
-    }
-    let mut count = |number: fn(&Place) -> usize| Ok(places.map(|place| number(&place) as u64).collect());
-    match call.name.as_str() {
-        "row_number" => count(|place| place.row - place.partition.start + 1),
-        "rank" => count(|place| place.peers.start - place.partition.start + 1),
-        "dense_rank" | "denseRank" => count(|place| place.dense_rank),
-        "first_value" | "last_value" | "nth_value" | "lag" | "lead" | "lagInFrame" | "leadInFrame" => {
-            other_row(call, ty, &arguments, places)
-        }
-        name => Err(not_modelled!("the window function {name}")),
-    }
-}
-
-/// The first argument as it is in another row, or a default where there is no such row.
-fn other_row(
-    call: &WindowCall,
-    ty: &DataType,
-    arguments: &[Column],
-    places: &mut dyn Iterator<Item = Place>,
-) -> Result<Column> {
-    let name = call.name.as_str();
-    let argument = |position: usize, to: &DataType| {
-        let typed = arguments.get(position).zip(call.arguments.get(position));
-        typed.map(|(column, bound)| cast(column, &bound.ty, to, Mode::Plain)).transpose()
+    let ([key], [(Bound { ty, .. }, direction)]) = (keys, &call.order_by[..]) else {
+        bail!(BAD_ARGUMENTS, "A RANGE frame with an offset needs exactly one sorting key")
     };
-    let Some(values) = argument(0, ty)? else { bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "{name} needs an argument") };
-    let (offsets, defaults) = (argument(1, &DataType::Int64)?, argument(2, ty)?);
-    let offsets = offsets.as_ref().map(|offsets| &offsets.numbers::<i64>()[..]);
-    if offsets.is_some_and(|offsets| offsets.iter().any(|&offset| offset < i64::from(name == "nth_value"))) {
-        bail!(BAD_ARGUMENTS, "The offset of {name} is out of range");
-    }
-    let source = |place: Place| {
-        let offset = offsets.map_or(1, |offsets| offsets[place.row]);
-        let frame = if matches!(name, "lag" | "lead") { place.partition.clone() } else { place.frame(call) };
-        let row = match name {
-            "first_value" => frame.start as i64,
-            "last_value" => frame.end as i64 - 1,
-            "nth_value" => (frame.start as i64).saturating_add(offset - 1),
-            "lag" | "lagInFrame" => place.row as i64 - offset,
-            _ => (place.row as i64).saturating_add(offset),
-        };
-        match usize::try_from(row).ok().filter(|row| frame.contains(row)) {
-            Some(row) => row as u32,
-            None if defaults.is_some() => (values.len() + place.row) as u32,
-            None => ABSENT,
-        }
+    let layout = ty.number_layout().filter(|_| ty.is_integer() || matches!(ty, DataType::Date | DataType::DateTime(_)));
+    let Some(layout) =
+        layout.filter(|layout| matches!(layout.integer(), Some((_, bytes @ ..=8)) if reach >> (8 * bytes - 1) == 0))
+    else {
+        return Err(not_modelled!("this RANGE frame over {ty}"));
     };
-    let rows: Vec<u32> = places.map(source).collect();
-    let choices: Vec<Column> = [values].into_iter().chain(defaults).collect();
-    Column::concat(&choices).take_or_default(ty, &rows)
+    let sign = if direction.descending { -1 } else { 1 };
+    Ok(cast(key, &layout, &DataType::Int128, Mode::Plain)?.numbers::<i128>().iter().map(|key| key * sign).collect())
 }
 
-/// Each distinct frame is a group.
-fn aggregate_frames(function: &Aggregate, arguments: &[Column], frames: Vec<Range<usize>>) -> Result<Column> {
-    let mut distinct: Vec<Range<usize>> = Vec::new();
-    let mut frame_of_row = Vec::with_capacity(frames.len());
-    for frame in frames {
-        if distinct.last() != Some(&frame) {
-            distinct.push(frame);
+/// The sorted input of one call. Each list has an entry for each row.
+struct Window<'a> {
+    call: &'a WindowCall,
+    partition_starts: Vec<u8>,
+    peer_starts: Vec<u8>,
+    positions: Vec<i128>,
+}
+
+impl Window<'_> {
+    fn for_each_place(&self, visit: &mut dyn FnMut(&Place)) {
+        let run = |starts: &[u8], row: usize| {
+            row..row + 1 + starts[row + 1..].iter().take_while(|&&start| start == 0).count()
+        };
+        let mut place = Place { row: 0, partition: 0..0, peers: 0..0, dense_rank: 0 };
+        for row in 0..self.partition_starts.len() {
+            place.row = row;
+            if row == place.partition.end {
+                (place.partition, place.dense_rank) = (run(&self.partition_starts, row), 0);
+            }
+            if row == place.peers.end {
+                (place.peers, place.dense_rank) = (run(&self.peer_starts, row), place.dense_rank + 1);
+            }
+            visit(&place);
         }
-        frame_of_row.push(distinct.len() as u32 - 1);
     }
-    if distinct.iter().map(|frame| frame.len() as u64).sum::<u64>() > MAX_FRAME_ROWS {
-        return Err(not_modelled!("a window function whose frames have more than {MAX_FRAME_ROWS} rows in all"));
+
+    fn map<T>(&self, value: impl Fn(&Place) -> T) -> Vec<T> {
+        let mut values = Vec::with_capacity(self.partition_starts.len());
+        self.for_each_place(&mut |place| values.push(value(place)));
+        values
     }
-    let mut accumulator = function.accumulator();
-    let (mut ids, mut rows) = (Vec::new(), Vec::new());
-    for (group, frame) in distinct.iter().enumerate() {
-        rows.extend(frame.start as u32..frame.end as u32);
-        ids.resize(rows.len(), group as u32);
-        if rows.len() >= BLOCK_ROWS || group + 1 == distinct.len() {
-            let taken: Vec<Column> = arguments.iter().map(|argument| argument.take(&rows)).collect();
-            accumulator.add(Groups::Many { ids: &ids, count: group + 1 }, &taken)?;
-            ids.clear();
-            rows.clear();
+
+    fn frame(&self, Place { row, partition, peers, .. }: &Place) -> Range<usize> {
+        let Frame { counts_rows, first, last } = self.call.frame;
+        // The first row at `offset`, or with `past` 1 the first row after those.
+        let edge = |offset: i64, past: i64| match offset {
+            _ if counts_rows => {
+                (*row as i64 + offset + past).clamp(partition.start as i64, partition.end as i64) as usize
+            }
+            0 if past == 0 => peers.start,
+            0 => peers.end,
+            _ => {
+                let wanted = self.positions[*row] + i128::from(offset + past);
+                partition.start + self.positions[partition.clone()].partition_point(|&position| position < wanted)
+            }
+        };
+        let start = first.map_or(partition.start, |first| edge(first, 0));
+        start..last.map_or(partition.end, |last| edge(last, 1)).max(start)
+    }
+
+    fn evaluate(&self, ty: &DataType, arguments: &[Column]) -> Result<Column> {
+        let WindowCall { name, aggregate, frame, order_by, .. } = self.call;
+        if let Some(function) = aggregate {
+            return aggregate_frames(function, &self.call.arguments, arguments, &self.map(|place| self.frame(place)));
+        }
+        let count = |number: &dyn Fn(&Place) -> usize| Ok(self.map(|place| number(place) as u64).into());
+        let is_whole = *frame == Frame::default() || (frame.first, frame.last) == (None, None);
+        match name.as_str() {
+            "row_number" => count(&|place| place.row - place.partition.start + 1),
+            "rank" => count(&|place| place.peers.start - place.partition.start + 1),
+            "dense_rank" => count(&|place| place.dense_rank),
+            "percent_rank" if is_whole && !frame.counts_rows => {
+                let share = |Place { peers, partition, .. }: &Place| {
+                    (peers.start - partition.start) as f64 / (partition.len() - 1).max(1) as f64
+                };
+                Ok(self.map(share).into())
+            }
+            "ntile"
+                if is_whole
+                    && !order_by.is_empty()
+                    && !key_changes(arguments, arguments[0].len())[1..].contains(&1)
+                    && let Value::UInt(tiles @ 1..=0xFFFF_FFFF) = arguments[0].value(0) =>
+            {
+                count(&|place| tile(place.row - place.partition.start, place.partition.len(), tiles as usize))
+            }
+            "percent_rank" | "ntile" => Err(not_modelled!("{name} with this frame, order or argument")),
+            _ => self.other_row(ty, arguments),
         }
     }
-    Ok(accumulator.finish(distinct.len())?.take(&frame_of_row))
+
+    /// The first argument as it is in another row, or a default where there is no such row.
+    fn other_row(&self, ty: &DataType, arguments: &[Column]) -> Result<Column> {
+        let name = self.call.name.as_str();
+        let argument = |position: usize, to: &DataType| {
+            let typed = arguments.get(position).zip(self.call.arguments.get(position));
+            typed.map(|(column, bound)| cast(column, &bound.ty, to, Mode::Plain)).transpose()
+        };
+        let Some(values) = argument(0, ty)? else {
+            bail!(NUMBER_OF_ARGUMENTS_DOESNT_MATCH, "{name} needs an argument")
+        };
+        let (offsets, defaults) = (argument(1, &DataType::Int64)?, argument(2, ty)?);
+        let offsets = offsets.as_ref().map(|offsets| &offsets.numbers::<i64>()[..]);
+        let (is_nth, is_lag, ignores_frame) =
+            (name == "nth_value", name.starts_with("lag"), matches!(name, "lag" | "lead"));
+        if offsets.is_some_and(|offsets| offsets.iter().any(|&offset| offset < i64::from(is_nth))) {
+            bail!(BAD_ARGUMENTS, "The offset of {name} is out of range");
+        }
+        let rows = self.map(|place| {
+            let offset = offsets.map_or(1, |offsets| offsets[place.row]);
+            let frame = if ignores_frame { place.partition.clone() } else { self.frame(place) };
+            let row = match () {
+                () if is_nth => (frame.start as i64).saturating_add(offset - 1),
+                () if is_lag => place.row as i64 - offset,
+                () => (place.row as i64).saturating_add(offset),
+            };
+            match usize::try_from(row).ok().filter(|row| frame.contains(row)) {
+                Some(row) => row as u32,
+                None if defaults.is_some() => (values.len() + place.row) as u32,
+                None => ABSENT,
+            }
+        });
+        let choices: Vec<Column> = [values].into_iter().chain(defaults).collect();
+        Column::concat(&choices).take_or_default(ty, &rows)
+    }
+}
+
+/// The tile of a row, from 1. The first tiles take a row more than the rest.
+fn tile(row: usize, rows: usize, tiles: usize) -> usize {
+    let (size, larger) = (rows / tiles, rows % tiles);
+    1 + if row < larger * (size + 1) { row / (size + 1) } else { (row - larger) / size }
 }

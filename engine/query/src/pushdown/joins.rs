@@ -51,6 +51,7 @@ pub fn push_into_join(join: &mut Join, mut conditions: Vec<Bound>) -> Result<Vec
 fn accepts_filter(join: &Join, side: Side) -> bool {
     match join.kind {
         JoinKind::Full => false,
+        _ if join.closest.is_some() => side == Side::Left,
         JoinKind::Inner => true,
         _ => join.preserves(side),
     }

@@ -26,7 +26,7 @@ pub fn push_limits(plan: &mut Plan, mut demand: Demand) -> Result<()> {
                 let uses_key = follow_key_order(Flow { source: &plan.source, steps }, sort)?;
                 if uses_key && demand != Demand::All { Demand::FirstInKeyOrder } else { Demand::All }
             }
-            Step::Aggregate(_) | Step::Window(..) => Demand::All,
+            Step::Aggregate(_) | Step::Window(..) | Step::Fill(_) => Demand::All,
         };
     }
     match &mut plan.source {

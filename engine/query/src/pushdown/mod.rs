@@ -83,10 +83,11 @@ fn before(step: &Step, condition: &Bound) -> Result<Option<Bound>> {
         Step::Aggregate(aggregation) => {
             aggregation.having.is_none()
                 && aggregation.subtotals.is_none()
+                && !aggregation.has_empty_set
                 && !aggregation.keys.is_empty()
                 && condition.columns().iter().all(|column| has(&aggregation.keys, column))
         }
-        Step::Filter(_) | Step::Window(..) | Step::LimitBy(..) | Step::Limit(..) => false,
+        Step::Filter(_) | Step::Window(..) | Step::Fill(_) | Step::LimitBy(..) | Step::Limit(..) => false,
     };
     Ok(passes.then(|| condition.clone()))
 }

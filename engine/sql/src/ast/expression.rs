@@ -71,8 +71,22 @@ impl PartialEq for Call {
 pub struct Window {
     pub partition_by: Vec<Expr>,
     pub order_by: Vec<OrderItem>,
-    /// `ROWS BETWEEN`, as offsets from the current row, with `None` for UNBOUNDED. Absent for the default frame.
-    pub rows: Option<(Option<i64>, Option<i64>)>,
+    pub frame: Frame,
+}
+
+/// The ends are offsets from the current row, with `None` for UNBOUNDED.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Frame {
+    /// ROWS, as against RANGE, whose offsets are differences of the sorting key.
+    pub counts_rows: bool,
+    pub first: Option<i64>,
+    pub last: Option<i64>,
+}
+
+impl Default for Frame {
+    fn default() -> Self {
+        Frame { counts_rows: false, first: None, last: Some(0) }
+    }
 }
 
 /// `t.* EXCEPT (a) REPLACE (b + 1 AS b) APPLY sum`, or `COLUMNS('pattern')` in place of the asterisk.

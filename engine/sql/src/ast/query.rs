@@ -1,6 +1,7 @@
 //! SELECT.
 
 use data::Span;
+use data::sort::Direction;
 
 use super::{Expr, ExprKind, Literal};
 
@@ -131,6 +132,7 @@ pub enum Strictness {
     Any,
     Semi,
     Anti,
+    Asof,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,6 +145,8 @@ pub enum JoinCondition {
 pub enum GroupBy {
     All,
     Keys(Vec<Expr>),
+    /// GROUPING SETS
+    Sets(Vec<Vec<Expr>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -156,6 +160,22 @@ pub struct OrderItem {
     pub expr: Expr,
     pub descending: bool,
     pub nulls_first: Option<bool>,
+    /// WITH FILL, and what follows each of [`FILL_WORDS`].
+    pub fill: Option<Box<[Option<Expr>; 3]>>,
+}
+
+pub(crate) const FILL_WORDS: [&str; 3] = ["FROM", "TO", "STEP"];
+
+impl OrderItem {
+    pub fn direction(&self) -> Direction {
+        Direction { descending: self.descending, nulls_first: self.nulls_first.unwrap_or(false) }
+    }
+}
+
+impl From<Expr> for OrderItem {
+    fn from(expr: Expr) -> Self {
+        OrderItem { expr, descending: false, nulls_first: None, fill: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -178,12 +198,35 @@ pub enum ExplainKind {
     Estimate,
 }
 
-impl Query {
+impl Select {
     /// `SELECT * FROM source`
-    pub fn all_from(kind: SourceKind) -> Query {
+    pub fn all_from(kind: SourceKind) -> Select {
         let columns = vec![ExprKind::Asterisk(Box::default()).into()];
         let from = Some(Source { kind, alias: None, is_final: false, sample: None });
-        Query::Select(Box::new(Select { columns, from, ..Select::default() }))
+        Select { columns, from, ..Select::default() }
+    }
+}
+
+impl GroupBy {
+    /// The keys that are written, set by set.
+    pub fn sets(&self) -> &[Vec<Expr>] {
+        match self {
+            GroupBy::All => &[],
+            GroupBy::Keys(keys) => std::slice::from_ref(keys),
+            GroupBy::Sets(sets) => sets,
+        }
+    }
+}
+
+impl From<Select> for Query {
+    fn from(select: Select) -> Self {
+        Query::Select(Box::new(select))
+    }
+}
+
+impl Query {
+    pub fn all_from(kind: SourceKind) -> Query {
+        Select::all_from(kind).into()
     }
 
     /// Those of its last SELECT, which apply to the whole.

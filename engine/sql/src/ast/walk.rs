@@ -51,10 +51,15 @@ impl Select {
         lists.extend(
             [&mut self.prewhere, &mut self.filter, &mut self.having, &mut self.qualify].map(Option::as_mut_slice),
         );
-        if let Some(GroupBy::Keys(keys)) = &mut self.group_by {
-            lists.push(keys);
+        match &mut self.group_by {
+            Some(GroupBy::Keys(keys)) => lists.push(keys),
+            Some(GroupBy::Sets(sets)) => lists.extend(sets.iter_mut().map(Vec::as_mut_slice)),
+            _ => {}
         }
-        lists.extend(self.order_by.iter_mut().map(|item| std::slice::from_mut(&mut item.expr)));
+        for OrderItem { expr, fill, .. } in &mut self.order_by {
+            lists.push(std::slice::from_mut(expr));
+            lists.extend(fill.iter_mut().flat_map(|fill| fill.iter_mut().map(Option::as_mut_slice)));
+        }
         let mut limits = Vec::from_iter(&mut self.limit);
         if let Some((limit, keys)) = &mut self.limit_by {
             limits.push(limit);

@@ -13,7 +13,7 @@ const NOT_MODELLED: &str = "ADD STATISTICS|DROP STATISTICS|MODIFY STATISTICS|CLE
     FETCH PARTITION|FETCH PART|FORGET PARTITION|APPLY PATCHES|MODIFY REFRESH|MODIFY SQL SECURITY|MODIFY DEFINER|\
     UNLOCK SNAPSHOT";
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     pub(super) fn is_alter_command_at(&self, ahead: usize) -> bool {
         self.is_any_at(ahead, VERBS) && self.kind(ahead + 1) == Kind::Word
     }

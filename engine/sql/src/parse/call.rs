@@ -1,6 +1,6 @@
-//! Function calls, the standard SQL forms that stand for them, and windows.
+//! Function calls, and the standard SQL forms that stand for them.
 
-use data::{Result, error};
+use data::Result;
 
 use super::Parser;
 use super::expression::COMPARISON;
@@ -32,7 +32,7 @@ fn unit(word: &str) -> Option<(&'static str, &'static str)> {
     UNITS.iter().find(|(name, others, _)| is_spelt(name, others)).map(|&(name, _, extractor)| (name, extractor))
 }
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     pub(super) fn time_unit(&mut self) -> Result<&'static str> {
         let (name, _) = unit(self.text(0)).ok_or_else(|| self.expected("a unit of time, such as DAY"))?;
         self.skip(1);
@@ -40,6 +40,7 @@ impl Parser<'_, '_> {
     }
 
     /// CASE, INTERVAL and typed literals. Their keywords are also good names for columns.
+    #[inline(never)]
     pub(super) fn keyword_form(&mut self, start: usize) -> Result<Option<Expr>> {
         let is_name = || self.kind(1) == Kind::End || self.is_any_at(1, ",|)|.|=|AS|FROM");
         if self.is("CASE") && !is_name() {
@@ -101,6 +102,7 @@ impl Parser<'_, '_> {
     }
 
     /// The functions with a syntax of their own, up to the closing bracket.
+    #[inline(never)]
     fn special_arguments(&mut self, name: &str, start: usize) -> Result<Option<(&'static str, Vec<Expr>)>> {
         let has_unit = self.is_at(1, ",") && unit(self.text(0)).is_some();
         Ok(Some(match name.to_ascii_lowercase().as_str() {
@@ -186,10 +188,16 @@ impl Parser<'_, '_> {
     }
 
     fn plain_call(&mut self, name: &str, start: usize) -> Result<Expr> {
-        let is_operator = ["not", "isNull"].iter().any(|operator| name.eq_ignore_ascii_case(operator));
-        let name = if is_operator || self.state.is_stored.get() { names::normalized(name) } else { name };
-        let mut call = Box::new(Call { name: name.into(), ..Call::default() });
+        let mut call = Box::default();
         self.arguments(&mut call)?;
+        self.finish_call(name, call, start)
+    }
+
+    /// What may follow the first brackets of a call.
+    #[inline(never)]
+    fn finish_call(&mut self, name: &str, mut call: Box<Call>, start: usize) -> Result<Expr> {
+        let is_operator = ["not", "isNull"].iter().any(|operator| name.eq_ignore_ascii_case(operator));
+        call.name = if is_operator || self.is_stored { names::normalized(name) } else { name }.into();
         if self.eat("(") {
             call.parameters = std::mem::take(&mut call.arguments);
             self.arguments(&mut call)?;
@@ -217,94 +225,25 @@ impl Parser<'_, '_> {
         if !self.is_any_at(1, ",|)") {
             call.distinct |= self.eat_any("DISTINCT|ALL") == Some("DISTINCT");
         }
-        call.arguments = self.list_until(")", |parser| {
-            // The parameters of a lambda need no brackets: `arrayMap(x, y -> x + y, a, b)`.
-            let names = (0..8).take_while(|at| parser.is_name_at(2 * at) && parser.is_at(2 * at + 1, ",")).count();
-            if names > 0 && parser.is_at(2 * names + 1, "->") {
-                let start = parser.start();
-                let parameters = parser.list(|parser| parser.name().map(|name| Expr::name(&name)))?;
-                parser.resume(parser.call("tuple", parameters, start)?);
-            }
-            parser.aliased()
-        })?;
+        let mut has_more = !self.is(")");
+        while has_more {
+            self.bare_lambda_parameters()?;
+            call.arguments.push(self.aliased()?);
+            has_more = self.eat(",");
+        }
+        if self.eat(")") { Ok(()) } else { Err(self.expected("',' or ')'")) }
+    }
+
+    /// The parameters of a lambda need no brackets: `arrayMap(x, y -> x + y, a, b)`.
+    #[inline(never)]
+    fn bare_lambda_parameters(&mut self) -> Result<()> {
+        let names = (0..8).take_while(|at| self.is_name_at(2 * at) && self.is_at(2 * at + 1, ",")).count();
+        if names > 0 && self.is_at(2 * names + 1, "->") {
+            let start = self.start();
+            let parameters = self.list(|parser| parser.name().map(|name| Expr::name(&name)))?;
+            let head = self.call("tuple", parameters, start)?;
+            self.resume(head);
+        }
         Ok(())
     }
-
-    fn over(&mut self) -> Result<Window> {
-        if self.is("(") {
-            return self.bracketed(Self::window);
-        }
-        Ok(Window { partition_by: vec![self.window_reference()?], ..Window::default() })
-    }
-
-    /// Stands first in PARTITION BY until the WINDOW clause, which comes later, has been read.
-    fn window_reference(&mut self) -> Result<Expr> {
-        let start = self.start();
-        if self.state.select_depth.get() == 0 {
-            return Err(self.unsupported("a named window outside SELECT"));
-        }
-        let alias = Some(self.name()?);
-        Ok(Expr { alias, ..self.node(ExprKind::Name(Vec::new()), start) })
-    }
-
-    pub(super) fn window(&mut self) -> Result<Window> {
-        let mut window = Window::default();
-        if self.is_name_at(0) && !self.is_any("PARTITION BY|ORDER BY|ROWS|RANGE|GROUPS") {
-            window.partition_by.push(self.window_reference()?);
-        }
-        if self.eat("PARTITION BY") {
-            window.partition_by.extend(self.list(Self::aliased)?);
-        }
-        window.order_by = self.order_by()?;
-        self.refuse("a window frame in ", "GROUPS")?;
-        let place = self.span(0);
-        let Some(unit) = self.eat_any("ROWS|RANGE") else { return Ok(window) };
-        let has_end = self.eat("BETWEEN");
-        let first = self.frame_bound("UNBOUNDED PRECEDING")?;
-        let last =
-            if has_end { self.expect("AND").and_then(|()| self.frame_bound("UNBOUNDED FOLLOWING"))? } else { Some(0) };
-        window.rows = match (unit, first, last) {
-            (_, Some(first), Some(last)) if first > last => {
-                return Err(error!(BAD_ARGUMENTS, "The window frame starts after it ends").at(place));
-            }
-            ("RANGE", None, Some(0)) => None,
-            ("ROWS", ..) | (_, None, None) => Some((first, last)),
-            _ => return Err(data::not_modelled!("this RANGE frame").at(place)),
-        };
-        Ok(window)
-    }
-
-    fn frame_bound(&mut self, unbounded: &str) -> Result<Option<i64>> {
-        if self.eat(unbounded) {
-            return Ok(None);
-        } else if self.eat("CURRENT ROW") {
-            return Ok(Some(0));
-        } else if self.kind(0) != Kind::Number || !self.is_any_at(1, "PRECEDING|FOLLOWING") {
-            return Err(self.unsupported("a frame bound that is not a whole number"));
-        }
-        let rows =
-            i32::try_from(self.unsigned()?).map_err(|_| error!(BAD_ARGUMENTS, "The frame offset is too large"))?;
-        Ok(Some(i64::from(if self.expect_any("PRECEDING|FOLLOWING")? == "PRECEDING" { -rows } else { rows })))
-    }
-}
-
-/// Replaces a reference to a named window by its definition.
-pub fn resolve_window(window: &mut Window, named: &[(String, Window)]) -> Result<()> {
-    let Some(Expr { kind: ExprKind::Name(path), alias: Some(name), span }) = window.partition_by.first() else {
-        return Ok(());
-    };
-    if !path.is_empty() {
-        return Ok(());
-    }
-    let (_, base) = named
-        .iter()
-        .find(|(known, _)| known == name)
-        .ok_or_else(|| error!(BAD_ARGUMENTS, "Window '{name}' is not defined").at(*span))?;
-    if window.partition_by.len() > 1 || !window.order_by.is_empty() && !base.order_by.is_empty() {
-        return Err(error!(BAD_ARGUMENTS, "A window cannot override the keys of '{name}'").at(*span));
-    }
-    window.partition_by = base.partition_by.clone();
-    window.order_by.extend_from_slice(&base.order_by);
-    window.rows = window.rows.or(base.rows);
-    Ok(())
 }

@@ -10,12 +10,11 @@ use crate::Settings;
 use crate::ast::*;
 
 /// What may follow a column's name when it has no type.
-const COLUMN_OPTIONS: &str =
-    "DEFAULT|MATERIALIZED|ALIAS|EPHEMERAL|COMMENT|CODEC|TTL|NULL|NOT NULL|FIRST|AFTER|SETTINGS|STATISTICS";
+const COLUMN_OPTIONS: &str = "DEFAULT|MATERIALIZED|ALIAS|EPHEMERAL|COMMENT|CODEC|TTL|NULL|NOT NULL|SETTINGS|STATISTICS";
 
 const COLUMN_SETTINGS: [&str; 2] = ["min_compress_block_size", "max_compress_block_size"];
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     /// After CREATE or REPLACE. Query settings that stand among the table's own are added to `settings`.
     pub(super) fn create(&mut self, verb: &str, settings: &mut Vec<Setting>) -> Result<StatementKind> {
         let replace = self.eat("OR REPLACE");
@@ -58,8 +57,7 @@ impl Parser<'_, '_> {
             create.definition.comment = Some(comment);
         }
         let is_for_query = |setting: &mut Setting| {
-            Settings::merge_tree().get(&setting.name).is_none()
-                && self.state.options.settings.get(&setting.name).is_some()
+            Settings::merge_tree().get(&setting.name).is_none() && self.options.settings.get(&setting.name).is_some()
         };
         settings.extend(create.definition.settings.extract_if(.., is_for_query));
         if let (CreateKind::Table | CreateKind::Temporary, Some(query)) = (&create.kind, &create.query) {
@@ -114,7 +112,7 @@ impl Parser<'_, '_> {
         self.view_security()?;
         create.definition.comment = self.after("COMMENT", Self::string)?;
         self.expect("AS")?;
-        self.state.in_view.set(create.kind == CreateKind::View);
+        self.in_view = create.kind == CreateKind::View;
         create.query = Some(self.query()?);
         Ok(())
     }
@@ -126,11 +124,7 @@ impl Parser<'_, '_> {
                 self.expect_any("DEFINER|INVOKER|NONE")?;
             } else if self.eat("DEFINER") {
                 self.eat("=");
-                if self.is_name_at(0) {
-                    self.name()?
-                } else {
-                    self.string()?
-                };
+                self.name_or_string()?;
             } else {
                 return Ok(());
             }
@@ -224,7 +218,10 @@ impl Parser<'_, '_> {
         self.refuse("a column with ", "COLLATE|AUTO_INCREMENT")?;
         if let Some(kind) = self.default_kind() {
             let is_bare = kind == DefaultKind::Ephemeral
-                && (self.at_end() || self.is_any(",|)") || !self.is("NULL") && self.is_any(COLUMN_OPTIONS));
+                && (self.at_end()
+                    || self.is_any(",|)")
+                    || !self.is("NULL") && self.is_any(COLUMN_OPTIONS)
+                    || self.is_any("FIRST|AFTER"));
             let expr = match &column.ty {
                 Some(ty) if is_bare => Expr::call("defaultValueOfTypeName", vec![string(&ty.to_string())]),
                 _ => self.expr()?,
@@ -297,7 +294,7 @@ impl Parser<'_, '_> {
             keys = elements.to_vec();
         }
         self.expect(")")?;
-        let order_by = keys.into_iter().map(|expr| OrderItem { expr, descending: false, nulls_first: None }).collect();
+        let order_by = keys.into_iter().map(OrderItem::from).collect();
         Ok(Projection { name, columns, group_by, order_by })
     }
 
@@ -339,7 +336,7 @@ impl Parser<'_, '_> {
         if !self.is("(") {
             return element(self);
         } else if let Some(key) = self.attempt(element)? {
-            return Ok(key);
+            return if key.alias.is_none() { Ok(key) } else { Err(self.expected("a key with no alias")) };
         }
         self.skip(1);
         let mut elements = self.list_until(")", element)?;

@@ -1,4 +1,6 @@
 //! Operands, operators and aliases, with ClickHouse's precedence.
+//!
+//! Rules that few levels of a deep expression pass through are kept out of line, so that the others take little stack.
 
 use data::Result;
 
@@ -20,7 +22,6 @@ struct Operand {
     start: usize,
     /// The function, if this is a chain of AND, OR or `||` that the next link may join.
     chain: Option<&'static str>,
-    height: usize,
 }
 
 struct Operator {
@@ -64,7 +65,6 @@ const OPERATORS: &[Operator] = {
         entry("||", "concat", 10),
         entry("+", "plus", 11),
         entry("-", "minus", 11),
-        entry("−", "minus", 11),
         entry("*", "multiply", 12),
         entry("/", "divide", 12),
         entry("%", "modulo", 12),
@@ -78,20 +78,11 @@ const RESERVED: &str = "ALL|AND|ANTI|ANY|ARRAY|ASOF|BETWEEN|CROSS|EXCEPT|FINAL|F
     ILIKE|INNER|INTERSECT|INTO|JOIN|LEFT|LIKE|LIMIT|NOT|OFFSET|ON|ONLY|ORDER|PARALLEL WITH|PASTE|PREWHERE|QUALIFY|\
     RIGHT|SAMPLE|SEMI|SETTINGS|UNION|USING|WHERE|WINDOW|WITH";
 
-/// The operator that the tokens start with, given the text of each.
-fn operator<'a>(text: &dyn Fn(usize) -> &'a str) -> Option<&'static Operator> {
-    let first = text(0).bytes().next().filter(|byte| !b",)]".contains(byte))?.to_ascii_uppercase();
-    let is = |phrase: &str| phrase.split(' ').enumerate().all(|(ahead, word)| text(ahead).eq_ignore_ascii_case(word));
-    let found = OPERATORS.iter().find(|operator| operator.phrase.as_bytes()[0] == first && is(operator.phrase));
-    // In `UPDATE a = 1 IN PARTITION …` the expression has ended.
-    found.filter(|_| !is("IN PARTITION"))
-}
-
-impl Parser<'_, '_> {
+impl Parser<'_> {
     pub(super) fn expr(&mut self) -> Result<Expr> {
-        let is_inner = self.state.in_expression.replace(true);
+        let is_inner = std::mem::replace(&mut self.in_expression, true);
         let expr = self.tighter_than(0);
-        self.state.in_expression.set(is_inner);
+        self.in_expression = is_inner;
         match expr {
             Ok(expr) if !is_inner => self.count(&expr).map(|()| expr),
             other => other,
@@ -100,24 +91,23 @@ impl Parser<'_, '_> {
 
     /// An expression whose operators all bind tighter than `precedence`.
     pub(super) fn tighter_than(&mut self, precedence: u8) -> Result<Expr> {
-        let mut left = self.beside_siblings(Self::operand)?;
-        while operator(&|ahead| self.text(ahead)).is_some_and(|next| next.precedence > precedence) {
-            left = self.beside_siblings(|parser| parser.operation(left))?;
+        self.descend()?;
+        // The expression measures its own height from nothing; afterwards the tallest of it and its siblings counts.
+        let tallest_sibling = std::mem::take(&mut self.size.height);
+        let mut left = self.operand();
+        while let Some(next) = self.operator_at(0).filter(|next| next.precedence > precedence)
+            && let Ok(operand) = left
+        {
+            left = self.operation(operand, next);
         }
-        Ok(left.expr)
-    }
-
-    /// The rule measures its own height from nothing; afterwards the tallest of it and its siblings counts.
-    fn beside_siblings(&mut self, rule: impl FnOnce(&mut Self) -> Result<Operand>) -> Result<Operand> {
-        let tallest_sibling = self.state.height.replace(0);
-        let operand = self.nested(rule);
-        self.state.height.update(|height| height.max(tallest_sibling));
-        operand
+        self.size.height = self.size.height.max(tallest_sibling);
+        self.ascend();
+        Ok(left?.expr)
     }
 
     /// Makes the next expression start with `operand`, which has just been read.
-    pub(super) fn resume(&self, operand: Expr) {
-        self.state.resumed.set(Some((operand, self.state.height.get())));
+    pub(super) fn resume(&mut self, operand: Expr) {
+        self.resumed = Some((operand, self.size.height));
     }
 
     /// An expression that may have `AS name` after it.
@@ -125,7 +115,7 @@ impl Parser<'_, '_> {
         let mut expr = self.expr()?;
         while !matches!(expr.kind, ExprKind::Asterisk(_)) && self.eat("AS") {
             self.give_alias(&mut expr)?;
-            if !self.state.in_expression.get() || !self.is_operator_at(0) {
+            if !self.in_expression || !self.is_operator_at(0) {
                 break;
             }
             // Inside brackets the expression may go on: `(a + 1 AS b > 2)`.
@@ -150,34 +140,42 @@ impl Parser<'_, '_> {
 
     pub(super) fn give_alias(&mut self, expr: &mut Expr) -> Result<()> {
         let alias = self.name()?;
-        self.state.aliases.borrow_mut().push(alias.clone());
+        self.aliases.push(alias.clone());
         expr.alias = Some(alias);
         Ok(())
     }
 
     pub(super) fn is_operator_at(&self, ahead: usize) -> bool {
-        operator(&|more| self.text(ahead + more)).is_some()
+        self.operator_at(ahead).is_some()
+    }
+
+    fn operator_at(&self, ahead: usize) -> Option<&'static Operator> {
+        let first = self.text(ahead).bytes().next().filter(|byte| !b",)]".contains(byte))?.to_ascii_uppercase();
+        let is_next =
+            |operator: &&Operator| operator.phrase.as_bytes()[0] == first && self.is_at(ahead, operator.phrase);
+        // In `UPDATE a = 1 IN PARTITION …` the expression has ended.
+        OPERATORS.iter().find(is_next).filter(|_| !self.is_at(ahead, "IN PARTITION"))
     }
 
     pub(super) fn node(&self, kind: ExprKind, start: usize) -> Expr {
         Expr { kind, alias: None, span: self.since(start) }
     }
 
-    pub(super) fn call(&self, name: &str, arguments: Vec<Expr>, start: usize) -> Result<Expr> {
+    pub(super) fn call(&mut self, name: &str, arguments: Vec<Expr>, start: usize) -> Result<Expr> {
         self.grow()?;
         Ok(self.node(Expr::call(name, arguments).kind, start))
     }
 
     fn operand(&mut self) -> Result<Operand> {
-        let (start, expr) = match self.state.resumed.take() {
+        let (start, expr) = match self.resumed.take() {
             Some((expr, height)) => {
-                self.state.height.set(height);
+                self.size.height = height;
                 (expr.span.start, expr)
             }
             None => (self.start(), self.prefixed()?),
         };
         self.refuse("", "COLLATE")?;
-        Ok(Operand { expr, start, chain: None, height: self.state.height.get() })
+        Ok(Operand { expr, start, chain: None })
     }
 
     fn prefixed(&mut self) -> Result<Expr> {
@@ -194,6 +192,7 @@ impl Parser<'_, '_> {
         self.call(function, vec![argument], start)
     }
 
+    #[inline(never)]
     fn postfixed(&mut self, mut expr: Expr, start: usize) -> Result<Expr> {
         loop {
             let written = self.since(start);
@@ -212,7 +211,7 @@ impl Parser<'_, '_> {
                 ("tupleElement", element)
             } else if self.eat("::") {
                 // A literal is read from its text, so `0.1::Decimal(9, 1)` never passes through a float.
-                let text = &self.state.text[written.start..written.end];
+                let text = &self.source[written.start..written.end];
                 if is_read_as_text(&expr, text) {
                     expr = self.node(string(text).kind, start);
                 }
@@ -257,6 +256,7 @@ impl Parser<'_, '_> {
     }
 
     /// After `(`: a subquery, a tuple, or an expression.
+    #[inline(never)]
     fn in_brackets(&mut self, start: usize) -> Result<Expr> {
         self.refuse("a scalar subquery that is an ", "EXPLAIN")?;
         if self.is_query_at(0) {
@@ -283,10 +283,11 @@ impl Parser<'_, '_> {
     fn is_tuple_literal(&self, expr: &Expr) -> bool {
         let is_element = |item: &Expr| matches!(item.kind, ExprKind::Literal(_)) || self.is_tuple_literal(item);
         matches!(expr.arguments_of("tuple"), Some(items @ [_, _, ..]) if items.iter().all(is_element))
-            && self.state.text[expr.span.start..].starts_with('(')
+            && self.source[expr.span.start..].starts_with('(')
     }
 
     /// The rest of a subquery, and its closing bracket.
+    #[inline(never)]
     fn subquery(&mut self, first: Option<Query>, start: usize) -> Result<Expr> {
         let query = match first {
             Some(first) => self.combined(first)?,
@@ -311,6 +312,7 @@ impl Parser<'_, '_> {
         self.transformers(Asterisk { pattern, ..Asterisk::default() }, start)
     }
 
+    #[inline(never)]
     fn transformers(&mut self, mut asterisk: Asterisk, start: usize) -> Result<Expr> {
         loop {
             self.refuse("* ", "EXCEPT STRICT|REPLACE STRICT")?;
@@ -348,23 +350,22 @@ impl Parser<'_, '_> {
         if self.eat("(") { self.list_until(")", rule) } else { Ok(vec![rule(self)?]) }
     }
 
-    /// The operator that is next, applied to `left` and to what follows.
-    fn operation(&mut self, left: Operand) -> Result<Operand> {
-        let operator = operator(&|ahead| self.text(ahead)).ok_or_else(|| self.expected("an operator"))?;
+    /// Takes the operator, and applies it to `left` and to what follows.
+    #[inline(never)]
+    fn operation(&mut self, Operand { mut expr, start, chain }: Operand, operator: &Operator) -> Result<Operand> {
         self.skip(operator.phrase.split(' ').count());
-        let Operand { mut expr, start, chain, height } = left;
         if chain == Some(operator.function)
             && let ExprKind::Call(call) = &mut expr.kind
         {
+            let height = std::mem::take(&mut self.size.height);
             call.arguments.push(self.tighter_than(operator.precedence)?);
             expr.span = self.since(start);
-            self.state.height.update(|link| height.max(link + 1));
+            self.size.height = height.max(self.size.height + 1);
         } else {
-            self.state.height.set(height);
             expr = self.apply(operator, expr, start)?;
         }
         let chain = Some(operator.function).filter(|function| matches!(*function, "and" | "or" | "concat"));
-        Ok(Operand { expr, start, chain, height: self.state.height.get() })
+        Ok(Operand { expr, start, chain })
     }
 
     fn apply(&mut self, operator: &Operator, left: Expr, start: usize) -> Result<Expr> {
@@ -402,14 +403,23 @@ impl Parser<'_, '_> {
         self.call(both, bounds, start)
     }
 
+    /// `a > ALL (q)` is `a > (SELECT max(*) FROM (q))`.
     fn quantified(&mut self, operator: &Operator, left: Expr, start: usize) -> Result<Expr> {
-        let function = match operator.function {
-            "equals" if self.eat("ANY") => "in",
-            "notEquals" if self.eat("ALL") => "notIn",
-            _ => return Err(self.unsupported(&format!("{} {} (subquery)", operator.phrase, self.text(0)))),
+        let is_all = self.eat_any("ALL|ANY") == Some("ALL");
+        let (function, extreme) = match (operator.function, is_all) {
+            ("equals", false) => ("in", None),
+            ("notEquals", true) => ("notIn", None),
+            ("greater" | "greaterOrEquals", _) => (operator.function, Some(if is_all { "max" } else { "min" })),
+            ("less" | "lessOrEquals", _) => (operator.function, Some(if is_all { "min" } else { "max" })),
+            _ => return Err(self.unsupported(&format!("{} with ALL or ANY of a subquery", operator.phrase))),
         };
-        let subquery = self.tighter_than(COMPARISON)?;
-        self.call(function, vec![left, subquery], start)
+        let mut right = self.tighter_than(COMPARISON)?;
+        if let (Some(extreme), ExprKind::Subquery(query)) = (extreme, &mut right.kind) {
+            let mut select = Select::all_from(SourceKind::Subquery(Query::clone(query)));
+            select.columns = vec![Expr::call(extreme, select.columns)];
+            **query = select.into();
+        }
+        self.call(function, vec![left, right], start)
     }
 
     fn lambda(&mut self, head: Expr, start: usize) -> Result<Expr> {
@@ -419,7 +429,7 @@ impl Parser<'_, '_> {
         };
         let parameters = head.arguments_of("tuple").unwrap_or(std::slice::from_ref(&head));
         let parameters = parameters.iter().map(name).collect::<Result<Vec<_>>>()?;
-        self.state.aliases.borrow_mut().extend_from_slice(&parameters);
+        self.aliases.extend_from_slice(&parameters);
         let body = self.tighter_than(0)?.into();
         self.grow()?;
         Ok(self.node(ExprKind::Lambda { parameters, body }, start))
@@ -430,7 +440,7 @@ impl Parser<'_, '_> {
         let (start, is_bare) = (self.start(), !self.is("("));
         let set = self.tighter_than(COMPARISON)?;
         match &set.kind {
-            ExprKind::Name(path) if is_bare && path.len() <= 2 && !self.state.aliases.borrow().contains(&path[0]) => {
+            ExprKind::Name(path) if is_bare && path.len() <= 2 && !self.aliases.contains(&path[0]) => {
                 let database = (path.len() == 2).then(|| path[0].clone());
                 let table = TableName { database, table: path[path.len() - 1].clone(), span: set.span };
                 Ok(self.node(ExprKind::Subquery(Query::all_from(SourceKind::Table(table)).into()), start))

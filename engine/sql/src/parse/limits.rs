@@ -1,15 +1,35 @@
 //! ClickHouse's limits on the size of a statement. They also bound the recursion of everything that walks the tree.
 
-use data::{Error, Result, bail, error, not_modelled};
+use data::{Code, Error, Result, bail, error, not_modelled};
 
 use super::Parser;
+use crate::ParseOptions;
 use crate::ast::{Expr, ExprKind};
 
 /// `max_parser_depth` and `max_ast_depth`.
 pub const MAX_DEPTH: usize = 1000;
-/// The parser recurses where ClickHouse's does not, so it stops sooner to spare the stack.
-const MAX_NESTING: usize = 256;
+/// Above the 498 calls that ClickHouse nests, and within the 500 KB of stack that Chromium gives a worker.
+const MAX_NESTING: usize = 512;
 const MAX_BACKTRACKS: usize = 10_000;
+
+/// How large the statement is so far.
+#[derive(Default)]
+pub struct Size {
+    nesting: usize,
+    /// Of the tallest expression in the operand that is being read.
+    pub height: usize,
+    elements: u64,
+    backtracks: usize,
+}
+
+/// A setting can raise ClickHouse's limits on depth, but not the model's.
+pub fn unless_raised(error: Error, options: &ParseOptions) -> Error {
+    let is_raised = ["max_parser_depth", "max_ast_depth"].iter().any(|name| options.settings.is_changed(name));
+    match error.code {
+        Code::TOO_DEEP_RECURSION | Code::TOO_DEEP_AST if is_raised => not_modelled!("syntax over {MAX_DEPTH} deep"),
+        _ => error,
+    }
+}
 
 pub fn too_deep() -> Error {
     error!(TOO_DEEP_RECURSION, "Maximum parse depth ({MAX_DEPTH}) exceeded")
@@ -19,39 +39,47 @@ pub fn too_tall() -> Error {
     error!(TOO_DEEP_AST, "AST is too deep. Maximum: {MAX_DEPTH}")
 }
 
-impl Parser<'_, '_> {
-    /// Every recursive rule goes through here.
-    pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let nesting = self.state.nesting.get();
-        if nesting >= MAX_NESTING {
-            return Err(not_modelled!("syntax nested more than {MAX_NESTING} levels deep").at(self.span(0)));
-        }
-        self.state.nesting.set(nesting + 1);
+impl Parser<'_> {
+    /// Every recursive rule goes through here, or through [`descend`](Self::descend).
+    pub(super) fn nested<T>(&mut self, rule: fn(&mut Self) -> Result<T>) -> Result<T> {
+        self.descend()?;
         let result = rule(self);
-        self.state.nesting.set(nesting);
+        self.ascend();
         result
     }
 
-    /// Notes one more level above the expressions just parsed.
-    pub(super) fn grow(&self) -> Result<()> {
-        self.state.height.update(|height| height + 1);
-        if self.state.height.get() > MAX_DEPTH { Err(too_tall().at(self.span(0))) } else { Ok(()) }
+    pub(super) fn descend(&mut self) -> Result<()> {
+        if self.size.nesting == MAX_NESTING {
+            return Err(not_modelled!("syntax nested more than {MAX_NESTING} levels deep").at(self.span(0)));
+        }
+        self.size.nesting += 1;
+        Ok(())
     }
 
-    pub(super) fn count_backtrack(&self) -> Result<()> {
-        self.state.backtracks.update(|count| count + 1);
-        if self.state.backtracks.get() > MAX_BACKTRACKS {
+    pub(super) fn ascend(&mut self) {
+        self.size.nesting -= 1;
+    }
+
+    /// Notes one more level above the expressions just parsed.
+    pub(super) fn grow(&mut self) -> Result<()> {
+        self.size.height += 1;
+        if self.size.height > MAX_DEPTH { Err(too_tall().at(self.span(0))) } else { Ok(()) }
+    }
+
+    pub(super) fn count_backtrack(&mut self) -> Result<()> {
+        self.size.backtracks += 1;
+        if self.size.backtracks > MAX_BACKTRACKS {
             bail!(TOO_SLOW_PARSING, "Maximum amount of backtracking ({MAX_BACKTRACKS}) exceeded");
         }
         Ok(())
     }
 
     /// Adds an expression, without its subqueries, to the size of the statement.
-    pub(super) fn count(&self, expr: &Expr) -> Result<()> {
+    pub(super) fn count(&mut self, expr: &Expr) -> Result<()> {
         let (elements, depth) = measure(expr);
-        self.state.elements.update(|total| total + elements);
-        let limit = self.state.max_elements;
-        if limit > 0 && self.state.elements.get() > limit {
+        self.size.elements += elements;
+        let limit = self.options.settings.number("max_ast_elements");
+        if limit > 0 && self.size.elements > limit {
             return Err(error!(TOO_BIG_AST, "AST is too big. Maximum: {limit}").at(expr.span));
         }
         if depth > MAX_DEPTH {

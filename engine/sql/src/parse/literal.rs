@@ -49,7 +49,7 @@ fn digits_to_bytes(digits: &[u8], radix: u32, per_byte: usize) -> Option<Vec<u8>
     digits.rchunks(per_byte).rev().map(|chunk| u8::from_str_radix(str::from_utf8(chunk).ok()?, radix).ok()).collect()
 }
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     /// A literal, with its sign, if one is next.
     pub(super) fn literal(&mut self) -> Result<Option<Literal>> {
         let negative = self.is("-");
@@ -102,8 +102,8 @@ impl Parser<'_, '_> {
         self.expect(":")?;
         let ty = self.type_name()?.to_string();
         self.expect("}")?;
-        let error = match self.state.options.parameters.get(name) {
-            _ if self.state.in_view.get() && ty != "Identifier" => not_modelled!("parameterized views"),
+        let error = match self.options.parameters.get(name) {
+            _ if self.in_view && ty != "Identifier" => not_modelled!("parameterized views"),
             Some(value) => return Ok((value.clone(), ty)),
             None => error!(UNKNOWN_QUERY_PARAMETER, "Substitution `{name}` is not set: run SET param_{name} = … first"),
         };

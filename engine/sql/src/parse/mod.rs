@@ -1,5 +1,5 @@
-//! The parser: ClickHouse's grammar, by recursive descent over sqlparser's tokens and cursor. sqlparser's own
-//! expression parser is not called, because it would bring its whole grammar into the download.
+//! The parser: ClickHouse's grammar, by recursive descent over sqlparser's tokens. sqlparser's own expression parser
+//! is not called, because it would bring its whole grammar into the download.
 
 mod alter;
 mod call;
@@ -10,21 +10,34 @@ mod literal;
 mod query;
 mod sim;
 mod source;
-mod state;
+
 mod statement;
 mod tokens;
 mod types;
+mod window;
 
 use data::{Code, Error, Result, Span, error, not_modelled};
 
-use self::state::State;
-use self::tokens::Kind;
+use self::tokens::{Kind, Token};
 use crate::ParseOptions;
-use crate::ast::{Literal, Setting, TableName};
+use crate::ast::{Expr, Literal, Setting, TableName};
 
-pub struct Parser<'p, 'd> {
-    cursor: &'p mut sqlparser::parser::Parser<'d>,
-    state: &'p State,
+pub struct Parser<'p> {
+    source: &'p str,
+    options: &'p ParseOptions,
+    tokens: Vec<Token>,
+    /// Of the next token.
+    position: usize,
+    size: limits::Size,
+    /// An operand that is already parsed, and its height, for the next expression to start with.
+    resumed: Option<(Expr, usize)>,
+    /// The aliases and lambda parameters so far, which `IN name` must not take for tables.
+    aliases: Vec<String>,
+    select_depth: u64,
+    in_expression: bool,
+    in_view: bool,
+    /// In CREATE, ALTER and DELETE, where ClickHouse puts function names in their own case before it stores them.
+    is_stored: bool,
 }
 
 /// Parses all of `text` by one rule.
@@ -35,31 +48,43 @@ pub fn whole<T>(text: &str, options: &ParseOptions, rule: fn(&mut Parser) -> Res
         let error = error!(SYNTAX_ERROR, "Max query size exceeded: the limit, max_query_size, is {limit} bytes");
         return Err(error.at(Span { start, end: text.len() }));
     }
-    let state = State::new(text, options);
-    let mut cursor =
-        sqlparser::parser::Parser::new(&tokens::ClickHouse).with_tokens_with_locations(tokens::tokenize(text)?);
-    let mut parser = Parser { cursor: &mut cursor, state: &state };
-    let parsed = rule(&mut parser)?;
+    let mut parser = Parser {
+        source: text,
+        options,
+        tokens: tokens::tokenize(text).map_err(|error| limits::unless_raised(error, options))?,
+        position: 0,
+        size: limits::Size::default(),
+        resumed: None,
+        aliases: Vec::new(),
+        select_depth: 0,
+        in_expression: false,
+        in_view: false,
+        is_stored: false,
+    };
+    let parsed = rule(&mut parser).map_err(|error| limits::unless_raised(error, options))?;
     while parser.eat(";") {}
     if parser.kind(0) == Kind::End { Ok(parsed) } else { Err(parser.expected("the end of the statement")) }
 }
 
 /// Looking at tokens. A phrase is keywords or symbols with spaces between them: `"GROUP BY"`, `"AS ("`.
-impl<'p> Parser<'p, '_> {
+impl<'p> Parser<'p> {
     fn kind(&self, ahead: usize) -> Kind {
-        tokens::kind(self.cursor.token_at(self.cursor.index() + ahead))
+        self.tokens.get(self.position + ahead).map_or(Kind::End, |token| token.kind)
     }
 
     fn span(&self, ahead: usize) -> Span {
-        match self.kind(ahead) {
-            Kind::End => Span { start: self.state.text.len(), end: self.state.text.len() },
-            _ => tokens::span(self.cursor.token_at(self.cursor.index() + ahead)),
-        }
+        let end = Span { start: self.source.len(), end: self.source.len() };
+        self.tokens.get(self.position + ahead).map_or(end, |token| token.span)
+    }
+
+    /// Of the last token taken.
+    fn last_span(&self) -> Span {
+        self.tokens[..self.position].last().map_or(Span::default(), |token| token.span)
     }
 
     fn text(&self, ahead: usize) -> &'p str {
         let span = self.span(ahead);
-        match &self.state.text[span.start..span.end] {
+        match &self.source[span.start..span.end] {
             "−" => "-",
             text => text,
         }
@@ -71,11 +96,11 @@ impl<'p> Parser<'p, '_> {
 
     /// From `start` to the end of the last token taken.
     fn since(&self, start: usize) -> Span {
-        Span { start, end: tokens::span(self.cursor.get_current_token()).end.max(start) }
+        Span { start, end: self.last_span().end.max(start) }
     }
 
     fn skip(&mut self, count: usize) {
-        (0..count).for_each(|_| self.cursor.advance_token());
+        self.position = self.tokens.len().min(self.position + count);
     }
 
     fn is_at(&self, ahead: usize, phrase: &str) -> bool {
@@ -135,8 +160,7 @@ impl<'p> Parser<'p, '_> {
     fn expected(&self, what: &str) -> Error {
         let what = if what.len() == 1 { format!("'{what}'") } else { what.into() };
         if self.kind(0) == Kind::End {
-            let last = tokens::span(self.cursor.get_current_token());
-            return error!(SYNTAX_ERROR, "Syntax error: expected {what}, but the statement ends").at(last);
+            return error!(SYNTAX_ERROR, "Syntax error: expected {what}, but the statement ends").at(self.last_span());
         }
         let found = &self.text(0)[..self.text(0).floor_char_boundary(40)];
         error!(SYNTAX_ERROR, "Syntax error: expected {what}, but found {found}").at(self.span(0))
@@ -156,7 +180,7 @@ impl<'p> Parser<'p, '_> {
 }
 
 /// Rules that the rest are made of.
-impl<'p> Parser<'p, '_> {
+impl<'p> Parser<'p> {
     /// The rule, if `phrase` is there to introduce it.
     fn after<T>(&mut self, phrase: &str, rule: fn(&mut Self) -> Result<T>) -> Result<Option<T>> {
         self.eat(phrase).then(|| rule(self)).transpose()
@@ -191,11 +215,11 @@ impl<'p> Parser<'p, '_> {
 
     /// The rule, or nothing taken if the text does not follow it.
     fn attempt<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
-        let index = self.cursor.index();
+        let position = self.position;
         match rule(self) {
             Err(error) if error.code == Code::SYNTAX_ERROR => {
                 self.count_backtrack()?;
-                (index..self.cursor.index()).for_each(|_| self.cursor.prev_token());
+                self.position = position;
                 Ok(None)
             }
             result => result.map(Some),
@@ -248,15 +272,12 @@ impl<'p> Parser<'p, '_> {
         Ok(TableName { database, table, span: self.since(start) })
     }
 
+    fn name_or_string(&mut self) -> Result<String> {
+        if self.is_name_at(0) { self.name() } else { self.string() }
+    }
+
     fn on_cluster(&mut self) -> Result<()> {
-        if self.eat("ON CLUSTER") {
-            if self.is_name_at(0) {
-                self.name()?
-            } else {
-                self.string()?
-            };
-        }
-        Ok(())
+        self.after("ON CLUSTER", Self::name_or_string).map(drop)
     }
 
     /// A table, and the ON CLUSTER that may follow it.
@@ -300,11 +321,11 @@ impl<'p> Parser<'p, '_> {
             _ if self.at_end() => Err(self.expected("a value")),
             _ => {
                 let start = self.start();
-                let end = start + crate::scan::item_length(&self.state.text[start..]);
+                let end = start + crate::scan::item_length(&self.source[start..]);
                 while self.start() < end && !self.at_end() {
                     self.skip(1);
                 }
-                Ok(self.state.text[start..self.since(start).end].into())
+                Ok(self.source[start..self.since(start).end].into())
             }
         }
     }

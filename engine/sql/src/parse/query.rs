@@ -2,12 +2,12 @@
 
 use data::{Result, error};
 
-use super::call::resolve_window;
 use super::tokens::Kind;
+use super::window::resolve_window;
 use super::{Parser, limits};
 use crate::ast::*;
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     /// SELECT, WITH and FROM are also good names for columns.
     pub(super) fn is_query_at(&self, ahead: usize) -> bool {
         let is_name = || self.is_any_at(ahead + 1, ",|)|=|AS");
@@ -36,7 +36,7 @@ impl Parser<'_, '_> {
             rest.push((operator, self.eat_any("ALL|DISTINCT"), place, self.query_operand()?));
         }
         let Some((.., last)) = rest.last() else { return Ok(first) };
-        let settings = self.state.options.settings.with(last.settings())?;
+        let settings = self.options.settings.with(last.settings())?;
         // INTERSECT binds tighter than the other two.
         let (mut head, mut terms, mut depth) = (first, Vec::<(_, _, Query)>::new(), 0);
         for (operator, mode, place, operand) in rest {
@@ -68,17 +68,17 @@ impl Parser<'_, '_> {
 
     /// Without `needs_keyword`, the word SELECT may be left out.
     pub(super) fn select(&mut self, needs_keyword: bool) -> Result<Query> {
-        let depth = self.state.select_depth.get();
-        let limit = self.state.options.settings.number("max_subquery_depth");
+        let depth = self.select_depth;
+        let limit = self.options.settings.number("max_subquery_depth");
         if limit > 0 && depth > limit {
             return Err(error!(TOO_DEEP_SUBQUERIES, "Too deep subqueries. Maximum: {limit}").at(self.span(0)));
         }
-        self.state.select_depth.set(depth + 1);
-        let in_expression = self.state.in_expression.replace(false);
+        self.select_depth = depth + 1;
+        let in_expression = std::mem::replace(&mut self.in_expression, false);
         let mut select = Box::default();
         let result = self.select_head(&mut select, needs_keyword).and_then(|()| self.select_tail(&mut select));
-        self.state.in_expression.set(in_expression);
-        self.state.select_depth.set(depth);
+        self.in_expression = in_expression;
+        self.select_depth = depth;
         result.map(|()| Query::Select(select))
     }
 
@@ -137,10 +137,10 @@ impl Parser<'_, '_> {
         select.prewhere = self.after("PREWHERE", Self::aliased)?;
         select.filter = self.after("WHERE", Self::aliased)?;
         if self.eat("GROUP BY") {
-            self.refuse("GROUP BY ", "GROUPING SETS")?;
             select.subtotals = self.choose(&[("ROLLUP (", Subtotals::Rollup), ("CUBE (", Subtotals::Cube)]);
             select.group_by = Some(match select.subtotals {
                 Some(_) => GroupBy::Keys(self.list_until(")", Self::aliased)?),
+                None if self.eat("GROUPING SETS (") => GroupBy::Sets(self.list_until(")", Self::grouping_set)?),
                 None if self.eat("ALL") => GroupBy::All,
                 None => GroupBy::Keys(self.list(Self::aliased)?),
             });
@@ -165,24 +165,8 @@ impl Parser<'_, '_> {
         resolved
     }
 
-    fn window_clause(&mut self) -> Result<Vec<(String, Window)>> {
-        let mut windows = Vec::new();
-        while self.eat(if windows.is_empty() { "WINDOW" } else { "," }) {
-            let name = self.name()?;
-            self.expect("AS")?;
-            let mut window = self.bracketed(Self::window)?;
-            // A window inside a definition could name that definition, and never finish expanding.
-            let mut has_window = false;
-            for key in window.partition_by.iter().chain(window.order_by.iter().map(|item| &item.expr)) {
-                key.walk(&mut |expr| has_window |= matches!(&expr.kind, ExprKind::Call(call) if call.over.is_some()));
-            }
-            if has_window {
-                return Err(error!(ILLEGAL_AGGREGATION, "The definition of window '{name}' holds a window function"));
-            }
-            resolve_window(&mut window, &windows)?;
-            windows.push((name, window));
-        }
-        Ok(windows)
+    fn grouping_set(&mut self) -> Result<Vec<Expr>> {
+        if self.eat("(") { self.list_until(")", Self::aliased) } else { Ok(vec![self.aliased()?]) }
     }
 
     pub(super) fn order_by(&mut self) -> Result<Vec<OrderItem>> {
@@ -198,9 +182,15 @@ impl Parser<'_, '_> {
             }
             let descending = parser.eat_any("DESC|DESCENDING|ASC|ASCENDING").is_some_and(|word| word.starts_with('D'));
             let nulls_first = parser.after("NULLS", |parser| Ok(parser.expect_any("FIRST|LAST")? == "FIRST"))?;
-            parser.refuse("ORDER BY … ", "COLLATE|WITH FILL|INTERPOLATE")?;
-            Ok(OrderItem { expr, descending, nulls_first })
+            let fill = parser.after("WITH FILL", Self::fill)?;
+            parser.refuse("ORDER BY … ", "COLLATE|STALENESS|INTERPOLATE")?;
+            Ok(OrderItem { expr, descending, nulls_first, fill })
         })
+    }
+
+    fn fill(&mut self) -> Result<Box<[Option<Expr>; 3]>> {
+        let [from, to, step] = FILL_WORDS.map(|word| self.after(word, Self::aliased));
+        Ok(Box::new([from?, to?, step?]))
     }
 
     fn limits(&mut self, select: &mut Select) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::ast::{Sim, SimWork, WAIT_UNITS};
 
 const VERBS: &str = "WAIT|STEP|USE REPLICA|PAUSE REPLICA|RESUME REPLICA|LOSE ACK|ANSWERS|MERGE|START MERGE|EXECUTE|FETCH|MUTATE|MOVE|EXPIRE|TRIM|CLEANUP";
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     /// After SIM.
     pub(super) fn sim(&mut self) -> Result<Sim> {
         Ok(match self.expect_any(VERBS)? {

@@ -6,7 +6,7 @@ use super::Parser;
 use super::tokens::Kind;
 use crate::ast::*;
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     pub(super) fn from(&mut self, select: &mut Select) -> Result<()> {
         select.from = self.after("FROM", Self::source)?;
         while select.from.is_some()
@@ -120,7 +120,7 @@ impl Parser<'_, '_> {
 
     fn strictness(&mut self) -> Result<Option<Strictness>> {
         use Strictness::*;
-        self.refuse("the join kind ", "ASOF|PASTE")?;
-        Ok(self.choose(&[("ALL", All), ("ANY", Any), ("SEMI", Semi), ("ANTI", Anti), ("ONLY", Anti)]))
+        self.refuse("the join kind ", "PASTE")?;
+        Ok(self.choose(&[("ALL", All), ("ANY", Any), ("SEMI", Semi), ("ANTI", Anti), ("ONLY", Anti), ("ASOF", Asof)]))
     }
 }

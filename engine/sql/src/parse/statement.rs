@@ -29,7 +29,7 @@ const SHOW_KINDS: &str = "COLUMNS|FIELDS|INDEX|INDEXES|INDICES|KEYS|FULL|EXTENDE
     CHANGED|CLUSTER|CLUSTERS|PROCESSLIST|MERGES|ENGINES|FUNCTIONS|GRANTS|USERS|ROLES|PROFILES|POLICIES|QUOTA|QUOTAS|\
     ACCESS|PRIVILEGES|FILESYSTEM|CURRENT|ENABLED|ROW|NAMED|DATABASE";
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     pub(crate) fn statement(&mut self) -> Result<Statement> {
         let mut settings = Vec::new();
         let kind = self.statement_kind(&mut settings)?;
@@ -62,7 +62,7 @@ impl Parser<'_, '_> {
         if verb != "DROP" && verb != "CREATE" && self.is_name_at(1) {
             self.refuse(&format!("{verb} "), "DATABASE|DICTIONARIES")?;
         }
-        self.state.is_stored.set(matches!(verb, "CREATE" | "REPLACE" | "ALTER" | "DELETE"));
+        self.is_stored = matches!(verb, "CREATE" | "REPLACE" | "ALTER" | "DELETE");
         Ok(match verb {
             "EXPLAIN" => Explain(self.explain()?),
             "INSERT" => Insert(self.insert(settings)?),
@@ -132,7 +132,7 @@ impl Parser<'_, '_> {
         let brackets = (0..).take_while(|&ahead| self.is_at(ahead, "(")).count();
         if self.is_any_at(brackets, "SELECT|WITH|FROM") {
             return self.query();
-        } else if self.state.options.settings.flag("implicit_select") {
+        } else if self.options.settings.flag("implicit_select") {
             return self.select(false);
         }
         let error = self.expected("a statement, such as SELECT, INSERT, CREATE or ALTER");
@@ -163,10 +163,10 @@ impl Parser<'_, '_> {
         if self.is_any("SELECT|WITH|FROM|(") {
             return Ok(Insert { table, columns, source: InsertSource::Query(self.query()?) });
         }
-        let data = script::inline_data(&self.state.text).filter(|_| self.is_any("VALUES|FORMAT"));
+        let data = script::inline_data(self.source).filter(|_| self.is_any("VALUES|FORMAT"));
         let data = data.ok_or_else(|| self.expected("VALUES, FORMAT or SELECT"))?;
         let is_values = data.format.eq_ignore_ascii_case("Values");
-        if !is_values && !self.state.options.settings.with(settings)?.flag("input_format_null_as_default") {
+        if !is_values && !self.options.settings.with(settings)?.flag("input_format_null_as_default") {
             return Err(self.unsupported("input_format_null_as_default = 0 outside the Values format"));
         }
         self.skip(if self.is("FORMAT") { 2 } else { 1 });
@@ -300,18 +300,14 @@ impl Parser<'_, '_> {
         conditions.extend(self.after("WHERE", Self::expr)?);
         let table =
             TableName { database: Some("system".into()), table: table.to_lowercase(), span: Default::default() };
-        Ok(Query::Select(Box::new(Select {
+        let limit = self.after("LIMIT", Self::expr)?;
+        Ok(Query::from(Select {
             columns: vec![Expr::name("name")],
-            from: Some(Source { kind: SourceKind::Table(table), alias: None, is_final: false, sample: None }),
             filter: conditions.into_iter().reduce(|left, right| Expr::call("and", vec![left, right])),
-            order_by: vec![OrderItem { expr: Expr::name("name"), descending: false, nulls_first: None }],
-            limit: self.after("LIMIT", Self::expr)?.map(|count| Limit {
-                count: Some(count),
-                offset: None,
-                with_ties: false,
-            }),
-            ..Select::default()
-        })))
+            order_by: vec![Expr::name("name").into()],
+            limit: limit.map(|count| Limit { count: Some(count), offset: None, with_ties: false }),
+            ..Select::all_from(SourceKind::Table(table))
+        }))
     }
 
     fn describe(&mut self) -> Result<StatementKind> {

@@ -3,7 +3,7 @@
 
 use data::{Result, Span, error};
 use sqlparser::dialect::Dialect;
-use sqlparser::tokenizer::{self, Location, Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{self, Tokenizer};
 
 use super::limits::MAX_DEPTH;
 use super::literal;
@@ -19,24 +19,14 @@ pub enum Kind {
     End,
 }
 
-pub fn kind(token: &TokenWithSpan) -> Kind {
-    match token.token {
-        Token::Word(_) => Kind::Word,
-        Token::DoubleQuotedString(_) => Kind::QuotedName,
-        Token::Number(..) => Kind::Number,
-        Token::SingleQuotedString(_) => Kind::String,
-        Token::EOF => Kind::End,
-        _ => Kind::Symbol,
-    }
-}
-
-/// A token's text is always taken from the statement, so its columns hold byte offsets.
-pub fn span(token: &TokenWithSpan) -> Span {
-    Span { start: token.span.start.column as usize, end: token.span.end.column as usize }
+#[derive(Clone, Copy)]
+pub struct Token {
+    pub kind: Kind,
+    pub span: Span,
 }
 
 #[derive(Debug)]
-pub struct ClickHouse;
+struct ClickHouse;
 
 impl Dialect for ClickHouse {
     fn is_identifier_start(&self, character: char) -> bool {
@@ -48,7 +38,7 @@ impl Dialect for ClickHouse {
     }
 }
 
-pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
+pub fn tokenize(text: &str) -> Result<Vec<Token>> {
     let mut tokens = Tokens { text, list: Vec::new() };
     let mut plain = Span::default();
     let mut depth = 0_usize;
@@ -59,11 +49,10 @@ pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
                 let what = if lexeme.starts_with('/') { "comment" } else { "quote" };
                 return Err(error!(SYNTAX_ERROR, "Syntax error: this {what} is not closed").at(span));
             }
-            (Class::String, _) => Some(Token::SingleQuotedString(String::new())),
-            (Class::QuotedName, _) => Some(Token::DoubleQuotedString(String::new())),
-            (_, "?") => Some(Token::Question),
-            (_, "−") => Some(Token::Minus),
-            (_, ".") if text[span.end..].starts_with('_') => Some(Token::Period),
+            (Class::String, _) => Some(Kind::String),
+            (Class::QuotedName, _) => Some(Kind::QuotedName),
+            (_, "?" | "−") => Some(Kind::Symbol),
+            (_, ".") if text[span.end..].starts_with('_') => Some(Kind::Symbol),
             _ if !lexeme.is_ascii() || lexeme == "\0" => {
                 return Err(error!(SYNTAX_ERROR, "Syntax error: {lexeme} can only stand inside quotes").at(span));
             }
@@ -82,8 +71,8 @@ pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
             plain.start = start;
         }
         plain.end = span.end;
-        if let Some(token) = own {
-            tokens.push(token, span);
+        if let Some(kind) = own {
+            tokens.push(kind, span);
             plain.start = span.end;
         }
     }
@@ -93,7 +82,7 @@ pub fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
 
 struct Tokens<'a> {
     text: &'a str,
-    list: Vec<TokenWithSpan>,
+    list: Vec<Token>,
 }
 
 impl Tokens<'_> {
@@ -101,23 +90,28 @@ impl Tokens<'_> {
     fn push_plain(&mut self, plain: Span) -> Result<()> {
         let tokens = Tokenizer::new(&ClickHouse, &self.text[plain.start..plain.end]).tokenize_with_location();
         for token in tokens.map_err(|failure| error!(SYNTAX_ERROR, "Syntax error: {}", failure.message).at(plain))? {
-            let columns = span(&token);
-            let mut span = Span { start: plain.start + columns.start - 1, end: plain.start + columns.end - 1 };
+            let [start, end] = [token.span.start, token.span.end].map(|place| plain.start + place.column as usize - 1);
+            let mut span = Span { start, end };
+            let kind = match token.token {
+                tokenizer::Token::Word(_) => Kind::Word,
+                tokenizer::Token::Number(..) => Kind::Number,
+                _ => Kind::Symbol,
+            };
             // In `t.1` and `db.2024_log` the dot is not part of a number.
             let after_operand = self.touching(span).is_some_and(|(kind, text)| {
                 kind == Kind::QuotedName || kind == Kind::Word || matches!(text, ")" | "]" | "}") || self.is_after_dot()
             });
-            if after_operand && kind(&token) == Kind::Number && self.text[span.start..].starts_with('.') {
-                self.append(Token::Period, Span { start: span.start, end: span.start + 1 });
+            if after_operand && kind == Kind::Number && self.text[span.start..].starts_with('.') {
+                self.list.push(Token { kind: Kind::Symbol, span: Span { start, end: start + 1 } });
                 span.start += 1;
             }
-            self.push(token.token, span);
+            self.push(kind, span);
         }
         Ok(())
     }
 
     /// Joins what sqlparser reads as several tokens: `0b11`, `1_000.5`, `1st`, `x'41'`.
-    fn push(&mut self, token: Token, mut span: Span) {
+    fn push(&mut self, kind: Kind, mut span: Span) {
         let first = self.text.as_bytes()[span.start];
         let joins = self.touching(span).is_some_and(|(kind, before)| match first {
             b'\'' => matches!(before, "x" | "X" | "b" | "B"),
@@ -125,31 +119,23 @@ impl Tokens<'_> {
             _ => scan::is_word_byte(first) && matches!(kind, Kind::Number | Kind::Word),
         });
         if joins && let Some(before) = self.list.pop() {
-            span.start = self::span(&before).start;
+            span.start = before.span.start;
         }
-        let text = &self.text[span.start..span.end];
-        let token = match first {
-            b'\'' => token,
-            _ if !joins && !first.is_ascii_digit() && first != b'$' => token,
-            _ if matches!(token, Token::SingleQuotedString(_)) => token,
-            _ if literal::number(text, false).is_some() => Token::Number(String::new(), false),
-            _ => Token::make_word(text, None),
+        let kind = match first {
+            _ if kind == Kind::String || !joins && !first.is_ascii_digit() && first != b'$' => kind,
+            _ if literal::number(&self.text[span.start..span.end], false).is_some() => Kind::Number,
+            _ => Kind::Word,
         };
-        self.append(token, span);
-    }
-
-    fn append(&mut self, token: Token, span: Span) {
-        let location = |offset: usize| Location { line: 1, column: offset as u64 };
-        self.list.push(TokenWithSpan::new(token, tokenizer::Span::new(location(span.start), location(span.end))));
+        self.list.push(Token { kind, span });
     }
 
     /// The last token, if nothing stands between it and `next`.
     fn touching(&self, next: Span) -> Option<(Kind, &str)> {
-        let last = self.list.last()?;
-        (span(last).end == next.start).then(|| (kind(last), &self.text[span(last).start..next.start]))
+        let last = self.list.last().filter(|last| last.span.end == next.start)?;
+        Some((last.kind, &self.text[last.span.start..next.start]))
     }
 
     fn is_after_dot(&self) -> bool {
-        matches!(self.list.as_slice(), [.., dot, _] if dot.token == Token::Period)
+        matches!(self.list.as_slice(), [.., dot, _] if &self.text[dot.span.start..dot.span.end] == ".")
     }
 }

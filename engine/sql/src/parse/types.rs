@@ -7,7 +7,7 @@ use super::tokens::Kind;
 use crate::ast::{Literal, TypeArgument, TypeName};
 use crate::names;
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     pub(crate) fn type_name(&mut self) -> Result<TypeName> {
         if !self.is_name_at(0) {
             return Err(self.expected("a type"));
@@ -51,7 +51,7 @@ impl Parser<'_, '_> {
             depth += i32::from(self.is("(")) - i32::from(self.is(")"));
             self.skip(1);
         }
-        Ok(self.state.text[start..self.start()].trim_end().into())
+        Ok(self.source[start..self.start()].trim_end().into())
     }
 
     /// A name of several words: `DOUBLE PRECISION`, `NATIONAL CHARACTER LARGE OBJECT`.

@@ -170,7 +170,7 @@ impl Printer {
         let star = if call.arguments.is_empty() { "*" } else { "*, " };
         let has_star = call.starred && !self.is_naming;
         self.text("(").text_if(has_star, star).list(&call.arguments, argument).text(")");
-        let Some(Window { partition_by, order_by, rows }) = &call.over else { return };
+        let Some(Window { partition_by, order_by, frame }) = &call.over else { return };
         self.text(" OVER (").text_if(!partition_by.is_empty(), "PARTITION BY ").list(partition_by, argument);
         if !order_by.is_empty() {
             self.text_if(!partition_by.is_empty(), " ").text("ORDER BY ").list(order_by, |printer, item| {
@@ -178,9 +178,11 @@ impl Printer {
                 printer.direction(item);
             });
         }
-        if let Some((first, last)) = *rows {
-            self.text_if(partition_by.len() + order_by.len() > 0, " ").text("ROWS BETWEEN ");
-            self.frame_bound(first, "UNBOUNDED PRECEDING").text(" AND ").frame_bound(last, "UNBOUNDED FOLLOWING");
+        if *frame != Frame::default() {
+            self.text_if(partition_by.len() + order_by.len() > 0, " ");
+            self.text(if frame.counts_rows { "ROWS" } else { "RANGE" }).text(" BETWEEN ");
+            self.frame_bound(frame.first, "UNBOUNDED PRECEDING").text(" AND ");
+            self.frame_bound(frame.last, "UNBOUNDED FOLLOWING");
         }
         self.text(")");
     }

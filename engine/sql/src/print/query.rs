@@ -61,6 +61,24 @@ impl Printer {
         match &select.group_by {
             Some(GroupBy::All) => _ = self.line().text("GROUP BY ALL"),
             Some(GroupBy::Keys(keys)) => self.line().items("GROUP BY", keys, Self::expr),
+            Some(GroupBy::Sets(sets)) => {
+                self.line().text("GROUP BY").indented(|printer| {
+                    printer
+                        .line()
+                        .text("GROUPING SETS (")
+                        .indented(|printer| {
+                            for (at, set) in sets.iter().enumerate() {
+                                printer
+                                    .text_if(at > 0, ",")
+                                    .line_or(if at > 0 { " " } else { "" })
+                                    .text("(")
+                                    .list(set, Self::expr)
+                                    .text(")");
+                            }
+                        })
+                        .text(")");
+                });
+            }
             None => {}
         }
         let subtotals = select.subtotals.map(|kind| if kind == Subtotals::Cube { "WITH CUBE" } else { "WITH ROLLUP" });
@@ -94,6 +112,12 @@ impl Printer {
         self.text(if item.descending { " DESC" } else { " ASC" });
         if let Some(first) = item.nulls_first {
             self.text(if first { " NULLS FIRST" } else { " NULLS LAST" });
+        }
+        if let Some(fill) = &item.fill {
+            self.text(" WITH FILL");
+            for (word, expr) in FILL_WORDS.iter().zip(fill.iter()) {
+                expr.iter().for_each(|expr| self.text(" ").text(word).text(" ").expr(expr));
+            }
         }
     }
 
@@ -167,6 +191,7 @@ impl Printer {
             Strictness::Any => "ANY ",
             Strictness::Semi => "SEMI ",
             Strictness::Anti => "ANTI ",
+            Strictness::Asof => "ASOF ",
         };
         self.line().text(strictness).text(kind).source(source);
         match condition {

@@ -1,0 +1,8 @@
+-- age counts whole units, in either direction; parseDateTime reads what formatDateTime writes.
+CREATE TABLE t (ts DateTime('America/New_York'), fine DateTime64(3, 'Asia/Kolkata'), d Date) ENGINE = MergeTree ORDER BY ts;
+INSERT INTO t SELECT 1700000000 + cityHash64(number) % 40000000, (1700000000000 + cityHash64(number, 1) % 40000000000) / 1000, 19600 + number FROM numbers(500);
+SELECT sum(cityHash64(age('second', ts, fine))), sum(cityHash64(age('minute', ts, fine))), sum(cityHash64(age('hour', ts, fine))), sum(cityHash64(age('hour', fine, ts, 'UTC'))), sum(cityHash64(age('day', ts, fine))) FROM t;
+SELECT  sum(cityHash64(age('month', ts, fine))), sum(cityHash64(age('quarter', fine, d))), sum(cityHash64(age('year', d, ts))), sum(cityHash64(age('days', d, ts, 'Asia/Tokyo'))), sum(cityHash64(age('hour', d, ts))) FROM t;
+SELECT age('month', toDate('2024-01-31'), toDate('2024-02-29')), age('year', toDate('2000-03-01'), toDate('2024-02-29')), age('day', toDateTime('2024-01-02 00:00:00'), toDateTime('2024-01-01 00:00:01'));
+SELECT dateName('weekday', ts), dateName('month', fine), dateName('year', d), dateName('day', ts, 'Asia/Tokyo'), dateName('quarter', d), monthName(fine), timeDiff(ts, fine), timeZoneOffset(ts), timezoneOffset(fine), toStartOfISOYear(d), YYYYMMDDToDate(toYYYYMMDD(d)), toWeek(fine), toYearWeek(fine, 3) FROM t ORDER BY ts LIMIT 1 BY toQuarter(ts);
+SELECT parseDateTime(formatDateTime(ts, '%d/%m/%Y %T'), '%d/%m/%Y %T', 'Europe/Paris'), parseDateTimeOrNull(toString(d), '%F'), parseDateTime('2024 12:30', '%Y %H:%i'), parseDateTimeOrZero('', '%F') FROM t ORDER BY ts LIMIT 2;
