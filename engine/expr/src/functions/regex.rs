@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use data::{Result, Texts, bail, not_modelled};
+use memchr::memchr;
 use memchr::memmem::Finder;
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, meta};
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::{Dot, Hir, HirKind, Look};
 
 use super::patterns::rows_containing;
 
@@ -16,6 +17,8 @@ pub struct Regex {
     required: Option<Box<Finder<'static>>>,
     /// The start and the end of each group, if they all follow from the match's. Tracking groups costs far more.
     edges: Option<Vec<Edge>>,
+    /// All but a closing `.*`, which on a line of ASCII matches whatever is left, and need not be walked.
+    head: Option<Box<Regex>>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,12 +47,17 @@ impl Regex {
             }
             Err(_) => return Err(refusal()),
         };
-        let engine = meta::Builder::new().configure(meta::Config::new().utf8_empty(false)).build_from_hir(&tree);
-        let required = Some(longest_literal(&tree)).filter(|literal| literal.len() > 1);
-        Ok(Regex {
-            engine: engine.map_err(|_| refusal())?,
+        Regex::of_tree(&tree).ok_or_else(refusal)
+    }
+
+    fn of_tree(tree: &Hir) -> Option<Regex> {
+        let engine = meta::Builder::new().configure(meta::Config::new().utf8_empty(false)).build_from_hir(tree).ok()?;
+        let required = Some(longest_literal(tree)).filter(|literal| literal.len() > 1);
+        Some(Regex {
+            engine,
             required: required.map(|literal| Finder::new(literal).into_owned().into()),
-            edges: fixed_edges(&tree),
+            edges: fixed_edges(tree),
+            head: before_open_end(tree).and_then(|head| Regex::of_tree(&head)).map(Box::new),
         })
     }
 
@@ -70,10 +78,15 @@ impl Regex {
         }
     }
 
-    /// Only with `wants_groups` does it know of more than the whole match.
-    pub fn searcher(&self, wants_groups: bool) -> Searcher<'_> {
-        let slots = if wants_groups && self.edges.is_none() { vec![None; 2 * self.groups()] } else { Vec::new() };
-        Searcher { regex: self, cache: self.engine.create_cache(), slots, found: 0..0 }
+    /// For searching these texts. Only with `wants_groups` does it know of more than the whole match.
+    pub fn searcher(&self, texts: &Texts, wants_groups: bool) -> Searcher<'_> {
+        let head = self
+            .head
+            .as_deref()
+            .filter(|_| texts.is_ascii() && memchr(b'\n', &texts.bytes[texts.byte_range()]).is_none());
+        let regex = head.unwrap_or(self);
+        let slots = if wants_groups && regex.edges.is_none() { vec![None; 2 * regex.groups()] } else { Vec::new() };
+        Searcher { regex, cache: regex.engine.create_cache(), slots, found: 0..0, runs_to_end: head.is_some(), end: 0 }
     }
 }
 
@@ -82,7 +95,10 @@ pub struct Searcher<'a> {
     cache: meta::Cache,
     /// The start and the end of each group, if they are tracked.
     slots: Vec<Option<NonMaxUsize>>,
+    /// What `regex` matched, and where the whole match ends.
     found: Range<usize>,
+    end: usize,
+    runs_to_end: bool,
 }
 
 impl Searcher<'_> {
@@ -95,7 +111,8 @@ impl Searcher<'_> {
             self.regex.engine.search_slots_with(&mut self.cache, &input, &mut self.slots)?;
             self.slots[0]?.get()..self.slots[1]?.get()
         };
-        Some(self.found.clone())
+        self.end = if self.runs_to_end { text.len() } else { self.found.end };
+        Some(self.group(0))
     }
 
     /// A group of the last match. It is empty if it took no part.
@@ -105,7 +122,7 @@ impl Searcher<'_> {
             Some(Edge::BeforeEnd(bytes)) => self.found.end - bytes,
             None => self.slots[slot].map_or(0, |offset| offset.get()),
         };
-        if group == 0 { self.found.clone() } else { edge(2 * group)..edge(2 * group + 1) }
+        if group == 0 { self.found.start..self.end } else { edge(2 * group)..edge(2 * group + 1) }
     }
 }
 
@@ -116,6 +133,15 @@ fn longest_literal(tree: &Hir) -> &[u8] {
         HirKind::Concat(pieces) => pieces.iter().map(longest_literal).max_by_key(|text| text.len()).unwrap_or_default(),
         _ => &[],
     }
+}
+
+/// The expression without its closing `.*` or `.*$`, if it has one.
+fn before_open_end(tree: &Hir) -> Option<Hir> {
+    let HirKind::Concat(pieces) = tree.kind() else { return None };
+    let (last, head) = pieces.strip_suffix(&[Hir::look(Look::End)]).unwrap_or(pieces).split_last()?;
+    let HirKind::Repetition(repetition) = last.kind() else { return None };
+    let is_any = [Dot::AnyChar, Dot::AnyCharExceptLF].into_iter().any(|dot| *repetition.sub == Hir::dot(dot));
+    (is_any && repetition.greedy && repetition.min == 0 && repetition.max.is_none()).then(|| Hir::concat(head.to_vec()))
 }
 
 /// A group's edge is fixed if all that comes before it, or all that comes after, has one length.

@@ -42,7 +42,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
         call.required_constant(1)?;
         with_pattern(call, DataType::String, search_regex, |regex, arguments| {
-            let (texts, mut searcher) = (arguments.columns[0].strings().flat(), regex.searcher(true));
+            let texts = arguments.columns[0].strings().flat();
+            let mut searcher = regex.searcher(&texts, true);
             let (mut extracts, group) = (StringsBuilder::with_rows(texts.count()), usize::from(regex.groups() > 1));
             for (text, &offset) in texts.iter().zip(texts.offsets.iter()) {
                 let Range { start, end } = searcher.find(text, 0).map_or(0..0, |_| searcher.group(group));
@@ -56,7 +57,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         call.refuse_fixed_string(0, Code::ILLEGAL_TYPE_OF_ARGUMENT)?;
         call.required_constant(1)?;
         with_pattern(call, DataType::array(DataType::String), search_regex, |regex, arguments| {
-            let (mut searcher, group) = (regex.searcher(true), usize::from(regex.groups() > 1));
+            let (mut searcher, group) =
+                (regex.searcher(&arguments.columns[0].strings().flat(), true), usize::from(regex.groups() > 1));
             Ok(string_arrays(arguments, 0, |mut text, push| {
                 while let Some(found) = searcher.find(text, 0).filter(|found| !found.is_empty()) {
                     push(&text[searcher.group(group)]);
@@ -285,8 +287,8 @@ fn parse_replacement(replacement: &[u8], groups: usize, pieces: &mut Vec<Piece>)
 
 fn replace_matches(regex: &Regex, arguments: &Arguments, only_first: bool) -> Result<Column> {
     let replacement_varies = arguments.columns[2].len() > 1;
-    let (mut searcher, mut pieces) =
-        (regex.searcher(replacement_varies || arguments.string(2, 0).contains(&b'\\')), Vec::new());
+    let wants_groups = replacement_varies || arguments.string(2, 0).contains(&b'\\');
+    let (mut searcher, mut pieces) = (regex.searcher(&arguments.columns[0].strings().flat(), wants_groups), Vec::new());
     let has_pattern = !arguments.string(1, 0).is_empty();
     arguments.build_strings(|row, out| {
         let (text, replacement) = (arguments.string(0, row), arguments.string(2, row));

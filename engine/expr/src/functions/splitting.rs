@@ -29,7 +29,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let pattern = call.constant_bytes(0)?;
         let (regex, most) = (search_regex(&pattern)?, most_items(call, 1)?);
         Kernel::new(DataType::array(DataType::String), move |arguments| {
-            let mut searcher = regex.searcher(false);
+            let mut searcher = regex.searcher(&arguments.columns[1].strings().flat(), false);
             Ok(split_at(arguments, pattern.is_empty(), most, |text| {
                 searcher.find(text, 0).filter(|found| !found.is_empty())
             }))
