@@ -2,6 +2,8 @@
 
 use cluster::{Profile, World};
 use partscope_tests::with_big_stack;
+use report::{Problem, Report, Request};
+use review::Setup;
 use session::run_script;
 
 const SETUP: &str = "CREATE TABLE t (id UInt64) ENGINE = MergeTree ORDER BY id; INSERT INTO t VALUES (1), (2), (3);";
@@ -88,4 +90,64 @@ fn long_lists_and_chains_simply_work() {
         &format!("SELECT count() FROM t WHERE {}", joined(3_000, " OR ", |id| format!("id = {}", id + 3))),
         "1\n",
     );
+}
+
+/// Of a patch that adds 1 where `hit` holds, and a rollback that subtracts it where `undone` holds.
+fn reviewed(columns: &str, hit: &str, undone: &str) -> Result<Report, Problem> {
+    let table = format!("CREATE TABLE t (id UInt64, n Int64, {columns}) ENGINE = MergeTree ORDER BY id");
+    let request = Request {
+        patch: format!("ALTER TABLE t UPDATE n = n + 1 WHERE {hit}"),
+        rollback: format!("ALTER TABLE t UPDATE n = n - 1 WHERE {undone}"),
+        ..Request::default()
+    };
+    with_big_stack(|| {
+        Setup::from_script(&format!("SET allow_suspicious_fixed_string_types = 1; {table}"))?.review(&request)
+    })
+}
+
+#[test]
+fn a_review_finds_the_one_member_that_a_long_rollback_lacks() {
+    let lists: [fn(&[usize]) -> String; 4] = [
+        |ids| format!("id IN ({})", joined(ids.len(), ", ", |at| ids[at].to_string())),
+        |ids| format!("(id, s) IN ({})", joined(ids.len(), ", ", |at| format!("({0}, 'k{0}')", ids[at]))),
+        |ids| joined(ids.len(), " OR ", |at| format!("id = {}", ids[at])),
+        |ids| joined(ids.len(), " OR ", |at| format!("(id = {0} AND s = 'k{0}')", ids[at])),
+    ];
+    let all: Vec<_> = (0..3_000).map(|number| number * 7919).collect();
+    let fewer = [&all[..1777], &all[1778..]].concat();
+    for list in lists {
+        let found = reviewed("s String", &list(&all), &list(&fewer)).unwrap().search.unwrap().counterexample.unwrap();
+        assert!(found.insert.contains(&all[1777].to_string()), "{}", found.insert);
+    }
+}
+
+#[test]
+fn a_review_ends_however_much_its_candidates_would_build() {
+    let doubling =
+        format!("c0 Int64, {}", joined(30, ", ", |at| format!("c{} Int64 MATERIALIZED c{at} + c{at}", at + 1)));
+    for (columns, test) in [
+        ("s String", "length(range(id)) > 5"),
+        ("s String", "length(arrayWithConstant(id, s)) > 1"),
+        (&doubling, "c30 > 1"),
+    ] {
+        assert!(!reviewed(columns, test, test).unwrap().has_hazard(), "{test}");
+    }
+    for (columns, test, limit) in [
+        ("s String", "length(repeat(s, 1000000)) > 5", "search's limit"),
+        ("s String", "arrayExists(x -> arrayExists(y -> x + y = n, range(100000)), range(100000))", "search's limit"),
+        ("s FixedString(10000000)", "s = 'a'", "4096 bytes"),
+        ("s String", &format!("{}n{}", "(".repeat(40), " BETWEEN 0 AND 1)".repeat(40)), "AST is too big"),
+    ] {
+        let problem = reviewed(columns, test, test).unwrap_err();
+        assert!(problem.message.contains(limit), "{problem:?}");
+    }
+}
+
+#[test]
+fn pasted_rows_of_too_many_values() {
+    let sparse = format!("{}{{{}}}", "{\"id\":1}\n".repeat(30_000), joined(999, ",", |at| format!("\"k{at}\":1")));
+    for (rows, limit) in [(format!("id,n\n1{}", ",".repeat(20_000)), "10,000 columns"), (sparse, "20,000,000 values")] {
+        let problem = Setup::from_script(SETUP).unwrap().with_pasted_rows(&Request::default(), &rows).err().unwrap();
+        assert!(problem.message.contains(limit), "{problem:?}");
+    }
 }

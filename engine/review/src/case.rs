@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use cluster::{Table, TableId, TableKind, World};
-use data::{Field, error};
+use data::{DataType, Field, error, not_modelled};
 use expr::{Bound, ColumnScope, Context};
 use query::Executor;
 use report::{Input, Request};
 use sql::ast::{Expr, Literal, Partition};
 use storage::{Key, Schema};
 
-use crate::Result;
-use crate::placeholders::problem;
 use crate::script::{Edit, Script};
 use crate::state::State;
+use crate::{Result, problem};
+
+/// The search makes thousands of values of each column.
+const WIDEST_TEXT: usize = 4096;
 
 pub struct Case {
     pub world: World,
@@ -57,8 +59,12 @@ impl Case {
                 checked.map_err(|error| script.problem(0, error))?;
             }
         }
+        if let Some(field) = case.schema.columns.stored.iter().find(|field| is_too_wide(&field.ty)) {
+            let error = not_modelled!("a review of {}, whose FixedString has over {WIDEST_TEXT} bytes", field.name);
+            return Err(problem(Input::Setup, error));
+        }
         if case.state(world)?.count() == 0 {
-            let rows = crate::search::generate_rows(&case);
+            let rows = crate::search::generate_rows(&case).map_err(|error| problem(Input::Patch, error))?;
             case.world = world.with_rows(&case.table, rows).map_err(|error| problem(Input::Setup, error.unplaced()))?;
             case.generated = true;
         }
@@ -85,6 +91,12 @@ impl Case {
         if is_plain { data::text::identifier(&self.table.name) } else { self.table.to_string() }
     }
 
+    /// The columns that an INSERT can give as literals.
+    pub fn writable_columns(&self) -> Vec<Field> {
+        let is_writable = |field: &&Field| !matches!(field.ty.base(), DataType::Aggregate(_));
+        self.schema.columns.ordinary.iter().filter(is_writable).cloned().collect()
+    }
+
     pub fn is_partitioned(&self) -> bool {
         !self.schema.partition_key.bound.is_empty()
     }
@@ -108,7 +120,7 @@ impl Case {
         };
         let test = |((written, bound), value): ((&Expr, &Bound), Expr)| {
             // A Date's id is its YYYYMMDD.
-            let is_date_id = matches!(partition, Partition::Id(_)) && bound.ty == data::DataType::Date;
+            let is_date_id = matches!(partition, Partition::Id(_)) && bound.ty == DataType::Date;
             let left = if is_date_id { Expr::call("toYYYYMMDD", vec![written.clone()]) } else { written.clone() };
             Expr::call("equals", vec![left, value])
         };
@@ -133,6 +145,14 @@ impl Case {
                 || is_assigned(field)
         };
         columns.stored.iter().filter(is_shown).cloned().collect()
+    }
+}
+
+fn is_too_wide(ty: &DataType) -> bool {
+    match ty.base() {
+        DataType::FixedString(length) => *length > WIDEST_TEXT,
+        DataType::Tuple(tuple) => tuple.elements.iter().any(is_too_wide),
+        other => other.item().is_some_and(|item| is_too_wide(&item)),
     }
 }
 

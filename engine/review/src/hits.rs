@@ -4,11 +4,12 @@ use cluster::Change;
 use data::{Arrange, Column};
 use report::{Class, Condition, Counts, Hits, Input, Row};
 use sql::ast::Expr;
+use words::{joined, shortened};
 
+use crate::Result;
 use crate::case::Case;
 use crate::script::Run;
 use crate::state::{Diff, State, ones, spread};
-use crate::{Result, joined, shortened};
 
 const SHOWN_PARTITIONS: usize = 200;
 const SHOWN_ROWS: usize = 25;

@@ -20,15 +20,20 @@ mod script;
 mod search;
 mod setup;
 mod state;
+mod statement;
 
 use case::Case;
-pub use markdown::{markdown, verdict};
+pub use markdown::markdown;
 pub use placeholders::placeholders;
-use report::{Hits, Problem, Report};
+use report::{Hits, Input, Problem, Report};
 pub use setup::{Setup, Target};
-use words::{code, joined, shortened};
 
 pub type Result<T> = std::result::Result<T, Problem>;
+
+fn problem(input: Input, error: data::Error) -> Problem {
+    let span = error.span.map(|span| (span.start, span.end));
+    Problem { input, name: error.code.name.into(), message: error.message.clone(), span }
+}
 
 fn quick_hits(case: &Case) -> Result<Hits> {
     let before = case.compared_state(&case.world)?;

@@ -1,29 +1,27 @@
 //! The report as Markdown, for a pull request. Whatever came from the user or the rows is inside code.
 
-use report::{Class, Cost, Histories, Hits, Input, Outcome, Report, Request, Search, Work};
-use words::{count, grouped};
-
-use crate::{code, joined};
+use report::{Class, Cost, Estimate, Histories, Hits, Input, Load, Outcome, Report, Request, Search, Work, size};
+use words::{code, count, grouped, joined};
 
 const SHOWN_ROWS: usize = 5;
 
 #[derive(Default)]
-pub(crate) struct Page(pub String);
+struct Page(String);
 
 impl Page {
-    pub fn paragraph(&mut self, text: impl AsRef<str>) {
+    fn paragraph(&mut self, text: impl AsRef<str>) {
         self.0 += text.as_ref();
         self.0 += "\n\n";
     }
 
     /// The fence is longer than any run of backquotes inside.
-    pub fn sql(&mut self, text: &str) {
+    fn sql(&mut self, text: &str) {
         let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
         self.paragraph(format!("{fence}sql\n{}\n{fence}", text.trim_end()));
     }
 
-    pub fn table(&mut self, header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) {
+    fn table(&mut self, header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) {
         let header: Vec<String> = header.iter().map(|title| title.as_ref().into()).collect();
         let rule = vec!["---".into(); header.len()];
         for row in [header, rule].into_iter().chain(rows) {
@@ -35,7 +33,7 @@ impl Page {
 }
 
 /// The report in a line.
-pub fn verdict(report: &Report) -> String {
+fn verdict(report: &Report) -> String {
     let hazards: Vec<_> = report.findings.iter().filter(|finding| finding.is_hazard).collect();
     match &hazards[..] {
         [] => "No hazard was found in these rows or by these checks.".into(),
@@ -79,7 +77,7 @@ pub fn markdown(request: &Request, report: &Report) -> String {
     report.outcome.iter().for_each(|it| outcome(&mut page, it));
     report.search.iter().for_each(|it| search(&mut page, it));
     report.cost.iter().filter(|cost| !cost.disks.is_empty()).for_each(|it| cost(&mut page, it));
-    report.estimate.iter().for_each(|it| crate::estimate::write_markdown(&mut page, it));
+    report.estimate.iter().for_each(|it| estimate(&mut page, it));
     if !report.better_plan.is_empty() {
         page.paragraph("## A better plan");
     }
@@ -182,13 +180,7 @@ fn search(page: &mut Page, search: &Search) {
 
 fn cost(page: &mut Page, cost: &Cost) {
     page.paragraph("## Cost\n\nOf the patch, on the modelled parts of one replica. Bytes are estimates.");
-    let files = |files, bytes: u64| {
-        format!(
-            "{} ({})",
-            grouped(files),
-            data::text::readable(bytes as f64, 1024.0, &[" B", " KiB", " MiB", " GiB", " TiB"])
-        )
-    };
+    let files = |files, bytes| format!("{} ({})", grouped(files), size(bytes));
     let row = |(disk, work): &(String, Work)| {
         let parts = [work.parts_renamed, work.parts_read, work.parts_rewritten].map(grouped);
         [
@@ -210,4 +202,14 @@ fn cost(page: &mut Page, cost: &Cost) {
     for (title, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
         page.paragraph(format!("{title}: {}.", joined(codes(names))));
     }
+}
+
+fn estimate(page: &mut Page, estimate: &Estimate) {
+    page.paragraph("## Cost at production size");
+    for (title, scenario) in estimate.scenarios() {
+        page.paragraph(format!("**{title}.** {}", scenario.summary()));
+        let row = |(disk, load): &(String, Load)| [code(disk)].into_iter().chain(load.cells()).collect();
+        page.table(&Load::HEADINGS, scenario.disks.iter().map(row));
+    }
+    page.paragraph(estimate.notes.iter().map(|note| format!("- {note}")).collect::<Vec<_>>().join("\n"));
 }

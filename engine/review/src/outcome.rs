@@ -5,11 +5,10 @@ use data::{Arrange, Column, Field};
 use report::{Histories, History, Input, Outcome, Restoration};
 use storage::MergeRule;
 
-use crate::Result;
 use crate::case::Case;
-use crate::placeholders::problem;
 use crate::script::Script;
 use crate::state::{Diff, GONE, State, ones};
+use crate::{Result, problem};
 
 const SHOWN_ROWS: usize = 10;
 

@@ -4,21 +4,25 @@ use std::ops::Range;
 
 use data::text::{identifier, quote};
 use data::{Error, Span, error};
-use report::{Input, Placeholder, Problem, Request};
+use report::{Input, Placeholder, Request};
 use sql::ParseOptions;
 use sql::scan::{Class, lexemes};
 
-use crate::Result;
+use words::joined;
+
+use crate::{Result, problem};
 
 /// After any other word, a `?` is the conditional operator.
 const BEFORE_A_VALUE: &str = "AND BETWEEN ELSE ID ILIKE IN INTERVAL LIKE LIMIT NOT OR PARTITION SELECT THEN WHEN WHERE";
+/// Nobody fills in more by hand.
+const MOST_FIELDS: usize = 1000;
 
 /// The fields to fill in, in order of appearance.
 pub fn placeholders(request: &Request) -> Vec<Placeholder> {
     let mut fields: Vec<Placeholder> = Vec::new();
     for input in [Input::Patch, Input::Rollback, Input::Intent, Input::Assume] {
         for (field, _) in find(input, request.text(input)) {
-            if fields.iter().all(|known| known.name != field.name) {
+            if fields.len() < MOST_FIELDS && fields.iter().all(|known| known.name != field.name) {
                 fields.push(field);
             }
         }
@@ -74,9 +78,9 @@ fn literal(field: &Placeholder, value: &str) -> data::Result<String> {
         _ => {
             let list = sql::parse_expr(&format!("[{value}\n]"), &ParseOptions::default()).ok();
             match list.as_ref().filter(|list| list.is_literal()).and_then(|list| list.arguments_of("array")) {
-                Some(items @ [_]) => crate::joined(items),
-                Some(items @ [_, _, ..]) if field.after.ends_with(['(', '[']) => crate::joined(items),
-                Some(items @ [_, _, ..]) => format!("({})", crate::joined(items)),
+                Some(items @ [_]) => joined(items),
+                Some(items @ [_, _, ..]) if field.after.ends_with(['(', '[']) => joined(items),
+                Some(items @ [_, _, ..]) => format!("({})", joined(items)),
                 _ => quoted,
             }
         }
@@ -127,9 +131,4 @@ impl Text {
         };
         Span { start: locate(span.start, false), end: locate(span.end, true) }
     }
-}
-
-pub fn problem(input: Input, error: Error) -> Problem {
-    let span = error.span.map(|span| (span.start, span.end));
-    Problem { input, name: error.code.name.into(), message: error.message.clone(), span }
 }

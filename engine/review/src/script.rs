@@ -5,13 +5,13 @@ use std::ops::Range;
 use cluster::{Event, TableId, World};
 use data::{Code, Error, Span};
 use report::{Input, Problem, Request};
-use sql::ast::{self, AlterCommand, Expr, ExprKind, InsertSource, Literal, Partition, PartitionCommand, Query, Select};
-use sql::ast::{SourceKind, StatementKind, TableName};
+use sql::ast::{self, Expr, InsertSource, Literal, Partition, StatementKind};
 use sql::scan::lexemes;
 use storage::mutation::{assignments_of, filter_of, scope_of};
 
-use crate::Result;
-use crate::placeholders::{Text, problem};
+use crate::placeholders::Text;
+use crate::statement::Statement;
+use crate::{Result, problem};
 
 /// A review waits for each statement on its own replica. It runs what a replicated table would refuse, and says so.
 const FORCED_SETTINGS: [&str; 4] =
@@ -24,15 +24,6 @@ pub struct Script {
     pub statements: Vec<Statement>,
     /// The UPDATEs and DELETEs of the table under review, or the bare predicate.
     pub edits: Vec<Edit>,
-}
-
-pub struct Statement {
-    pub parsed: ast::Statement,
-    pub text: String,
-    offset: usize,
-    database: String,
-    /// The `max_query_size` that it is over.
-    pub exceeded_limit: Option<u64>,
 }
 
 /// One command, or neighbours that differ only in their partition.
@@ -89,7 +80,8 @@ impl Script {
         let mut script = Script { text: Text::new(request, input)?, statements: Vec::new(), edits: Vec::new() };
         let (mut options, mut database) = (world.connection().options.clone(), world.connection().database.clone());
         let mut settings = options.settings.clone();
-        let roomy = ["max_query_size", "max_ast_elements"].map(|name| setting(name, LONGEST_STATEMENT));
+        // A statement that is too long is a finding, not an error.
+        let roomy = [setting("max_query_size", LONGEST_STATEMENT)];
         options.settings = settings.with(&roomy).map_err(|error| problem(input, error))?;
 
         let pieces = sql::split(&script.text.filled);
@@ -116,7 +108,10 @@ impl Script {
             let (limit, mut length) = (settings.number("max_query_size"), text.len());
             match &parsed.kind {
                 StatementKind::Use(name) => database = name.clone(),
-                StatementKind::Set(changes) => settings = settings.with(changes).unwrap_or(settings),
+                StatementKind::Set(changes) => {
+                    settings = settings.with(changes).unwrap_or(settings);
+                    options.settings = settings.with(&roomy).unwrap_or(options.settings);
+                }
                 StatementKind::Insert(ast::Insert { source: InsertSource::Data { offset, .. }, .. }) => {
                     length = *offset
                 }
@@ -208,100 +203,4 @@ impl Script {
 fn within(span: Option<Span>, offset: usize, text: &str) -> Span {
     let Span { start, end } = span.unwrap_or(Span { start: 0, end: text.len() });
     Span { start: start + offset, end: end + offset }
-}
-
-impl Statement {
-    pub fn resolve(&self, name: &TableName) -> TableId {
-        TableId::resolve(name, &self.database)
-    }
-
-    /// The tables whose rows it may change.
-    pub fn written_tables(&self) -> Vec<TableId> {
-        use StatementKind::*;
-        let names = match &self.parsed.kind {
-            Alter { table, .. } | Delete { table, .. } | Update { table } | Truncate { table, .. } => vec![table],
-            Insert(insert) => vec![&insert.table],
-            Optimize(optimize) => vec![&optimize.table],
-            Exchange(left, right) => vec![left, right],
-            Rename(pairs) => pairs.iter().flat_map(|(from, to)| [from, to]).collect(),
-            Drop { tables, .. } => tables.iter().collect(),
-            _ => Vec::new(),
-        };
-        names.into_iter().map(|name| self.resolve(name)).collect()
-    }
-
-    pub fn writes(&self, table: &TableId) -> bool {
-        self.written_tables().contains(table)
-    }
-
-    pub fn is_insert(&self) -> bool {
-        matches!(self.parsed.kind, StatementKind::Insert(_))
-    }
-
-    /// Whether it only reads, or only tends the connection or the server.
-    pub fn is_passive(&self) -> bool {
-        use StatementKind::*;
-        matches!(self.parsed.kind, Query(_) | Explain(_) | Set(_) | Use(_) | System(_) | ShowCreate(_))
-    }
-
-    /// Those of an ALTER. A lightweight DELETE is an UPDATE of `_row_exists`.
-    pub fn commands(&self) -> Vec<AlterCommand> {
-        match &self.parsed.kind {
-            StatementKind::Alter { commands, .. } => commands.clone(),
-            StatementKind::Delete { partition, filter, .. } => {
-                let assignments = vec![(storage::table::ROW_EXISTS.into(), Literal::UInt(0).into())];
-                vec![AlterCommand::Update { assignments, partition: partition.clone(), filter: filter.clone() }]
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    pub fn partition_commands(&self) -> impl Iterator<Item = (Partition, PartitionCommand)> {
-        self.commands().into_iter().filter_map(|command| match command {
-            AlterCommand::Partition(partition, command) => Some((partition, command)),
-            _ => None,
-        })
-    }
-
-    /// Every SELECT in it, however deep.
-    pub fn selects(&self) -> Vec<&Select> {
-        let mut selects = Vec::new();
-        match &self.parsed.kind {
-            StatementKind::Query(query)
-            | StatementKind::Insert(ast::Insert { source: InsertSource::Query(query), .. }) => {
-                collect_selects(query, &mut selects)
-            }
-            StatementKind::Create(create) => create.query.iter().for_each(|query| collect_selects(query, &mut selects)),
-            StatementKind::Delete { filter, .. } => collect_subqueries(filter, &mut selects),
-            StatementKind::Alter { commands, .. } => {
-                for command in commands {
-                    let values = assignments_of(command).iter().map(|(_, value)| value);
-                    values.chain(filter_of(command)).for_each(|expr| collect_subqueries(expr, &mut selects));
-                }
-            }
-            _ => {}
-        }
-        selects
-    }
-}
-
-fn collect_selects<'a>(query: &'a Query, selects: &mut Vec<&'a Select>) {
-    match query {
-        Query::Combined { operands, .. } => operands.iter().for_each(|operand| collect_selects(operand, selects)),
-        Query::Select(select) => {
-            selects.push(select);
-            if let Some(SourceKind::Subquery(inner)) = select.from.as_ref().map(|source| &source.kind) {
-                collect_selects(inner, selects);
-            }
-            select.columns.iter().chain(&select.filter).for_each(|expr| collect_subqueries(expr, selects));
-        }
-    }
-}
-
-fn collect_subqueries<'a>(expr: &'a Expr, selects: &mut Vec<&'a Select>) {
-    expr.walk(&mut |expr| {
-        if let ExprKind::Subquery(query) = &expr.kind {
-            collect_selects(query, selects);
-        }
-    });
 }

@@ -10,9 +10,8 @@ use sql::ast::{AlterCommand, Literal, StatementKind};
 use storage::Schema;
 use storage::mutation::filter_of;
 
-use crate::Result;
 use crate::case::Case;
-use crate::placeholders::problem;
+use crate::{Result, problem};
 
 /// The tables under review. Prepare it once and reuse it between keystrokes; a clone is cheap.
 #[derive(Clone)]

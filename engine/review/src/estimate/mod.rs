@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use data::CollectTree;
 use data::text::quote;
-use report::{Estimate, Input, Load, Problem, Scenario};
+use report::{Estimate, Input, Load, Scenario};
 use sql::ast::AlterCommand;
 use storage::Format;
 use storage::mutation::{Plan, plan, scope_of};
@@ -17,8 +17,7 @@ use storage::mutation::{Plan, plan, scope_of};
 use self::listing::ListedPart;
 pub use self::listing::Listing;
 use crate::import::list;
-use crate::markdown::Page;
-use crate::{Result, Target};
+use crate::{Result, Target, problem};
 
 /// The read-only queries on `system.parts` and `system.parts_columns` whose output [`Listing::read`] takes.
 pub fn queries(target: &Target) -> [String; 2] {
@@ -32,7 +31,7 @@ pub fn queries(target: &Target) -> [String; 2] {
         if columns.is_empty() { String::new() } else { format!("\n  AND column IN ({})", columns.join(", ")) };
     [
         format!(
-            "SELECT name, part_type, disk_name, bytes_on_disk\nFROM system.parts\nWHERE {table}\nFORMAT TSVWithNames"
+            "SELECT name, part_type, disk_name, bytes_on_disk, data_compressed_bytes\nFROM system.parts\nWHERE {table}\nFORMAT TSVWithNames"
         ),
         format!(
             "SELECT name, column, column_bytes_on_disk\nFROM system.parts_columns\nWHERE {table}{columns}\nFORMAT TSVWithNames"
@@ -70,7 +69,11 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
         .flat_map(|plan| [plan.skip_indexes, plan.projections].concat())
         .collect_tree();
     if !rebuilt.is_empty() {
-        notes.push(format!("Also rebuilt, and not in the figures: {}.", list(rebuilt)));
+        let bound = match listing.parts().all(|part| part.column_bytes.is_some()) {
+            true => "All that a part holds besides its columns is the bound for them.",
+            false => "They are not in the figures, because the listing has no `data_compressed_bytes`.",
+        };
+        notes.push(format!("Also rebuilt: {}. {bound}", list(rebuilt)));
     }
     if wide_plans(target).any(|plan| plan.columns.iter().any(|name| name == storage::table::ROW_EXISTS)) {
         notes.push(
@@ -96,12 +99,7 @@ pub fn estimate(target: &Target, listing: &Listing) -> Result<Option<Estimate>> 
 
 fn partition_of(target: &Target, command: &AlterCommand) -> Result<Option<String>> {
     let id = scope_of(command).map(|partition| target.schema.partition_id(partition, &target.context)).transpose();
-    id.map_err(|error| Problem {
-        input: Input::Patch,
-        name: error.code.name.into(),
-        message: error.message.clone(),
-        span: None,
-    })
+    id.map_err(|error| problem(Input::Patch, error.unplaced()))
 }
 
 /// Statements that differed only in their partition become one.
@@ -151,7 +149,7 @@ fn add(load: &mut Load, part: &ListedPart, plans: &[Plan]) {
     let grow = |sum: &mut u64, bytes| *sum = sum.saturating_add(bytes);
     let mut linked = part.bytes;
     for plan in plans {
-        let rewritten = if plan.whole_part { part.bytes } else { part.most_bytes_of(&plan.columns) };
+        let rewritten = part.most_bytes_rewritten(plan);
         grow(&mut load.most_bytes_rewritten, rewritten);
         grow(&mut load.most_bytes_read, part.most_bytes_of(&plan.predicate_columns));
         linked = linked.saturating_sub(rewritten);
@@ -159,14 +157,4 @@ fn add(load: &mut Load, part: &ListedPart, plans: &[Plan]) {
     load.parts += 1;
     grow(&mut load.bytes, part.bytes);
     grow(&mut load.least_bytes_linked, linked);
-}
-
-pub(crate) fn write_markdown(page: &mut Page, estimate: &Estimate) {
-    page.paragraph("## Cost at production size");
-    for (title, scenario) in estimate.scenarios() {
-        page.paragraph(format!("**{title}.** {}", scenario.summary()));
-        let row = |(disk, load): &(String, Load)| [words::code(disk)].into_iter().chain(load.cells()).collect();
-        page.table(&Load::HEADINGS, scenario.disks.iter().map(row));
-    }
-    page.paragraph(estimate.notes.iter().map(|note| format!("- {note}")).collect::<Vec<_>>().join("\n"));
 }

@@ -64,3 +64,17 @@ fn inactive_parts_are_left_out_and_an_unknown_size_widens_the_range() {
     assert_eq!((estimate.as_written.total.parts, estimate.as_written.total.most_bytes_rewritten), (1, 100));
     assert!(estimate.notes.iter().any(|note| note.contains("no size for `placed_at`")));
 }
+
+#[test]
+fn what_a_part_holds_besides_its_columns_bounds_a_rebuilt_projection() {
+    let setup = "CREATE TABLE t (a UInt8, b UInt8, c UInt8, PROJECTION p (SELECT a, b ORDER BY b)) ENGINE = MergeTree ORDER BY a";
+    let listing = [
+        "name,part_type,disk_name,bytes_on_disk,data_compressed_bytes\nall_1_1_0,Wide,a,1000,600".into(),
+        "name,column,column_bytes_on_disk\nall_1_1_0,b,30\nall_1_1_0,c,50".into(),
+    ];
+    let rewritten = |column| {
+        let target = target(setup, &format!("ALTER TABLE t UPDATE {column} = 1 WHERE 1"));
+        estimated(&target, &listing).as_written.total.most_bytes_rewritten
+    };
+    assert_eq!(["b", "c"].map(rewritten), [430, 50]);
+}

@@ -3,11 +3,10 @@
 use data::{DataType, Result, Value};
 use expr::{Bound, Context, Node};
 use sql::ast::{Expr, ExprKind, Literal};
-use words::count;
+use words::{code, count};
 
 use super::{Evidence, Findings, Kind, Place};
 use crate::case::Case;
-use crate::code;
 use crate::script::Edit;
 use crate::search::range;
 use crate::state::{State, ones};

@@ -3,10 +3,9 @@
 use cluster::Change;
 use data::{Code, Column};
 use storage::{Format, MergeRule};
-use words::count;
+use words::{code, count};
 
 use super::{Evidence, Findings, Kind, Place};
-use crate::code;
 use crate::script::Action;
 use crate::state::{GONE, ones};
 

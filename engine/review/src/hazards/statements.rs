@@ -1,15 +1,14 @@
 //! What the statements are, whatever the rows.
 
 use cluster::{TableId, TableKind};
-use expr::functions::find_nondeterministic;
 use sql::ast::{Expr, ExprKind, PartitionCommand, Query, Select, SourceKind, StatementKind};
 use storage::mutation::plan;
-use words::grouped;
+use words::{code, grouped, joined};
 
 use super::{Evidence, Findings, Kind, Place};
 use crate::case::Case;
-use crate::script::{Action, Edit, Script, Statement};
-use crate::{code, joined};
+use crate::script::{Action, Edit, Script};
+use crate::statement::{Statement, find, find_unstable};
 
 pub fn check(evidence @ &Evidence { case, .. }: &Evidence, findings: &mut Findings) {
     for (script, edit) in case.edits().filter(|(_, edit)| edit.action != Action::Match) {
@@ -84,9 +83,7 @@ fn scope(&Evidence { case, before, .. }: &Evidence, script: &Script, edit: &Edit
 }
 
 fn determinism(case: &Case, script: &Script, edit: &Edit, findings: &mut Findings) {
-    let subquery = |expr| find(expr, &|node| matches!(node.kind, ExprKind::Subquery(_)));
-    let culprit = edit.expressions().find_map(|expr| subquery(expr).or_else(|| find_nondeterministic(expr)));
-    let Some(culprit) = culprit.filter(|_| case.schema.replicated) else { return };
+    let Some(culprit) = edit.expressions().find_map(find_unstable).filter(|_| case.schema.replicated) else { return };
     let reason = format!(
         "Each replica runs the mutation for itself, and {} may differ between them. ClickHouse refuses it unless \
          `allow_nondeterministic_mutations` is set, as it was for this review. Write the values as literals.",
@@ -99,12 +96,6 @@ fn determinism(case: &Case, script: &Script, edit: &Edit, findings: &mut Finding
 fn swaps_rows(statement: &Statement) -> bool {
     matches!(statement.parsed.kind, StatementKind::Exchange(..) | StatementKind::Rename(_))
         || statement.partition_commands().any(|(_, command)| matches!(command, PartitionCommand::ReplaceFrom(_)))
-}
-
-fn find<'a>(expr: &'a Expr, test: &dyn Fn(&Expr) -> bool) -> Option<&'a Expr> {
-    let mut found = None;
-    expr.walk(&mut |node| found = found.or(test(node).then_some(node)));
-    found
 }
 
 fn mentions(expr: &Expr, column: &str) -> bool {

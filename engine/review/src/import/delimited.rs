@@ -3,7 +3,7 @@
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use data::Field;
 
-use super::sheet::{Cell, Kind, Origin, Record, Sheet, unescaped, without_bom};
+use super::sheet::{Cell, Kind, Origin, Record, Sheet, check_columns, unescaped, without_bom};
 use super::{Fault, header};
 
 /// Where two fit equally the later wins: a comma is the likeliest to be inside a value.
@@ -93,6 +93,9 @@ fn records(text: &str, delimiter: u8, has_quotes: bool) -> impl Iterator<Item = 
                 cells.push(Cell::quoted(inside.replace("\"\"", "\"")));
             } else {
                 cells.push(Cell::bare(raw));
+            }
+            if let Err(fault) = check_columns(start, cells.len()) {
+                return Some(Err(fault));
             }
             if result != (ReadFieldResult::Field { record_end: false }) {
                 return Some(Ok(Record { start, cells }));

@@ -30,7 +30,7 @@ pub fn vertical<'a>(text: &'a str, _: &[Field]) -> Layout<'a> {
     let (mut rows, mut is_in_row) = (NamedRows::default(), false);
     for (at, line) in body(text)? {
         if is_title(line.trim()) {
-            rows.begin_row(at);
+            rows.begin_row(at)?;
             is_in_row = true;
         } else if line.trim().is_empty() {
             is_in_row = false;

@@ -36,7 +36,7 @@ pub fn json<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, Fa
                     positional.push(Record { start, cells: items.iter().map(json_cell).collect() })
                 }
                 Json::Object(members) if !is_compact => {
-                    named.begin_row(start);
+                    named.begin_row(start)?;
                     members
                         .iter()
                         .try_for_each(|(name, value)| named.add(&String::from_utf8_lossy(name), json_cell(value)))?;
@@ -91,12 +91,14 @@ pub fn values<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, 
         } else if let Some(after) = after_words(rest, "insert into") {
             let is_past_table = |&at: &usize| {
                 after[at..].starts_with('(')
-                    || after_words(after[at..].trim_start(), "values").is_some()
-                        && after[at..].starts_with(char::is_whitespace)
+                    || after[at..]
+                        .strip_prefix(char::is_whitespace)
+                        .is_some_and(|next| after_words(next, "values").is_some())
             };
             let end = after.char_indices().map(|(at, _)| at).find(is_past_table);
-            rest = &after
-                [end.ok_or_else(|| fault("only VALUES can be read here. Put this INSERT after the CREATE TABLE."))?..];
+            let end =
+                end.ok_or_else(|| fault("only VALUES can be read here. Put this INSERT after the CREATE TABLE."))?;
+            rest = &after[end..];
             (names, rest) = items(rest).unwrap_or_else(|| (all_names(), rest));
         } else {
             let row = items(rest).filter(|_| rest.starts_with('('));
@@ -105,7 +107,7 @@ pub fn values<'a>(text: &'a str, fields: &[Field]) -> Result<Option<Sheet<'a>>, 
             if items.len() != names.len() {
                 return Err(fault(&format!("the row has {} values for {} columns.", items.len(), names.len())));
             }
-            rows.begin_row(start);
+            rows.begin_row(start)?;
             for (name, item) in names.iter().zip(items) {
                 rows.add(
                     name.trim_matches(['`', '"']),

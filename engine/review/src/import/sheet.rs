@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use data::Field;
-use words::code;
+use words::{code, count};
 
 use super::{Fault, delimited, drawn, literals};
 
-/// Rows that name their columns may each name others, so their number needs a bound.
-const MOST_NAMES: usize = 1000;
+const MOST_COLUMNS: usize = 10_000;
+/// A cell takes far more memory than its text, and rows that name their columns may each name others.
+const MOST_CELLS: usize = 20_000_000;
 
 pub struct Sheet<'a> {
     pub records: Vec<Record<'a>>,
@@ -78,6 +79,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn cut(text: &'a str, fields: &[Field]) -> Result<Self, Fault> {
+        check_cells(0, text.bytes().filter(|byte| b",;|\t\n".contains(byte)).count())?;
         let layouts = [literals::json, literals::values, drawn::vertical, drawn::boxed, drawn::piped];
         let sheet = layouts.iter().find_map(|layout| layout(text, fields).transpose());
         sheet.unwrap_or_else(|| delimited::cut(text, fields))
@@ -96,16 +98,18 @@ pub struct NamedRows<'a> {
 }
 
 impl<'a> NamedRows<'a> {
-    pub fn begin_row(&mut self, start: usize) {
+    pub fn begin_row(&mut self, start: usize) -> Result<(), Fault> {
         self.records.push(Record { start, cells: Vec::new() });
+        check_cells(start, self.records.len().saturating_mul(self.names.len()))
     }
 
     pub fn add(&mut self, name: &str, cell: Cell<'a>) -> Result<(), Fault> {
+        let rows = self.records.len();
         let Some(Record { start, cells }) = self.records.last_mut() else { return Ok(()) };
         let at = self.names.iter().position(|known| known == name).unwrap_or(self.names.len());
-        if at == MOST_NAMES {
-            return Err(Fault::new(*start, format!("the rows name more than the limit of {MOST_NAMES} columns.")));
-        } else if at == self.names.len() {
+        if at == self.names.len() {
+            check_columns(*start, at + 1)?;
+            check_cells(*start, rows.saturating_mul(at + 1))?;
             self.names.push(name.into());
         }
         cells.resize(cells.len().max(at + 1), Cell::ABSENT);
@@ -120,6 +124,22 @@ impl<'a> NamedRows<'a> {
         let start = self.records.first().map_or(0, |record| record.start);
         self.records.insert(0, Record { start, cells: self.names.into_iter().map(Cell::quoted).collect() });
         Sheet { is_named: true, ..Sheet::new(self.records, Origin::Program) }
+    }
+}
+
+pub fn check_columns(at: usize, columns: usize) -> Result<(), Fault> {
+    check_limit(at, columns, MOST_COLUMNS, "column")
+}
+
+fn check_cells(at: usize, cells: usize) -> Result<(), Fault> {
+    check_limit(at, cells, MOST_CELLS, "value")
+}
+
+fn check_limit(at: usize, number: usize, limit: usize, noun: &str) -> Result<(), Fault> {
+    if number > limit {
+        Err(Fault::new(at, format!("the rows go past the limit of {}.", count(limit, noun))))
+    } else {
+        Ok(())
     }
 }
 

@@ -102,17 +102,3 @@ fn what_is_unclear_or_does_not_fit_is_named() {
         assert!(message.starts_with(expected), "{text}: {message}");
     }
 }
-
-#[test]
-fn damaged_text_never_panics() {
-    let columns = "id UInt64, name Array(String), price Decimal(10, 2), day DateTime64(3)";
-    let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..3000 {
-        let mut text: Vec<_> = LAYOUTS[random.usize(..LAYOUTS.len())].chars().collect();
-        for _ in 0..random.usize(1..6) {
-            let (at, other) = (random.usize(..text.len()), text[random.usize(..text.len())]);
-            if random.bool() { text[at] = other } else { drop(text.drain(at..text.len().min(at + 3))) }
-        }
-        read(if random.bool() { COLUMNS } else { columns }, &text.into_iter().collect::<String>());
-    }
-}

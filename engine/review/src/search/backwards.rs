@@ -7,6 +7,7 @@ use fastrand::Rng;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::values::{convert, ordinary, with_element};
+use super::work::LONGEST_VALUE;
 
 const INVERSES: [(&str, &str); 8] = [
     ("hex", "unhex"),
@@ -18,7 +19,9 @@ const INVERSES: [(&str, &str); 8] = [
     ("negate", "negate"),
     ("toYYYYMMDD", "YYYYMMDDToDate"),
 ];
-const LONGEST_GUESS: i128 = 2000;
+/// A long CASE has thousands of arguments, and a subquery may give millions of rows.
+const MOST_OPEN_ARGUMENTS: usize = 16;
+const MOST_MEMBERS: usize = 10_000;
 
 /// A value that it is worth making an expression take.
 #[derive(Clone)]
@@ -28,13 +31,17 @@ pub struct Hint {
     pub ty: DataType,
 }
 
+/// Whether a row's values can change it.
+fn is_open(argument: &&Bound) -> bool {
+    matches!(argument.node, Node::Column(_) | Node::Call(_))
+}
+
 /// Each constant in the expression, as a hint for the arguments beside it. A pattern gives strings that match it.
 pub fn hints(expr: &Bound, rng: &mut Rng) -> Vec<Hint> {
     let mut hints = Vec::new();
     expr.walk(&mut |node| {
         let Node::Call(call) = &node.node else { return };
-        let is_open = |argument: &&Bound| matches!(argument.node, Node::Column(_) | Node::Call(_));
-        for open in call.arguments.iter().filter(is_open) {
+        for open in call.arguments.iter().filter(is_open).take(MOST_OPEN_ARGUMENTS) {
             let mut add = |value, ty: &DataType| hints.push(Hint { expr: open.clone(), value, ty: ty.clone() });
             for argument in &call.arguments {
                 match &argument.node {
@@ -47,10 +54,13 @@ pub fn hints(expr: &Bound, rng: &mut Rng) -> Vec<Hint> {
                         }
                         add(value, &argument.ty);
                     }
-                    Node::Set(set) => (0..set.members.first().map_or(0, |first| first.len())).for_each(|row| {
-                        let mut member: Vec<_> = set.members.iter().map(|column| column.value(row)).collect();
-                        add(if member.len() == 1 { member.remove(0) } else { Value::Tuple(member) }, &open.ty);
-                    }),
+                    Node::Set(set) => {
+                        let rows = set.members.first().map_or(0, |first| first.len());
+                        for row in 0..if set.from_subquery { rows.min(MOST_MEMBERS) } else { rows } {
+                            let mut member: Vec<_> = set.members.iter().map(|column| column.value(row)).collect();
+                            add(if member.len() == 1 { member.remove(0) } else { Value::Tuple(member) }, &open.ty);
+                        }
+                    }
                     Node::Lambda { body, .. } => {
                         body.walk(&mut |inner| inner.as_constant().into_iter().for_each(|value| add(value, &inner.ty)))
                     }
@@ -96,7 +106,7 @@ fn like_example(pattern: &str, filler: &str) -> String {
 
 fn write_match(regex: &Hir, rng: &mut Rng, out: &mut Vec<u8>) {
     match regex.kind() {
-        _ if out.len() as i128 > LONGEST_GUESS => {}
+        _ if out.len() > LONGEST_VALUE => {}
         HirKind::Literal(literal) => out.extend_from_slice(&literal.0),
         HirKind::Class(class) => {
             let holds = |&byte: &u8| match class {
@@ -148,7 +158,6 @@ impl Solver<'_> {
             }
             ("concat", Value::String(_), _) if let Some(text) = value.as_str() => self.split(&call.arguments, text),
             _ => {
-                let is_open = |argument: &&Bound| matches!(argument.node, Node::Column(_) | Node::Call(_));
                 let Some(open) = self.rng.choice(call.arguments.iter().filter(is_open).collect::<Vec<_>>()) else {
                     return;
                 };
@@ -166,13 +175,7 @@ impl Solver<'_> {
         let constant = |at: usize| arguments.get(at)?.as_constant()?.as_str().map(str::to_owned);
         for (at, argument) in arguments.iter().enumerate() {
             let length = match (constant(at), constant(at + 1)) {
-                (Some(own), _) => {
-                    if text.starts_with(&own) {
-                        own.len()
-                    } else {
-                        0
-                    }
-                }
+                (Some(own), _) => own.len() * usize::from(text.starts_with(&own)),
                 (None, Some(next)) => text.find(&next).unwrap_or(text.len()),
                 (None, None) => text.len(),
             };
@@ -192,7 +195,7 @@ impl Solver<'_> {
     ) -> Option<(Value, DataType)> {
         let constant = |at: usize| constants.get(at)?.as_constant();
         let count = |value: Option<Value>| {
-            value?.as_i128().filter(|count| (0..LONGEST_GUESS).contains(count)).map(|it| it as usize)
+            value?.as_i128().filter(|count| (0..LONGEST_VALUE as i128).contains(count)).map(|it| it as usize)
         };
         let text = || convert(value, ty, &DataType::String)?.as_str().map(str::to_owned);
         let string = |text: String| Some((text.into(), DataType::String));
@@ -219,6 +222,15 @@ impl Solver<'_> {
             },
             ("replaceAll" | "replaceOne", _) if self.rng.bool() => {
                 string(text()?.replacen(constant(1)?.as_str()?, constant(0)?.as_str()?, 1))
+            }
+            // The start or the end of a UUID's or a date's text.
+            ("toString", own) if !own.is_number() && convert(value, ty, own).is_none() => {
+                let (piece, whole) = (text()?, convert(&ordinary(own, 0), own, &DataType::String)?);
+                let whole = whole.as_str()?;
+                match self.rng.bool() {
+                    true => string(format!("{piece}{}", whole.get(piece.len()..)?)),
+                    false => string(format!("{}{piece}", whole.get(..whole.len().checked_sub(piece.len())?)?)),
+                }
             }
             ("domain" | "domainWithoutWWW", _) => string(format!("https://{}/", text()?)),
             ("splitByChar" | "splitByString", _) => {

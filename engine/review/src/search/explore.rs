@@ -1,5 +1,6 @@
 //! A crowd of candidate rows, each of which climbs towards goals of its own, a block at a time.
 
+use data::text::json::Json;
 use data::{Block, Column, DataType, Value};
 use fastrand::Rng;
 
@@ -8,11 +9,11 @@ use super::goals::{Atom, Conditions, Goal, Truth};
 use super::model::{Model, Row};
 use super::pools::Pools;
 use super::values::{as_float, convert, float, neighbours, ordinary, random, scale, text, whole};
+use super::work::{BUDGET, LONGEST_VALUE, per_row};
 
 const SEED: u64 = 258;
 /// How many rounds a row goes on without meeting another goal, before it gets new ones.
 const PATIENCE: u8 = 7;
-const LONGEST_VALUE: usize = 2000;
 
 pub struct Explorer<'a> {
     model: &'a Model<'a>,
@@ -49,7 +50,11 @@ impl<'a> Explorer<'a> {
         let mut rng = Rng::with_seed(SEED);
         let conditions = Conditions::new(model, &mut rng);
         let pools = Pools::new(model, &conditions.atoms, &mut rng);
-        let walkers = (0..crowd).map(|_| Walker::default()).collect();
+        // A smaller crowd leaves work for several rounds, and a row needs those to reach its goals.
+        let longest = pools.values.iter().flatten().map(size).max().unwrap_or(0);
+        let held = 16 * (conditions.atoms.len() + model.fields.len()) + longest / 8;
+        let breadth = model.exprs().map(per_row).fold(held, usize::saturating_add);
+        let walkers = (0..crowd.min(BUDGET / 8 / breadth.max(1)).max(16)).map(|_| Walker::default()).collect();
         Explorer { model, conditions, pools, rng, is_wild, walkers, rows_started: 0 }
     }
 
@@ -195,7 +200,8 @@ impl Change<'_> {
         solver.solve(expr, value, ty);
         for (name, guess) in solver.guesses {
             let column = self.model.fields.iter().position(|field| field.name == name)?;
-            let merged = if may_merge || matches!(guess, Value::Tuple(_)) { self.merged(column, &guess) } else { None };
+            let merged = merged_json(&self.row[column], &guess)
+                .or_else(|| (may_merge || matches!(guess, Value::Tuple(_))).then(|| self.merged(column, &guess))?);
             self.row[column] = merged.filter(|merged| size(merged) <= LONGEST_VALUE).unwrap_or(guess);
         }
         None
@@ -229,4 +235,27 @@ impl Change<'_> {
             _ => None,
         }
     }
+}
+
+/// The members of two JSON objects, for a column under conditions on several. The guess wins where both have one.
+fn merged_json(old: &Value, guess: &Value) -> Option<Value> {
+    fn merge<'a>(old: &mut Json<'a>, new: Json<'a>) {
+        match (old, new) {
+            (Json::Object(members), Json::Object(others)) => {
+                for (key, other) in others {
+                    match members.iter_mut().find(|member| member.0 == key) {
+                        Some((_, member)) => merge(member, other),
+                        None => members.push((key, other)),
+                    }
+                }
+            }
+            (old, new) => *old = new,
+        }
+    }
+    let [old, guess] =
+        [old, guess].map(|value| Json::parse(value.as_str().filter(|it| it.starts_with('{'))?.as_bytes()));
+    let (mut merged, mut text) = (old?, Vec::new());
+    merge(&mut merged, guess?);
+    merged.write(&mut text, str::to_string);
+    Some(Value::String(text))
 }

@@ -1,6 +1,6 @@
 //! The plan's conditions as formulas over atoms, and goals: choices of truth for the atoms that reach one corner of it.
 
-use data::{DataType, Value};
+use data::{Arrange, DataType, Value};
 use expr::{Bound, Node};
 use fastrand::Rng;
 
@@ -11,8 +11,10 @@ use super::values::{as_float, per_day};
 const COMPARISONS: [&str; 5] = ["equals", "less", "lessOrEquals", "greater", "greaterOrEquals"];
 const OPPOSITES: [(&str, &str); 4] =
     [("notEquals", "equals"), ("notIn", "in"), ("notLike", "like"), ("isNotNull", "isNull")];
-/// Beyond this, conditions are no longer followed through earlier assignments.
+/// Beyond these, conditions are no longer followed through earlier assignments.
 const MOST_ATOMS: usize = 200;
+const MOST_GATES: usize = 2000;
+const LONGEST_PLAIN_LIST: usize = 100;
 const MOST_CHAINED_STEPS: usize = 4;
 
 /// In this order AND is the least and OR the greatest.
@@ -86,20 +88,21 @@ impl Conditions {
             // What the step sees after one earlier step, and after all from that one on.
             let mut chained = filters[later].clone();
             for earlier in (0..later).rev() {
+                if builder.atoms.len() >= MOST_ATOMS || builder.gates.len() >= steps.len() + MOST_GATES {
+                    break;
+                }
                 let mut seen = vec![substituted(&filters[later], &assignments[earlier])];
                 if later - earlier <= MOST_CHAINED_STEPS {
                     chained = substituted(&chained, &assignments[earlier]);
                     seen.push(chained.clone());
                     seen.dedup();
                 }
-                if builder.atoms.len() < MOST_ATOMS {
-                    seen.iter().filter(|it| **it != filters[later]).for_each(|it| builder.gate(Some(earlier), it));
-                    values().for_each(|value| {
-                        builder.inner_gates(Some(earlier), &substituted(value, &assignments[earlier]))
-                    });
-                }
+                seen.iter().filter(|it| **it != filters[later]).for_each(|it| builder.gate(Some(earlier), it));
+                values()
+                    .for_each(|value| builder.inner_gates(Some(earlier), &substituted(value, &assignments[earlier])));
             }
         }
+        favour_odd_members(&mut builder.atoms);
         Conditions { atoms: builder.atoms, admits, gates: builder.gates, predicates }
     }
 
@@ -123,6 +126,22 @@ impl Conditions {
     /// The truth of each of the request's predicates, from that of each atom.
     pub fn predicates(&self, atoms: &[Truth]) -> Vec<Truth> {
         self.gates[..self.predicates].iter().map(|gate| truth(&gate.formula, atoms)).collect()
+    }
+}
+
+/// Two long lists of tuples may differ in one member, which chance would seldom pick. It gets half of the hints.
+fn favour_odd_members(atoms: &mut [Atom]) {
+    let is_long_list = |atom: &&mut Atom| atom.columns.len() > 1 && atom.hints.len() > LONGEST_PLAIN_LIST;
+    let mut lists: Vec<_> = atoms.iter_mut().filter(is_long_list).collect();
+    let mut all: Vec<_> = lists.iter().flat_map(|list| &list.hints).map(|hint| hint.value.clone()).collect();
+    all.arrange_by(Value::compare);
+    let is_odd = |hint: &&Hint| {
+        let first = all.partition_point(|value| value.compare(&hint.value).is_lt());
+        all.get(first + 1).is_none_or(|next| next.compare(&hint.value).is_ne())
+    };
+    for list in &mut lists {
+        let odd: Vec<_> = list.hints.iter().filter(is_odd).cloned().collect();
+        list.hints.extend(odd.iter().cycle().take(list.hints.len()).cloned());
     }
 }
 

@@ -3,7 +3,7 @@
 //! `goals` cuts the plan's conditions into atoms. `pools` gathers values for each column: from the plan's constants,
 //! solved `backwards` through its expressions, and from the type. `explore` steers thousands of candidates to
 //! different truths of the atoms. `model` runs the plan's expressions over them as columns, and `trial` has the
-//! engine confirm each suspect. All of it is seeded, and bounded by a count of work, so it always gives the same row.
+//! engine confirm each suspect. All of it is seeded, and bounded by a count of `work`, so it always gives the same row.
 
 mod backwards;
 mod explore;
@@ -12,11 +12,12 @@ mod model;
 mod pools;
 mod trial;
 mod values;
+mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use data::group::Grouper;
-use data::{Arrange, Block, Value};
+use data::{Arrange, Block, Value, not_modelled};
 use explore::Explorer;
 use model::{Model, Row};
 use report::{Counterexample, Histories, Search};
@@ -32,7 +33,6 @@ const CROWD: usize = 1024;
 const MOST_ROUNDS: usize = 48;
 /// Later rounds may hold a plainer suspect than the first.
 const LEAST_ROUNDS: usize = 4;
-const MOST_WORK: usize = 25_000_000;
 /// Statements that the engine runs, for each stage that tries rows one by one.
 const TRIAL_STATEMENTS: usize = 400;
 const ENGINE_BATCH: usize = 200;
@@ -41,11 +41,14 @@ const ENGINE_BATCH: usize = 200;
 pub fn search(case: &Case) -> (Search, Histories) {
     let model = Model::new(case);
     let (mut explorer, bench) = (Explorer::new(&model, CROWD, true), Bench::new(&model));
-    let trials = (TRIAL_STATEMENTS / (case.patch.statements.len() + case.rollback.statements.len() + 1)).max(4);
+    // Each trial runs every statement, and its subqueries.
+    let subquery_rows = model.exprs().map(work::per_block).sum::<usize>();
+    let statements = case.patch.statements.len() + case.rollback.statements.len() + 1 + subquery_rows / 20_000;
+    let trials = (TRIAL_STATEMENTS / statements).max(4);
     let (mut suspects, mut late, mut samples) = (Vec::new(), Vec::new(), Vec::new());
     let (mut tried, mut admitted, mut corners) = (0, 0, BTreeSet::new());
     for number in 0..MOST_ROUNDS {
-        if model.work.get() > MOST_WORK && number > 0
+        if model.work.spent() > work::BUDGET && number > 0
             || number >= LEAST_ROUNDS && model.is_complete && !suspects.is_empty()
         {
             break;
@@ -88,6 +91,9 @@ pub fn search(case: &Case) -> (Search, Histories) {
         count(tried, "candidate"),
         words::grouped(admitted),
     );
+    if model.work.is_exhausted() {
+        searched += " The search was cut off at its limit on work.";
+    }
     if !model.is_complete {
         searched += &format!(
             " Not all of this plan can be tried in bulk, so only up to {} went through every statement.",
@@ -119,8 +125,22 @@ fn shrink(
     mut row: Row,
     mut trials: usize,
 ) -> Option<Counterexample> {
-    let mut best = None;
+    // A wide table has too many columns to try one by one, and most play no part.
+    let used = model.used_columns();
+    let plain =
+        |(field, value): (_, &Value)| if used.contains(field) { value.clone() } else { model.ordinary_value(field, 0) };
+    let plainer: Row = model.fields.iter().zip(&row).map(plain).collect();
+    let mut best = (plainer != row).then(|| bench.confirm(&plainer)).flatten();
+    if best.is_some() {
+        row = plainer;
+    }
     for column in (0..model.fields.len()).cycle().take(3 * model.fields.len()) {
+        if trials == 0 || model.work.is_exhausted() {
+            break;
+        } else if row[column] == model.ordinary_value(&model.fields[column], 0) && !used.contains(&model.fields[column])
+        {
+            continue;
+        }
         let (field, old) = (&model.fields[column], row[column].clone());
         let near = roundings(&field.ty, &old).into_iter().chain(pools[column].iter().take(300).cloned());
         let mut variants = Vec::new();
@@ -152,14 +172,14 @@ fn shrink(
 
 /// Ordinary-looking rows that satisfy the assumptions, among which every condition is true, false and, if it can be,
 /// NULL.
-pub fn generate_rows(case: &Case) -> Block {
+pub fn generate_rows(case: &Case) -> data::Result<Block> {
     let model = Model::new(case);
     let mut explorer = Explorer::new(&model, 128, false);
     let (mut rows, mut seen) = (Vec::new(), BTreeMap::<_, usize>::new());
     let mut reached = Vec::new();
     for number in 0..MOST_ROUNDS {
         // It goes on for longer only while some predicate has yet to hold.
-        if model.work.get() > MOST_WORK / 20 && number > 0 || number >= 8 && !reached.contains(&false) {
+        if model.work.spent() > work::BUDGET / 20 && number > 0 || number >= 8 && !reached.contains(&false) {
             break;
         }
         let round = explorer.round();
@@ -176,14 +196,17 @@ pub fn generate_rows(case: &Case) -> Block {
             }
         }
     }
+    if rows.is_empty() && model.work.is_exhausted() {
+        return Err(not_modelled!("making up rows for a plan that takes more work than the search's limit"));
+    }
     let block = model.whole_rows(&rows, &|field| case.schema.columns.default_of(&field.name).is_none());
     let key: Vec<_> = block.iter().filter(|(field, _)| case.schema.sorting_key.reads(&field.name)).collect();
     if key.is_empty() || model.is_complete && case.schema.rule == MergeRule::Keep {
-        return block;
+        return Ok(block);
     }
     // Rows that share a key would replace each other, or be taken for each other by a list of ids.
     let (types, columns): (Vec<_>, Vec<_>) =
         key.into_iter().map(|(field, column)| (field.ty.clone(), column.clone())).unzip();
     let (groups, mut keys) = (Grouper::new(&types).assign(&columns, block.rows), BTreeSet::new());
-    block.filter(&groups.into_iter().map(|group| u8::from(keys.insert(group))).collect::<Vec<_>>())
+    Ok(block.filter(&groups.into_iter().map(|group| u8::from(keys.insert(group))).collect::<Vec<_>>()))
 }

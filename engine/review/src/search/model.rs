@@ -1,23 +1,27 @@
 //! The plan's UPDATEs and DELETEs as expressions over a block of candidate rows, each row taken as a table of its own.
 //! It is only a guide: the engine confirms whatever it suspects.
 
-use std::cell::Cell;
-
 use data::{Block, Column, DataType, Field, Value};
 use expr::{Bound, Node};
 use sql::ast::{DefaultKind, Expr, Literal, StatementKind};
 use storage::MergeRule;
 
 use super::values::ordinary;
+use super::work::{self, Work};
 use crate::case::{Case, all_of, any_of};
 use crate::script::{Action, Edit, Script};
 use crate::state::differs;
+use crate::statement::expressions_of;
 
 /// One value for each of the model's fields.
 pub type Row = Vec<Value>;
 
 /// What an evaluation costs besides its rows, in rows.
 const CALL_COST: usize = 40;
+/// Writing assignments into each other can double an expression each time.
+const MOST_SUBSTITUTED_NODES: usize = 2000;
+/// A longer chain of equalities is tried as one list.
+const LONGEST_CHAIN: usize = 20;
 
 pub struct Model<'a> {
     pub case: &'a Case,
@@ -33,8 +37,7 @@ pub struct Model<'a> {
     pub others: Vec<Bound>,
     /// The steps are all that the plan does to the table, and no row affects another.
     pub is_complete: bool,
-    /// Rows times nodes evaluated so far. It bounds the search without a clock.
-    pub work: Cell<usize>,
+    pub work: Work,
 }
 
 pub struct Step {
@@ -47,8 +50,7 @@ pub struct Step {
 impl<'a> Model<'a> {
     pub fn new(case: &'a Case) -> Model<'a> {
         let (columns, admits) = (&case.schema.columns, Bound::constant(DataType::UInt8, true.into()));
-        let is_writable = |field: &&Field| !matches!(field.ty.base(), DataType::Aggregate(_));
-        let fields = columns.ordinary.iter().filter(is_writable).cloned().collect();
+        let fields = case.writable_columns();
         let (materialized, patch, rollback, others, work) = Default::default();
         let mut model = Model { case, fields, materialized, admits, patch, rollback, others, is_complete: true, work };
         for field in &columns.stored {
@@ -63,7 +65,10 @@ impl<'a> Model<'a> {
         (model.patch, model.rollback) = (model.steps(&case.patch), model.steps(&case.rollback));
         model.others.extend(case.intent.predicate().and_then(|intent| model.bind(intent)));
         model.is_complete &= !case.schema.ttls.iter().any(|ttl| ttl.expires());
-        model.drop_idle_columns();
+        if model.is_complete {
+            let used = model.used_columns();
+            model.fields.retain(|field| used.contains(field));
+        }
         model
     }
 
@@ -78,6 +83,8 @@ impl<'a> Model<'a> {
                     self.case.partition_test(&sql::ast::Partition::Id(String::from_utf8_lossy(id).into()))
             {
                 *node = test;
+            } else if let Some(list) = as_list(node) {
+                *node = list;
             }
         });
         let is_known = |field: &Field| self.fields.contains(field) || self.materialized.iter().any(|it| it.0 == *field);
@@ -120,8 +127,7 @@ impl<'a> Model<'a> {
                 statement.partition_commands().filter_map(|(partition, _)| self.case.partition_test(&partition)),
             );
             for command in commands.iter().filter(|_| !is_edit) {
-                exprs.extend(storage::mutation::filter_of(command).cloned());
-                exprs.extend(storage::mutation::assignments_of(command).iter().map(|(_, value)| value.clone()));
+                exprs.extend(expressions_of(command).cloned());
             }
         }
         // Of an expression that cannot be typed here, some arguments still can.
@@ -139,13 +145,16 @@ impl<'a> Model<'a> {
         self.patch.iter().chain(&self.rollback)
     }
 
-    fn drop_idle_columns(&mut self) {
-        let assignments = || self.all_steps().flat_map(|step| &step.assignments).chain(&self.materialized);
-        let exprs = self.all_steps().map(|step| &step.filter).chain(assignments().map(|(_, value)| value));
-        let mut used: Vec<_> = exprs.chain(&self.others).chain([&self.admits]).flat_map(Bound::columns).collect();
-        used.extend(assignments().map(|(field, _)| field.clone()));
-        let is_complete = self.is_complete;
-        self.fields.retain(|field| used.contains(field) || !is_complete);
+    /// Every expression of the request that could be typed.
+    pub fn exprs(&self) -> impl Iterator<Item = &Bound> {
+        let values = self.all_steps().flat_map(|step| &step.assignments).chain(&self.materialized).map(|it| &it.1);
+        self.all_steps().map(|step| &step.filter).chain(values).chain(&self.others).chain([&self.admits])
+    }
+
+    /// Those that the request reads or assigns.
+    pub fn used_columns(&self) -> Vec<Field> {
+        let assigned = self.all_steps().flat_map(|step| &step.assignments).map(|(field, _)| field.clone());
+        self.exprs().flat_map(Bound::columns).chain(assigned).collect()
     }
 
     /// The same expression over a candidate's own columns.
@@ -171,7 +180,7 @@ impl<'a> Model<'a> {
             rows.iter().for_each(|row| builder.push(&row[position]));
             builder.finish()
         };
-        self.spend(rows.len() * self.fields.len() * 4);
+        self.work.spend(rows.len() * self.fields.len() * 4);
         Block {
             columns: self.fields.iter().enumerate().map(column).collect(),
             fields: self.fields.clone(),
@@ -182,9 +191,7 @@ impl<'a> Model<'a> {
     /// The rows with the table's other columns too, as far as those need a value.
     pub fn whole_rows(&self, rows: &[Row], is_needed: &dyn Fn(&Field) -> bool) -> Block {
         let (given, mut block) = (self.block(rows), Block::of_rows(rows.len()));
-        for field in
-            self.case.schema.columns.ordinary.iter().filter(|it| !matches!(it.ty.base(), DataType::Aggregate(_)))
-        {
+        for field in &self.case.writable_columns() {
             let filler = || (0..rows.len()).map(|number| self.ordinary_value(field, number)).collect::<Vec<_>>();
             match given.column(&field.name) {
                 Some(column) => block.push(field.clone(), column.clone()),
@@ -195,24 +202,26 @@ impl<'a> Model<'a> {
         block
     }
 
-    pub fn spend(&self, work: usize) {
-        self.work.set(self.work.get().saturating_add(work));
-    }
-
     /// Sets `failed` for the rows that it fails on, which get a default.
     pub fn evaluate(&self, expr: &Bound, block: &Block, failed: &mut [u8]) -> Column {
-        let mut nodes = 0;
-        expr.walk(&mut |_| nodes += 1);
-        self.spend(nodes * (block.rows + CALL_COST));
-        expr.evaluate(block).unwrap_or_else(|error| {
-            if block.rows <= 1 || error.is_not_modelled() && block.rows <= 16 {
-                failed.fill(1);
-                return Column::defaults(&expr.ty, block.rows);
+        self.work.spend(work::per_row(expr).saturating_mul(block.rows + CALL_COST));
+        self.work.spend(work::per_block(expr));
+        let result = (!self.work.is_exhausted() && !work::asks_too_much(expr, block)).then(|| expr.evaluate(block));
+        let is_hopeless = match result {
+            Some(Ok(column)) => {
+                self.work.spend(work::bulk(&column, &expr.ty));
+                return column;
             }
-            let (middle, (left, right)) = (block.rows / 2, failed.split_at_mut(block.rows / 2));
-            let left = self.evaluate(expr, &block.slice(0..middle), left);
-            Column::concat(&[left, self.evaluate(expr, &block.slice(middle..block.rows), right)])
-        })
+            Some(Err(error)) => error.is_not_modelled() && block.rows <= 16,
+            None => self.work.is_exhausted(),
+        };
+        if is_hopeless || block.rows <= 1 {
+            failed.fill(1);
+            return Column::defaults(&expr.ty, block.rows);
+        }
+        let (middle, (left, right)) = (block.rows / 2, failed.split_at_mut(block.rows / 2));
+        let left = self.evaluate(expr, &block.slice(0..middle), left);
+        Column::concat(&[left, self.evaluate(expr, &block.slice(middle..block.rows), right)])
     }
 
     /// The admissible candidates that the steps leave changed, and those that they run on at all.
@@ -263,12 +272,41 @@ pub struct Verdicts {
 
 /// The expression as it is after those assignments, in terms of the values before them.
 pub fn substituted(expr: &Bound, assignments: &[(Field, Bound)]) -> Bound {
-    let new_value = |node: &Bound| {
-        let assigned =
-            assignments.iter().find(|(field, _)| matches!(&node.node, Node::Column(name) if *name == field.name));
-        Ok(assigned.map(|(_, value)| value.clone()))
-    };
-    expr.rewrite(&mut { new_value }).unwrap_or_else(|_| expr.clone())
+    let mut nodes = 0_usize;
+    let new_expr = expr.rewrite(&mut |node| {
+        let is_it = |(field, _): &&(Field, Bound)| matches!(&node.node, Node::Column(name) if *name == field.name);
+        let value = assignments.iter().find(is_it).map(|(_, value)| value.clone());
+        nodes = nodes.saturating_add(value.as_ref().map_or(0, work::per_row));
+        Ok(value)
+    });
+    new_expr.ok().filter(|_| nodes <= MOST_SUBSTITUTED_NODES).unwrap_or_else(|| expr.clone())
+}
+
+/// `a = 1 OR a = 2 OR …` as `a IN (1, 2, …)`, and likewise for `!=` and AND.
+fn as_list(chain: &Expr) -> Option<Expr> {
+    [("or", "equals", "in"), ("and", "notEquals", "notIn")].into_iter().find_map(|(connective, test, membership)| {
+        let mut others = chain.arguments_of(connective).filter(|operands| operands.len() > LONGEST_CHAIN)?.to_vec();
+        let (subject, _) = subject_and_member(&others[others.len() / 2], test)?;
+        let mut members = Vec::new();
+        others.retain(|operand| {
+            let member = subject_and_member(operand, test).filter(|(own, _)| *own == subject);
+            member.map(|(_, member)| members.push(member)).is_none()
+        });
+        others.push((members.len() > 1).then(|| Expr::call(membership, vec![subject, Expr::call("tuple", members)]))?);
+        Some(if connective == "or" { any_of(others) } else { all_of(others) })
+    })
+}
+
+/// `a` and `1` of `a = 1`; `(a, b)` and `(1, 2)` of `a = 1 AND b = 2`.
+fn subject_and_member(operand: &Expr, test: &str) -> Option<(Expr, Expr)> {
+    match (operand.arguments_of(test), operand.arguments_of("and")) {
+        (Some([left, right]), _) if right.is_literal() => Some((left.clone(), right.clone())),
+        (_, Some(tests)) if test == "equals" => {
+            let (subjects, members) = tests.iter().map(|it| subject_and_member(it, test)).collect::<Option<_>>()?;
+            Some((Expr::call("tuple", subjects), Expr::call("tuple", members)))
+        }
+        _ => None,
+    }
 }
 
 /// The assumption, the CHECK constraints, a valid sign or tombstone flag, and Nested arrays of one length.

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::backwards::{Hint, Solver, hints};
 use super::goals::{Atom, Goal, Truth};
 use super::model::Model;
-use super::values::{awkward, clock_changes, neighbours, ordinary, per_day, range, scale, whole};
+use super::values::{DAY, awkward, clock_changes, neighbours, ordinary, per_day, range, scale, whole};
 
 /// Of a long list of ids, only the first few get neighbours.
 const MOST_WITH_NEIGHBOURS: usize = 32;
@@ -120,6 +120,13 @@ fn from_constants(model: &Model, atoms: &[Atom], rng: &mut Rng) -> (Vec<Vec<Valu
         });
         exprs.push(value.clone());
     }
+    // What these were compared with is unknown, as with a column that the plan renames.
+    for (value, ty) in
+        model.others.iter().filter_map(|other| Some((other.as_constant()?, &other.ty))).take(MOST_WITH_NEIGHBOURS)
+    {
+        let hint = |field| Hint { expr: Bound::column(field), value: value.clone(), ty: ty.clone() };
+        own_hints.extend(model.fields.iter().map(hint));
+    }
     own_hints.extend(exprs.iter().flat_map(|expr| hints(&model.inlined(expr), rng)));
     let mut solver = Solver { context: &model.case.context, rng, guesses: Vec::new() };
     for Hint { expr, value, ty } in atoms.iter().flat_map(|atom| &atom.hints).chain(&own_hints) {
@@ -180,6 +187,11 @@ fn edges(model: &Model, atom: &Atom, field: &Field, constants: &[Value]) -> Vec<
 fn scan(model: &Model, atom: &Atom, field: &Field) -> Vec<Value> {
     let start = ordinary(&field.ty, 0).as_i128();
     let nth = |number: usize| match start {
+        // Each day of some eleven years, most of them past, at an hour and a second that move too.
+        Some(start) if let Some(day) = per_day(&field.ty) => {
+            let number = number as i128;
+            whole(&field.ty, start + (number - 3600) * day + number * 3607 * day / DAY % day)
+        }
         Some(start) => whole(&field.ty, start.saturating_add(scale(&field.ty).saturating_mul(number as i128))),
         None => Some(ordinary(&field.ty, number)),
     };

@@ -5,13 +5,13 @@ use data::text::{Style, display, identifier};
 use data::{Column, Field};
 use report::{Counterexample, Histories};
 use storage::MergeRule;
+use words::{code, joined};
 
 use super::model::{Model, Row};
 use crate::case::Case;
 use crate::outcome::{Moment, Story};
 use crate::script::Script;
 use crate::state::{GONE, State};
-use crate::{code, joined};
 
 /// A wider table's INSERT lists only the keys and the columns that matter.
 const MOST_FILLED_COLUMNS: usize = 12;

@@ -1,20 +1,16 @@
 //! The plan to run instead: check, capture the rows, patch a partition at a time, and roll back by what was captured.
-//!
-//! Only the real cluster knows the ids, so the rollback is a query that prints statements from the captured rows.
+
+mod rollback;
 
 use data::text::{identifier, quote};
-use data::{Column, DataType, Field};
-use expr::functions::find_nondeterministic;
+use data::{Column, Field};
 use report::Step;
-use sql::ast::{AlterCommand, Expr, ExprKind, Literal, Partition};
+use sql::ast::{AlterCommand, Expr, Literal, Partition};
+use words::joined;
 
 use crate::case::{Case, all_of, any_of};
-use crate::joined;
 use crate::script::{Action, Edit};
 use crate::state::State;
-
-/// Room in each statement for the text around its lists.
-const SPARE_BYTES: usize = 400;
 
 fn step(title: &str, note: &str, statements: impl IntoIterator<Item = String>) -> Step {
     Step { title: title.into(), note: note.into(), sql: statements.into_iter().map(|it| it + ";\n").collect() }
@@ -33,14 +29,9 @@ pub fn write(case: &Case, before: &State, matched: &[u8]) -> Vec<Step> {
         return Vec::new();
     }
     let (schema, hit) = (&case.schema, Column::selected_rows(matched));
-    let is_unique = !schema.sorting_key.bound.is_empty() && before.sharing_keys(&hit, &before.visible) == Ok(0);
-    let is_plain = |field: &Field| !matches!(field.ty.base(), DataType::Aggregate(_));
-    let all = schema.columns.ordinary.iter().filter(|field| is_plain(field)).cloned().collect();
-    let identity = if is_unique || case.generated && !schema.sorting_key.bound.is_empty() {
-        schema.sorting_key.columns()
-    } else {
-        all
-    };
+    let is_key_unique =
+        !schema.sorting_key.bound.is_empty() && (case.generated || before.sharing_keys(&hit, &before.visible) == Ok(0));
+    let identity = if is_key_unique { schema.sorting_key.columns() } else { case.writable_columns() };
     let writers: Vec<_> = (case.patch.edits.iter().enumerate())
         .map(|(number, edit)| Writer::new(case, edit, &identity, number))
         .collect();
@@ -50,10 +41,10 @@ pub fn write(case: &Case, before: &State, matched: &[u8]) -> Vec<Step> {
         "These only read. Keep the counts. `outside_intent`, `rollback_would_damage` and `shared_keys` should be 0.",
         pre_checks(case, &writers),
     )];
-    let mut others = case.patch.statements.iter().enumerate().filter(|(number, statement)| {
+    let others = case.patch.statements.iter().enumerate().filter(|(number, statement)| {
         !statement.is_passive() && case.patch.edits.iter().all(|edit| !edit.statements.contains(number))
     });
-    let mut others = others.by_ref().peekable();
+    let mut others = others.peekable();
     let mut keep_until = |end: usize, steps: &mut Vec<Step>| {
         let kept: Vec<_> = std::iter::from_fn(|| others.next_if(|it| it.0 < end)).map(|it| it.1.text.clone()).collect();
         steps.extend(
@@ -235,167 +226,5 @@ impl<'a> Writer<'a> {
             self.captured
         );
         step("Patch", &format!("This prints a statement for each partition that has rows to change. {note}"), [query])
-    }
-
-    fn is_stable(&self, expr: &Expr) -> bool {
-        let mut has_subquery = false;
-        expr.walk(&mut |node| has_subquery |= matches!(node.kind, ExprKind::Subquery(_)));
-        let is_rewritten =
-            |field: &&Field| self.assigned.contains(field) || !self.case.schema.columns.ordinary.contains(field);
-        !has_subquery
-            && find_nondeterministic(expr).is_none()
-            && !self.case.schema.columns.read_by(expr).iter().any(is_rewritten)
-    }
-
-    fn conjuncts(&self) -> &[Expr] {
-        self.edit.filter.arguments_of("and").unwrap_or(std::slice::from_ref(&self.edit.filter))
-    }
-
-    /// The assignment that undoes this one and the test that it has been made, if the predicate fixes the old value and
-    /// the new one can be computed again.
-    fn inverse(&self, ((name, value), field): (&(String, Expr), &Field)) -> Option<(String, String)> {
-        let column = Expr::name(name);
-        let old = self.conjuncts().iter().find_map(|test| {
-            match (test.arguments_of("equals"), test.arguments_of("isNull")) {
-                (Some([left, right]), _) if *left == column && right.is_literal() && !field.ty.base().is_float() => {
-                    Some(right.to_string())
-                }
-                (_, Some([operand])) if *operand == column => Some("NULL".into()),
-                _ => None,
-            }
-        })?;
-        let bound = self
-            .case
-            .bind(value)
-            .ok()
-            .filter(|it| self.is_stable(value) && !it.ty.is_nullable() && !field.ty.base().is_float())?;
-        let new = match bound.ty.base() == field.ty.base() {
-            true => value.clone(),
-            false => {
-                Expr::call("CAST", vec![value.clone(), Literal::String(field.ty.base().to_string().into()).into()])
-            }
-        };
-        Some((format!("{column} = {old}"), Expr::call("equals", vec![column, new]).to_string()))
-    }
-
-    fn rollback(&self) -> Step {
-        let (table, captured) = (&self.table, &self.captured);
-        if !matches!(self.edit.action, Action::Update(_)) {
-            let (columns, hit) = (names(&self.saved()), reach(self.case, self.edit));
-            let insert = format!(
-                "INSERT INTO {table} ({columns})\nSELECT {columns} FROM {captured}\nWHERE (SELECT count() FROM {table} WHERE {hit}) = 0\nSETTINGS insert_deduplicate = 0"
-            );
-            return step(
-                "To roll back",
-                "It does nothing unless the rows are all gone, so it cannot run twice. It fires the table's views.",
-                [insert],
-            );
-        }
-        // These types' literals always come back as the same value.
-        let is_exact = |field: &&Field| {
-            let ty = field.ty.plain();
-            ty.is_integer()
-                || matches!(ty, DataType::String | DataType::Uuid | DataType::Date)
-                || matches!(ty, DataType::DateTime(zone) if zone.is_utc())
-        };
-        let listed: Vec<_> = self.identity.iter().filter(is_exact).cloned().collect();
-        let inverses =
-            self.edit.assignments().iter().zip(&self.assigned).map(|it| self.inverse(it)).collect::<Option<Vec<_>>>();
-        let mut guards: Vec<_> = self
-            .conjuncts()
-            .iter()
-            .filter(|it| self.is_stable(it) && it.to_string().len() < 1000)
-            .map(|it| format!("({it})"))
-            .collect();
-
-        let mut statement = Template::default();
-        statement.fixed(&format!("ALTER TABLE {table} UPDATE "));
-        let state = self.state(self.assigned.iter().map(|field| identifier(&field.name)));
-        let by_state = match inverses.filter(|_| listed == self.identity && !listed.is_empty()) {
-            Some(inverses) => {
-                statement.fixed(&joined(inverses.iter().map(|(assignment, _)| assignment)));
-                guards.extend(inverses.into_iter().map(|(_, guard)| guard));
-                false
-            }
-            None => {
-                for (position, field) in self.assigned.iter().enumerate() {
-                    let name = identifier(&field.name);
-                    statement.fixed(&format!("{}{name} = tupleElement(CAST(", if position > 0 { ", " } else { "" }));
-                    statement.list(&format!("tuple({name})"), true);
-                    let ty = text(&format!("Array(Tuple({}))", field.ty.plain()));
-                    statement.fixed(&format!(", {ty})[transform({state}, "));
-                    statement.list("patched_state", false);
-                    statement.fixed(", range(1, ");
-                    statement.pieces.push("toString(count() + 1)".into());
-                    statement.fixed("), 1)], 1)");
-                }
-                true
-            }
-        };
-        if self.case.is_partitioned() {
-            statement.fixed(" IN PARTITION ID '");
-            statement.pieces.push("patch_partition".into());
-            statement.fixed("'");
-        }
-        statement.fixed(&format!(" WHERE {}", guards.iter().map(|guard| format!("{guard} AND ")).collect::<String>()));
-        let key = if listed.len() == 1 { names(&listed) } else { format!("({})", names(&listed)) };
-        let lists = [(!listed.is_empty()).then_some((&*key, &*key)), by_state.then_some((&*state, "patched_state"))];
-        for (position, (left, item)) in lists.into_iter().flatten().enumerate() {
-            statement.fixed(&format!("{}{left} IN ", if position > 0 { " AND " } else { "" }));
-            statement.list(item, false);
-        }
-        statement.fixed(";");
-
-        let limit = self.case.context.settings.number("max_query_size");
-        let room = (limit as usize).saturating_sub(statement.fixed_bytes + SPARE_BYTES);
-        let query = format!(
-            "SELECT concat(\n    {})\nFROM (\n    SELECT *, intDiv(sum(list_bytes) OVER (PARTITION BY patch_partition ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),\n        \
-             greatest(1, {room} - max(list_bytes) OVER ())) AS list_number\n    FROM (SELECT *, {} AS list_bytes FROM {captured}))\n\
-             GROUP BY patch_partition, list_number ORDER BY patch_partition, list_number FORMAT TSVRaw",
-            statement.pieces.join(",\n    "),
-            statement.sizes.join(" + ")
-        );
-        let note = format!(
-            "This prints the rollback. Each statement names its rows as literals, changes only those that still hold the \
-             patched value, and is measured to fit in a `max_query_size` of {limit}."
-        );
-        step("To roll back", &note, [query])
-    }
-
-    fn rollback_check(&self) -> String {
-        let row = format!("toString(tuple({}))", names(&self.saved()));
-        let scope = format!("_partition_id IN (SELECT patch_partition FROM {})", self.captured);
-        format!(
-            "SELECT count() AS not_restored FROM (\n    SELECT {row} FROM {}\n    EXCEPT SELECT {row} FROM {} WHERE {scope})",
-            self.captured, self.table
-        )
-    }
-}
-
-/// The arguments of the `concat` that makes a statement from a group of captured rows.
-#[derive(Default)]
-struct Template {
-    pieces: Vec<String>,
-    fixed_bytes: usize,
-    /// What one row adds to each list.
-    sizes: Vec<String>,
-}
-
-impl Template {
-    fn fixed(&mut self, piece: &str) {
-        self.fixed_bytes += piece.len();
-        match self.pieces.last_mut().filter(|last| last.starts_with('\'')) {
-            Some(last) => *last = format!("{}{}", &last[..last.len() - 1], &text(piece)[1..]),
-            None => self.pieces.push(text(piece)),
-        }
-    }
-
-    /// ClickHouse escapes the strings inside an array or a tuple when it prints one.
-    fn list(&mut self, item: &str, as_string: bool) {
-        let print = |array: String| {
-            if as_string { format!("toString(tuple(toString({array})))") } else { format!("toString({array})") }
-        };
-        self.pieces.push(print(format!("groupArray({item})")));
-        self.sizes.push(format!("length({})", print(format!("[{item}]"))));
     }
 }
