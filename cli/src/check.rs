@@ -11,7 +11,7 @@ use crate::input::Input;
 pub fn check(files: &[PathBuf]) -> io::Result<Status> {
     let mut status = Status::Done;
     for file in files {
-        let Input { name, text } = Input::read(file)?;
+        let Input { name, text } = Input::read_script(file)?;
         let faults = match Lesson::parse(&text).map(|lesson| (lesson.steps.len(), scenarios::check(&lesson))) {
             Ok((steps, report)) if report.faults.is_empty() => {
                 writeln!(io::stdout(), "{name}: ok (steps: {steps}, claims checked: {})", report.claims)?;

@@ -55,20 +55,18 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 fn text(argument: Option<String>) -> io::Result<String> {
     let argument = argument.unwrap_or_default();
     match argument.strip_prefix('@') {
-        Some(path) => Ok(Input::read(path.as_ref())?.text),
+        Some(path) => Ok(Input::read_script(path.as_ref())?.text),
         None => Ok(argument),
     }
 }
 
 pub fn run(options: Options) -> io::Result<Status> {
-    let paths = [
-        (Source::Setup, Some(options.setup)),
-        (Source::Rows, options.rows),
-        (Source::Parts, options.parts),
-        (Source::PartsColumns, options.parts_columns),
-    ];
-    let read = |(source, path): (Source, Option<PathBuf>)| Some(Input::read(&path?).map(|input| (source, input)));
-    let files = paths.into_iter().filter_map(read).collect::<io::Result<Vec<_>>>()?;
+    let mut files = vec![(Source::Setup, Input::read_script(&options.setup)?)];
+    let tables =
+        [(Source::Rows, options.rows), (Source::Parts, options.parts), (Source::PartsColumns, options.parts_columns)];
+    for (source, path) in tables {
+        files.extend(path.as_deref().map(Input::read).transpose()?.map(|input| (source, input)));
+    }
     let request = Request {
         patch: text(Some(options.patch))?,
         rollback: text(options.rollback)?,
@@ -85,8 +83,11 @@ pub fn run(options: Options) -> io::Result<Status> {
         }
     };
     let printed = if options.json { format!("{:#}\n", json(&report)?) } else { review::markdown(&request, &report) };
-    io::stdout().write_all(printed.as_bytes())?;
-    Ok(if report.has_hazard() { Status::Hazard } else { Status::Done })
+    match io::stdout().write_all(printed.as_bytes()) {
+        // The verdict stands though the reader has left.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(if report.has_hazard() { Status::Hazard } else { Status::Done }),
+    }
 }
 
 fn file(files: &[(Source, Input)], wanted: Source) -> Option<&Input> {

@@ -9,7 +9,7 @@ use crate::Status;
 use crate::input::Input;
 
 pub fn run(file: &Path, keep_going: bool) -> io::Result<Status> {
-    let (input, mut world, mut status) = (Input::read(file)?, World::new(Profile::Local), Status::Done);
+    let (input, mut world, mut status) = (Input::read_script(file)?, World::new(Profile::Local), Status::Done);
     for piece in sql::split(&input.text) {
         let mut printed = Vec::new();
         let reported = session::report(&piece, &session::execute(&mut world, piece.text), &mut printed);
