@@ -2,6 +2,8 @@
 
 mod bench;
 mod oracle;
+mod package;
+mod prerequisites;
 mod tools;
 
 use std::ffi::OsString;
@@ -23,6 +25,8 @@ enum Task {
     Build,
     /// Run the formatters, linters, engine tests and browser tests
     Test,
+    /// Package the command, install it from the packages, and try it outside the checkout
+    Package,
     /// Build the site and time it beside chdb-wasm, which is real ClickHouse in the browser
     Bench {
         /// Scripts like those in bench/, all of which are run by default
@@ -53,6 +57,7 @@ fn main() -> Result<()> {
             Ok(cmd!(shell, "cargo build --locked --release --package partscope").run()?)
         }
         Task::Test => test(&shell),
+        Task::Package => package::check(&shell),
         Task::Bench { workloads } => {
             let workloads = bench::workloads(&shell, &workloads)?;
             trunk(&shell, &["build"])?;
@@ -64,6 +69,7 @@ fn main() -> Result<()> {
 }
 
 fn trunk(shell: &Shell, arguments: &[&str]) -> Result<()> {
+    prerequisites::for_site(shell)?;
     tools::set_up(shell)?;
     // Offline, Trunk takes its tools from PATH, and does not let Cargo download either.
     cmd!(shell, "cargo fetch --locked").run()?;
@@ -72,8 +78,8 @@ fn trunk(shell: &Shell, arguments: &[&str]) -> Result<()> {
 }
 
 fn test(shell: &Shell) -> Result<()> {
+    prerequisites::for_tests(shell)?;
     tools::set_up(shell)?;
-    cmd!(shell, "rustup component add clippy rustfmt").quiet().ignore_stderr().ignore_status().run()?;
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo clippy --locked --workspace --all-targets -- --deny warnings").run()?;
     cmd!(shell, "npm run lint").run()?;

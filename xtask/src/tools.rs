@@ -3,11 +3,10 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-const WASM_TARGET: &str = "wasm32-unknown-unknown";
-const OLDEST_NODE: u32 = 20;
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
 struct Tool {
     program: &'static str,
@@ -34,7 +33,9 @@ pub fn set_up(shell: &Shell) -> Result<()> {
     shell.set_var("PATH", env::join_paths(own.into_iter().chain(env::split_paths(&inherited.unwrap_or_default())))?);
 
     install_npm_packages(shell)?;
-    install_wasm_target(shell)?;
+    if !has_wasm_target(shell) {
+        cmd!(shell, "rustup target add {WASM_TARGET}").run()?;
+    }
     for Tool { program, package, version, opt_level } in TOOLS {
         if version_of(shell, program).is_some_and(|found| found.split_whitespace().any(|word| word == version)) {
             continue;
@@ -48,16 +49,11 @@ pub fn set_up(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-fn version_of(shell: &Shell, program: &str) -> Option<String> {
+pub fn version_of(shell: &Shell, program: &str) -> Option<String> {
     cmd!(shell, "{program} --version").env_remove("NO_COLOR").quiet().ignore_stderr().read().ok()
 }
 
 fn install_npm_packages(shell: &Shell) -> Result<()> {
-    let major =
-        version_of(shell, "node").and_then(|version| version.trim_start_matches('v').split('.').next()?.parse().ok());
-    if major.is_none_or(|major: u32| major < OLDEST_NODE) || version_of(shell, "npm").is_none() {
-        bail!("the site needs Node.js {OLDEST_NODE} or later, with npm: install it from https://nodejs.org");
-    }
     let (lock, installed) = (shell.read_file("package-lock.json")?, "node_modules/.installed-lock.json");
     if shell.read_file(installed).ok().as_ref() != Some(&lock) {
         cmd!(shell, "npm ci --no-audit --no-fund").run()?;
@@ -66,12 +62,7 @@ fn install_npm_packages(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-fn install_wasm_target(shell: &Shell) -> Result<()> {
-    let library = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").quiet().read()?;
-    if !shell.path_exists(library) {
-        let advice =
-            format!("Rust's {WASM_TARGET} target is missing: install rustup from https://rustup.rs, or add the target");
-        cmd!(shell, "rustup target add {WASM_TARGET}").run().context(advice)?;
-    }
-    Ok(())
+pub fn has_wasm_target(shell: &Shell) -> bool {
+    let library = cmd!(shell, "rustc --print target-libdir --target {WASM_TARGET}").quiet().read();
+    library.is_ok_and(|library| shell.path_exists(library))
 }
