@@ -78,6 +78,10 @@ impl Table {
         }
     }
 
+    pub(crate) fn is_temporary(&self) -> bool {
+        self.create.kind == ast::CreateKind::Temporary
+    }
+
     /// What SHOW CREATE prints.
     pub fn statement(&self, id: &TableId) -> ast::Create {
         ast::Create { name: table_name(id), definition: self.definition().clone(), ..(*self.create).clone() }
@@ -171,6 +175,13 @@ impl World {
         Ok(id)
     }
 
+    /// For its definition, which a detached table has too.
+    pub(crate) fn defined(&self, name: &ast::TableName) -> Result<&Table> {
+        let id = self.id_of(name);
+        let table = self.detached_tables.get(&id).map_or_else(|| self.table(&id), |table| Ok(table));
+        table.map_err(|missing| error!(CANNOT_GET_CREATE_TABLE_QUERY, "{}", missing.message).at(name.span))
+    }
+
     /// Where the named table's rows are: a materialized view passes statements on to its target.
     pub(crate) fn storage_of(&self, name: &ast::TableName) -> Result<TableId> {
         let mut id = self.existing(name)?;
@@ -186,6 +197,9 @@ impl World {
     /// As [`storage_of`](Self::storage_of), for a statement that only the MergeTree family takes.
     pub(crate) fn merge_tree_named(&self, name: &ast::TableName, statement: &str) -> Result<TableId> {
         let id = self.storage_of(name)?;
+        if  matches!(self.tables[&self.id_of(name)].create.kind, ast::CreateKind::MaterializedView { to: Some(_) }) {
+            return Err(error!(INCORRECT_QUERY, "The view writes to the table {id}. Run the statement on that").at(name.span));
+        }
         match &self.tables[&id] {
             table if table.merge_tree().is_some() => Ok(id),
             table => {

@@ -139,8 +139,11 @@ impl Replica {
 
     /// How long a queue entry with these sources takes.
     pub fn seconds_to_rewrite(&self, sources: &[PartName]) -> u64 {
-        let bytes: u64 = sources.iter().filter_map(|name| self.find(name)).map(|part| part.bytes_on_disk()).sum();
-        1 + bytes / BYTES_PER_SECOND
+        1 + self.bytes_of(sources) / BYTES_PER_SECOND
+    }
+
+    pub(crate) fn bytes_of(&self, parts: &[PartName]) -> u64 {
+        parts.iter().filter_map(|name| self.find(name)).map(|part| part.bytes_on_disk()).sum()
     }
 
     pub fn allows(&self, work: ast::Work) -> bool {

@@ -24,7 +24,12 @@ impl Run<'_> {
             IfExists::Keep if exists => return Ok(()),
             IfExists::Fail if exists && self.context.settings.flag("create_if_not_exists") => return Ok(()),
             IfExists::MustReplace => drop(self.world.existing(&written.name)?),
-            _ if self.world.tables.get(&id).is_some_and(|old| is_temporary(&old.create) != is_temporary(written)) => {
+            _ if self
+                .world
+                .tables
+                .get(&id)
+                .is_some_and(|old| old.is_temporary() != (written.kind == CreateKind::Temporary)) =>
+            {
                 return Err(not_modelled!("a temporary table and another of the same name").at(written.name.span));
             }
             IfExists::Fail if exists => {
@@ -44,7 +49,9 @@ impl Run<'_> {
         let kind = match create.kind.clone() {
             CreateKind::Table | CreateKind::Temporary => {
                 create.query = None;
-                self.storage(&mut create.definition)?
+                // What comes from another table points into that table's statement.
+                self.storage(&mut create.definition)
+                    .map_err(|error| if written.like.is_some() { error.unplaced() } else { error })?
             }
             CreateKind::View => {
                 TableKind::View { columns: self.columns(&mut create.definition)?, query: stored_query(&create)? }
@@ -54,7 +61,7 @@ impl Run<'_> {
         let is_view = create.kind == CreateKind::View;
         self.add_table(&id, kind, create);
         if let Some(source) = written.like.as_ref().filter(|_| written.clone) {
-            let command = ast::PartitionCommand::ReplaceFrom(source.clone());
+            let command = ast::PartitionCommand::AttachFrom(source.clone());
             self.partition_command(
                 &self.world.merge_tree_named(&written.name, "CLONE AS")?,
                 &ast::Partition::All,
@@ -87,10 +94,7 @@ impl Run<'_> {
             if crate::system::is_built_in(&id.database) {
                 return Err(not_modelled!("a table made like the system table {id}"));
             }
-            let model = self
-                .world
-                .table(&id)
-                .map_err(|missing| error!(CANNOT_GET_CREATE_TABLE_QUERY, "{}", missing.message).at(name.span))?;
+            let model = self.world.defined(name)?;
             if model.create.query.is_some() && create.definition.engine.is_none() {
                 bail!(INCORRECT_QUERY, "Cannot CREATE a table AS {id}, it is a view");
             }
@@ -125,9 +129,11 @@ impl Run<'_> {
 
     /// A stored query names each table's database, so that USE cannot change its meaning.
     pub(super) fn qualify(&self, query: &mut Query) {
-        query.for_each_table_mut(&mut |name| {
-            name.database.get_or_insert_with(|| self.context.database.clone());
-        });
+        query.for_each_table_mut(&mut |name| self.qualify_name(name));
+    }
+
+    pub(super) fn qualify_name(&self, name: &mut ast::TableName) {
+        name.database.get_or_insert_with(|| self.context.database.clone());
     }
 
     pub(super) fn columns(&self, definition: &mut Definition) -> Result<Arc<Columns>> {
@@ -210,7 +216,7 @@ impl Run<'_> {
             return Ok(());
         }
         for field in self.query(|executor| executor.describe(query))? {
-            match self.world.table(target)?.columns().all.iter().find(|column| column.name == field.name) {
+            match self.world.table(target)?.columns().field(&field.name) {
                 Some(column) => drop(Bound::column(&field).cast(&column.ty)?),
                 None => bail!(
                     THERE_IS_NO_COLUMN,
@@ -246,10 +252,6 @@ fn expand_macros(definition: &mut Definition, id: &TableId) {
                 String::from_utf8_lossy(path).replace("{database}", &id.database).replace("{table}", &id.name).into();
         }
     }
-}
-
-fn is_temporary(create: &Create) -> bool {
-    create.kind == CreateKind::Temporary
 }
 
 fn stored_query(create: &Create) -> Result<Arc<Query>> {

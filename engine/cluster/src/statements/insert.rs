@@ -7,12 +7,13 @@ use expr::ColumnScope;
 use query::{Executor, TableId};
 use sql::ast::{self, DefaultKind, ExprKind, Insert, InsertSource, Query, TableName};
 use storage::Columns;
+use storage::table::names::first_repeat;
 
 use super::Run;
 use super::write::{MOST_STORED_BYTES, Provenance, hash, too_much_data};
-use crate::World;
 use crate::background::Backlog;
 use crate::world::with_setting;
+use crate::{TableKind, World};
 
 /// One statement's blocks on their way into a table.
 struct Stream<'a> {
@@ -33,10 +34,10 @@ impl World {
     pub fn with_rows(&self, table: &TableId, block: Block) -> Result<World> {
         let (mut world, mut context) = (self.clone(), self.context(self.connection.replica));
         for name in ["max_partitions_per_insert_block", "insert_deduplicate"] {
-            context.settings = crate::world::with_setting(&context.settings, name, 0);
+            context.settings = with_setting(&context.settings, name, 0);
         }
         let input = InputRows { omitted: vec![None; block.fields.len()], block };
-        let mut run = Run { world: &mut world, text: "", context, reads: Vec::new(), committed: None };
+        let mut run = Run::new(context, &mut world, "");
         run.write(table, input, &Provenance::default())?;
         Ok(world)
     }
@@ -175,15 +176,21 @@ impl Run<'_> {
         if let engine @ ("View" | "Merge") = self.world.tables[&id].engine() {
             return Err(error!(NOT_IMPLEMENTED, "{id} is a {engine} table, and takes no inserts").at(name.span));
         }
+        for (_, view) in self.world.views_on(&id) {
+            if let TableKind::MaterializedView { target, .. } = &view.kind {
+                self.world.table(target)?;
+            }
+        }
         let columns = self.world.tables[&named].columns();
         if list.iter().all(|expr| !matches!(expr.kind, ExprKind::Name(_))) {
             columns.all.iter().try_for_each(|field| columns.check_modelled(&field.name))?;
         }
         let fields = if list.is_empty() { columns.ordinary.clone() } else { expand_column_list(list, columns)? };
+        let repeat = first_repeat(&Vec::from_iter(fields.iter().map(|field| &*field.name)));
         for (position, field) in fields.iter().enumerate() {
             let span = list.get(position).map_or_else(Span::default, |expr| expr.span);
             match columns.default_of(&field.name) {
-                _ if fields[..position].contains(field) => {
+                _ if repeat == Some(position) => {
                     return Err(error!(DUPLICATE_COLUMN, "Column {} is given more than once", field.name).at(span));
                 }
                 Some((DefaultKind::Materialized, _))
@@ -293,7 +300,7 @@ pub(super) fn expand_column_list(list: &[ast::Expr], columns: &Columns) -> Resul
                 let name = path.join(".");
                 columns.check_modelled(&name)?;
                 let is_alias = matches!(columns.default_of(&name), Some((DefaultKind::Alias, _)));
-                let Some(field) = columns.all.iter().find(|field| *field.name == name && !is_alias) else {
+                let Some(field) = columns.field(&name).filter(|_| !is_alias) else {
                     let hint = sql::names::hint(&name, columns.stored.iter().map(|field| &*field.name));
                     return Err(error!(NO_SUCH_COLUMN_IN_TABLE, "The table has no column {name}{hint}").at(expr.span));
                 };

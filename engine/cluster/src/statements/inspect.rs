@@ -1,6 +1,6 @@
 //! SHOW CREATE, DESCRIBE, EXISTS and CHECK TABLE.
 
-use data::{Block, DataType, Result, Value, bail, error, not_modelled};
+use data::{Block, DataType, Result, Value, bail, not_modelled};
 use sql::ast::{self, ColumnDefinition, Partition, TableName};
 
 use super::Run;
@@ -11,10 +11,7 @@ impl Run<'_> {
     pub(super) fn show_create(&self, name: &TableName) -> Result<Block> {
         let id = self.world.id_of(name);
         self.world.check_database(&id.database)?;
-        let table = self
-            .world
-            .table(&id)
-            .map_err(|missing| error!(CANNOT_GET_CREATE_TABLE_QUERY, "{}", missing.message).at(name.span))?;
+        let table = self.world.defined(name)?;
         Ok(single("statement", DataType::String, format!("{:#}", table.statement(&id)).into()))
     }
 
@@ -32,13 +29,21 @@ impl Run<'_> {
         let id = self.world.id_of(name);
         let is_system =
             id.database == "system" && sql::names::canonical(sql::names::Kind::SystemTable, &id.name).is_some();
-        single("result", DataType::UInt8, (is_system || self.world.tables.contains_key(&id)).into())
+        single(
+            "result",
+            DataType::UInt8,
+            (is_system || self.world.tables.get(&id).is_some_and(|table| !table.is_temporary())).into(),
+        )
     }
 
     /// The model's files cannot be damaged, so a table always passes.
     pub(super) fn check_table(&self, name: &TableName, only: Option<&Partition>) -> Result<Block> {
-        let table = self.world.tables[&self.world.storage_of(name)?].merge_tree();
-        let table = table.ok_or_else(|| not_modelled!("CHECK TABLE outside the MergeTree family"))?;
+        let table = self.world.table(&self.world.existing(name)?)?;
+        let table = match (table.merge_tree(), table.engine()) {
+            (Some(table), _) => table,
+            (None, engine) if engine.ends_with("Log") => return Err(not_modelled!("CHECK TABLE of a {engine} table")),
+            (None, engine) => bail!(NOT_IMPLEMENTED, "The engine {engine} does not support CHECK TABLE"),
+        };
         let mut parts = table.replica(self.world.connection.replica).active.to_vec();
         if let Some(only) = only {
             let id = table.schema.partition_id(only, &self.context)?;
@@ -53,23 +58,23 @@ impl Run<'_> {
         if self.context.settings.flag("check_query_single_value_result") {
             return Ok(single("result", DataType::UInt8, true.into()));
         }
-        let listing = Listing::of(&parts).text("part_path", |part| table.schema.name_of(part));
-        Ok(listing.column("is_passed", DataType::UInt8, |_| true.into()).text("message", |_| String::new()).block)
+        let listing = Listing::of(&parts).text("part_path", &|part| table.schema.name_of(part));
+        Ok(listing.column("is_passed", DataType::UInt8, &|_| true.into()).text("message", &|_| String::new()).block)
     }
 }
 
 fn single(name: &str, ty: DataType, value: Value) -> Block {
-    Listing::of(&[value]).column(name, ty, Value::clone).block
+    Listing::of(&[value]).column(name, ty, &Value::clone).block
 }
 
 fn describe(columns: &[ColumnDefinition]) -> Block {
     Listing::of(columns)
-        .text("name", |column| column.name.clone())
-        .text("type", |column| column.ty.iter().map(|ty| format!("{ty:#}")).collect())
-        .text("default_type", default_kind)
-        .text("default_expression", default_expression)
-        .text("comment", |column| column.comment.clone().unwrap_or_default())
-        .text("codec_expression", codecs)
-        .text("ttl_expression", |column| column.ttl.iter().map(ToString::to_string).collect())
+        .text("name", &|column| column.name.clone())
+        .text("type", &|column| column.ty.iter().map(|ty| format!("{ty:#}")).collect())
+        .text("default_type", &default_kind)
+        .text("default_expression", &default_expression)
+        .text("comment", &|column| column.comment.clone().unwrap_or_default())
+        .text("codec_expression", &codecs)
+        .text("ttl_expression", &|column| column.ttl.iter().map(ToString::to_string).collect())
         .block
 }

@@ -4,6 +4,7 @@ mod alter;
 mod create;
 mod insert;
 mod inspect;
+mod mutate;
 mod optimize;
 mod partition;
 mod sim;
@@ -71,6 +72,14 @@ struct Run<'a> {
     reads: Vec<TableRead>,
     /// What a ClickHouse error leaves, where that is not the world as the statement found it.
     committed: Option<World>,
+    blocks_written: usize,
+    parts_written: usize,
+}
+
+impl<'a> Run<'a> {
+    fn new(context: Context, world: &'a mut World, text: &'a str) -> Self {
+        Run { world, text, context, reads: Vec::new(), committed: None, blocks_written: 0, parts_written: 0 }
+    }
 }
 
 impl World {
@@ -78,13 +87,7 @@ impl World {
     /// keeps what was done: a mutation that was queued, or the blocks of a long insert that were written.
     pub fn execute(&mut self, statement: &Statement, text: &str) -> Outcome {
         let before = self.clone();
-        let mut run = Run {
-            context: self.context(self.connection.replica),
-            world: self,
-            text,
-            reads: Vec::new(),
-            committed: None,
-        };
+        let mut run = Run::new(self.context(self.connection.replica), self, text);
         let result = run.statement(statement);
         let Run { reads, committed, context, .. } = run;
         let first_event = before.journal.len();
@@ -167,13 +170,7 @@ impl Run<'_> {
             StatementKind::Optimize(optimize) => self.optimize(optimize),
             StatementKind::System(system) => self.system(system),
             StatementKind::Set(settings) => self.set(settings),
-            StatementKind::Use(database) => {
-                if !crate::system::is_built_in(database) {
-                    self.world.check_database(database)?;
-                }
-                self.world.connection.database = database.clone();
-                Ok(())
-            }
+            StatementKind::Use(database) => self.use_database(database),
             StatementKind::Sim(sim) => self.sim(sim),
             _ => unreachable!("dispatch takes the statements that give rows"),
         }

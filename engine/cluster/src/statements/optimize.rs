@@ -111,6 +111,9 @@ fn deduplication_columns(schema: &Schema, by: &[ast::Expr]) -> Result<Vec<String
         );
     }
     let columns = if by.is_empty() { schema.columns.stored.clone() } else { expand_column_list(by, &schema.columns)? };
+    if columns.is_empty() {
+        bail!(EMPTY_LIST_OF_COLUMNS_QUERIED, "DEDUPLICATE BY leaves no column");
+    }
     let keys = [schema.sorting_key.columns(), schema.partition_key.columns()].concat();
     match keys.iter().find(|key| !columns.contains(key)) {
         Some(key) => Err(error!(

@@ -212,6 +212,11 @@ impl Run<'_> {
                 part.disk.name()
             );
         }
+        let is_adaptive = schema.settings.number("index_granularity_bytes") > 0;
+        let mixes = is_adaptive && schema.settings.flag("enable_mixed_granularity_parts");
+        if let Some(part) = parts.iter().find(|part| part.has_final_mark != is_adaptive && !mixes) {
+            bail!(BAD_ARGUMENTS, "Part {} has a granularity that is inconsistent with {target}", part.name);
+        }
         let range = match scope {
             Scope::Partition(partition) if replace => Some(self.range_so_far(target, partition)),
             _ => None,

@@ -30,6 +30,17 @@ impl Run<'_> {
         Ok(())
     }
 
+    pub(super) fn use_database(&mut self, name: &str) -> Result<()> {
+        if !crate::system::is_built_in(name) {
+            self.world.check_database(name)?;
+        }
+        if name != self.world.connection.database && self.world.tables().any(|(_, table)| table.is_temporary()) {
+            return Err(not_modelled!("USE while there is a temporary table"));
+        }
+        self.world.connection.database = name.into();
+        Ok(())
+    }
+
     pub(super) fn drop_database(&mut self, name: &str, if_exists: bool) -> Result<()> {
         if !if_exists {
             self.world.check_database(name)?;

@@ -8,7 +8,7 @@ use data::{Block, Error, Result, bail, not_modelled};
 use query::{Executor, TableId};
 use siphasher::sip128::{Hasher128, SipHasher};
 use storage::Origin;
-use storage::part::write::{Inserted, prepare, write_inserted};
+use storage::part::write::{Inserted, check_part_limit, prepare, write_inserted};
 
 use super::Run;
 use crate::{BlockId, Change, Snapshot, TableKind, Task};
@@ -28,6 +28,8 @@ pub(super) struct Provenance {
 
 impl Run<'_> {
     pub(super) fn write(&mut self, id: &TableId, input: InputRows, provenance: &Provenance) -> Result<()> {
+        self.blocks_written += 1;
+        check_part_limit(self.blocks_written)?;
         let (table, replica) = (self.world.table(id)?, self.world.connection.replica);
         let block = table.columns().complete(input, &self.context)?;
         storage::table::check_constraints(&table.definition().constraints, table.columns(), &block, &self.context)?;
@@ -68,6 +70,8 @@ impl Run<'_> {
             .ok_or_else(|| not_modelled!("more than four billion inserted rows"))?;
         let shares = prepare(&schema, block, first, &self.context)?;
 
+        self.parts_written += shares.len();
+        check_part_limit(self.parts_written)?;
         let in_views = self.context.settings.flag("deduplicate_blocks_in_dependent_materialized_views");
         let checksum = in_views.then(|| hash(shares.iter().map(|share| share.rows.checksum()).collect::<Vec<_>>()));
         let deduplicates = self.world.merge_tree(id).ledger(replica).window(&schema.settings) > 0
@@ -113,6 +117,8 @@ impl Run<'_> {
 
     /// The view sees the block as it was inserted: before any collapse, and even if it was deduplicated.
     fn fire_view(&mut self, view: &TableId, feed: (&TableId, &Block), mut provenance: Provenance) -> Result<()> {
+        self.blocks_written += 1;
+        check_part_limit(self.blocks_written)?;
         if provenance.views.contains(view) || provenance.views.len() == MOST_CHAINED_VIEWS {
             return Err(not_modelled!(
                 "materialized views that feed each other in a circle, or more than {MOST_CHAINED_VIEWS} deep"

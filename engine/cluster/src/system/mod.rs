@@ -50,13 +50,9 @@ pub(crate) fn is_built_in(database: &str) -> bool {
 impl<'a> Snapshot<'a> {
     pub(crate) fn system_table(&self, id: &TableId) -> Result<Relation> {
         let full_name = format!("{}.{}", id.database, id.name);
-        let persists_blocks = |table: &MergeTree| {
-            ["enable_block_number_column", "enable_block_offset_column"]
-                .iter()
-                .any(|name| table.schema.settings.flag(name))
-        };
+
         if matches!(&*full_name, "sim.files" | "system.parts_columns")
-            && self.merge_trees().any(|(_, table)| persists_blocks(table))
+            && self.merge_trees().any(|(_, table)| table.schema.persists_block_columns())
         {
             return Err(not_modelled!("{id} beside a table that stores _block_number or _block_offset"));
         }
@@ -93,40 +89,36 @@ impl<'a, Row> Listing<'a, Row> {
         Listing { rows, block: Block::of_rows(rows.len()) }
     }
 
-    pub fn column(self, name: &str, ty: DataType, value: impl Fn(&Row) -> Value) -> Self {
-        self.push(name, ty, &value)
-    }
-
-    /// Not generic over the closure, so that hundreds of columns share one copy of it.
-    fn push(mut self, name: &str, ty: DataType, value: &dyn Fn(&Row) -> Value) -> Self {
+    /// No method is generic over its closure, so that hundreds of columns share one copy of it.
+    pub fn column(mut self, name: &str, ty: DataType, value: &dyn Fn(&Row) -> Value) -> Self {
         let column = Column::from_values(&ty, &self.rows.iter().map(value).collect::<Vec<_>>());
         self.block.push(Field::new(name, ty), column);
         self
     }
 
-    pub fn text(self, name: &str, text: impl Fn(&Row) -> String) -> Self {
-        self.column(name, DataType::String, |row| text(row).into())
+    pub fn text(self, name: &str, text: &dyn Fn(&Row) -> String) -> Self {
+        self.column(name, DataType::String, &|row| text(row).into())
     }
 
-    fn texts(self, name: &str, texts: impl Fn(&Row) -> Vec<String>) -> Self {
-        self.column(name, DataType::array(DataType::String), |row| texts(row).into_iter().collect())
+    fn texts(self, name: &str, texts: &dyn Fn(&Row) -> Vec<String>) -> Self {
+        self.column(name, DataType::array(DataType::String), &|row| texts(row).into_iter().collect())
     }
 
-    fn count<Count: Into<Value>>(self, name: &str, count: impl Fn(&Row) -> Count) -> Self {
-        self.column(name, DataType::UInt64, |row| count(row).into())
+    fn count<Count: Into<Value>>(self, name: &str, count: &dyn Fn(&Row) -> Count) -> Self {
+        self.column(name, DataType::UInt64, &|row| count(row).into())
     }
 
-    fn flag(self, name: &str, flag: impl Fn(&Row) -> bool) -> Self {
-        self.column(name, DataType::UInt8, |row| flag(row).into())
+    fn flag(self, name: &str, flag: &dyn Fn(&Row) -> bool) -> Self {
+        self.column(name, DataType::UInt8, &|row| flag(row).into())
     }
 
-    fn time(self, name: &str, time: impl Fn(&Row) -> u64) -> Self {
-        self.column(name, DataType::DateTime(Zone::default()), |row| time(row).into())
+    fn time(self, name: &str, time: &dyn Fn(&Row) -> u64) -> Self {
+        self.column(name, DataType::DateTime(Zone::default()), &|row| time(row).into())
     }
 
     /// `database` and `table`.
-    fn table(self, id: impl Fn(&Row) -> &TableId) -> Self {
-        self.text("database", |row| id(row).database.clone()).text("table", |row| id(row).name.clone())
+    fn table(self, id: &dyn Fn(&Row) -> &TableId) -> Self {
+        self.text("database", &|row| id(row).database.clone()).text("table", &|row| id(row).name.clone())
     }
 
     fn lacking(self, unmodelled: &'static str) -> Built {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use cluster::{Action, MergeTree, ReplicaId, TableId, TableKind, Work, World};
-use sql::ast::{self, ExprKind, Query};
-use storage::mutation::{assignments_of, filter_of};
+use sql::ast::{self, Expr, ExprKind, Join, Literal, Query, SourceKind, With};
+use storage::mutation::expressions_of;
 
 pub(super) struct Scope {
     pub tables: BTreeSet<TableId>,
@@ -23,30 +23,24 @@ impl Scope {
         let mut scope =
             Scope { tables: read, sees_names: false, sees_system: false, is_entangled: false, is_replicated: false };
         scope.add_query(world, query, 0);
-        let merge_trees = || world.tables().filter_map(|(id, table)| Some((id, table.merge_tree()?)));
+
         if scope.sees_system {
             scope.sees_names = true;
-            scope.tables.extend(merge_trees().map(|(id, _)| id.clone()));
+            scope.tables.extend(world.merge_trees().map(|(id, _)| id.clone()));
         }
-        let mut done = BTreeSet::new();
-        while let Some((id, table)) = merge_trees().find(|(id, _)| scope.includes(id) && !done.contains(id)) {
-            done.insert(id);
+        let mut done = Vec::new();
+        while let Some((id, table)) = world.merge_trees().find(|(id, _)| scope.includes(id) && !done.contains(id)) {
+            done.push(id);
             scope.add_pending_work(world, table);
         }
         scope
     }
 
     fn add_query(&mut self, world: &World, query: &Query, depth: usize) {
-        // The printed query has every name in one spelling, wherever it stands.
-        let text = query.to_string();
-        let spans_replicas = text.contains("clusterAllReplicas");
-        self.is_entangled |= spans_replicas;
-        self.sees_system |= spans_replicas && text.contains("system");
-        self.sees_names |=
-            spans_replicas || ["_part", "hostName", "mergeTreeIndex"].iter().any(|name| text.contains(name));
+        self.add_names(query);
         query.clone().for_each_table_mut(&mut |name| {
             let id = TableId::resolve(name, &world.connection().database);
-            self.sees_system |= ["system", "sim"].contains(&&*id.database) && !["one", "numbers"].contains(&&*id.name);
+            self.sees_system |= is_system(&id.database) && !["one", "numbers"].contains(&&*id.name);
             match world.table(&id).map(|table| &table.kind) {
                 Ok(TableKind::View { query, .. }) if depth < world.tables().count() => {
                     self.add_query(world, query, depth + 1)
@@ -54,6 +48,49 @@ impl Scope {
                 Ok(TableKind::MaterializedView { target, .. }) => drop(self.tables.insert(target.clone())),
                 _ => drop(self.tables.insert(id)),
             }
+        });
+    }
+
+    /// Notes the virtual columns and the functions that show more than rows, wherever they stand.
+    fn add_names(&mut self, query: &Query) {
+        let mut select = match query {
+            Query::Select(select) => select.clone(),
+            Query::Combined { operands, .. } => return operands.iter().for_each(|operand| self.add_names(operand)),
+        };
+        for with in &select.with {
+            if let With::Query(_, query) = with {
+                self.add_names(query);
+            }
+        }
+        let joined = select
+            .joins
+            .iter()
+            .filter_map(|join| if let Join::Table { source, .. } = join { Some(source) } else { None });
+        for source in select.from.iter().chain(joined) {
+            match &source.kind {
+                SourceKind::Subquery(query) => self.add_names(query),
+                SourceKind::Explain(explain) => {
+                    self.sees_names = true;
+                    self.add_names(&explain.query);
+                }
+                SourceKind::Function(call) => call.walk(&mut |argument| self.sees_system |= names_system(argument)),
+                SourceKind::Table(_) => {}
+            }
+        }
+        select.for_each_expr_mut(&mut |expr| {
+            expr.walk(&mut |expr| match &expr.kind {
+                ExprKind::Name(path) => {
+                    self.sees_names |= path.iter().any(|name| name.starts_with("_part") || name.starts_with("_block_"));
+                    self.sees_system |= path.iter().any(|name| name == "_disk_name");
+                }
+                ExprKind::Call(call) => {
+                    let is = |name: &str| call.name.eq_ignore_ascii_case(name);
+                    self.is_entangled |= is("clusterAllReplicas");
+                    self.sees_names |= is("clusterAllReplicas") || is("hostName") || is("mergeTreeIndex");
+                }
+                ExprKind::Subquery(query) => self.add_names(query),
+                _ => {}
+            })
         });
     }
 
@@ -66,9 +103,7 @@ impl Scope {
             self.is_entangled |= is_replicated && !table.replica(replica).allows(ast::Work::Merges);
             let unfinished = table.mutations(replica).filter(|status| !status.parts_to_do.is_empty());
             let commands = unfinished.flat_map(|status| &status.mutation.commands);
-            for expr in commands
-                .flat_map(|command| assignments_of(command).iter().map(|(_, value)| value).chain(filter_of(command)))
-            {
+            for expr in commands.flat_map(expressions_of) {
                 self.is_entangled |= is_replicated && expr::functions::find_nondeterministic(expr).is_some();
                 expr.walk(&mut |expr| {
                     if let ExprKind::Subquery(query) = &expr.kind {
@@ -102,5 +137,20 @@ impl Scope {
             _ => true,
         };
         world.actions_where(&sites).filter(matters).collect()
+    }
+}
+
+fn is_system(database: &str) -> bool {
+    matches!(database, "system" | "sim")
+}
+
+/// A table function takes a table or a database by its name, or in a string.
+fn names_system(argument: &Expr) -> bool {
+    match &argument.kind {
+        ExprKind::Name(path) => is_system(&path[0]),
+        ExprKind::Literal(Literal::String(text)) => {
+            String::from_utf8_lossy(text).split('.').next().is_some_and(is_system)
+        }
+        _ => false,
     }
 }

@@ -1,9 +1,8 @@
 //! Bloom filters with ClickHouse's hashing, so that the false positives are the real ones.
 
-use data::group::Grouper;
 use data::hash::{city_combine, murmur_finalize};
 use data::{Column, DataType};
-use naive_cityhash::{cityhash64, cityhash64_with_seed};
+use naive_cityhash::cityhash64;
 
 /// One for each hash function of a `bloom_filter` index.
 const SEEDS: [u64; 15] = [
@@ -33,8 +32,11 @@ pub enum Recipe {
     Tokens { ngram: Option<usize>, bytes: usize, hashes: usize, seed: u64 },
 }
 
-/// A value or a token, hashed. A value needs only the first word.
-pub type Item = [u64; 2];
+/// A value or a token, hashed once. Its bits in a filter follow from that.
+pub type Item = u64;
+
+/// What CityHash takes from a hash before it mixes in a seed.
+const CITY_K2: u64 = 0x9ae1_6a3b_2f90_404f;
 
 #[derive(Debug)]
 pub struct Filter(Vec<u8>);
@@ -54,23 +56,16 @@ impl Recipe {
 
     /// The filter of each column, for the rows of one index granule.
     pub fn filters(self, columns: &[Column], types: &[DataType]) -> Vec<Filter> {
-        let mut items: Vec<Vec<Item>> = columns.iter().zip(types).map(|(column, ty)| self.items(column, ty)).collect();
+        let items: Vec<_> = columns.iter().zip(types).map(|(column, ty)| distinct(self.items(column, ty))).collect();
         let bytes = match self {
             Recipe::Tokens { bytes, .. } => bytes,
             Recipe::Values { bits_per_value, .. } => {
-                for column in &mut items {
-                    let mut distinct = Grouper::new(&[DataType::UInt64]);
-                    distinct.assign(&[column.iter().map(|item| item[0]).collect()], column.len());
-                    *column = distinct.keys()[0].numbers::<u64>().iter().map(|&hash| [hash, 0]).collect();
-                }
-                (items.iter().map(Vec::len).max().unwrap_or(0) * bits_per_value).div_ceil(8)
+                (items.iter().map(Vec::len).max().unwrap_or(0) * bits_per_value).div_ceil(8).max(1)
             }
         };
         let fill = |items: &Vec<Item>| {
-            let mut filter = vec![0u8; bytes.max(1)];
-            for bit in items.iter().flat_map(|&item| self.bits(item, bytes.max(1))) {
-                filter[bit / 8] |= 1 << (bit % 8);
-            }
+            let mut filter = vec![0u8; bytes];
+            self.for_each_bit(items, bytes, |bit| filter[bit / 8] |= 1 << (bit % 8));
             Filter(filter)
         };
         items.iter().map(fill).collect()
@@ -80,46 +75,92 @@ impl Recipe {
     pub fn items(self, column: &Column, ty: &DataType) -> Vec<Item> {
         match (column, ty.base(), self) {
             (Column::Arrays(arrays), DataType::Array(item), _) => match arrays.trimmed().items {
-                items if items.is_empty() && matches!(self, Recipe::Values { .. }) => vec![[0; 2]],
+                items if items.is_empty() && matches!(self, Recipe::Values { .. }) => vec![0],
                 items => self.items(&items, item),
             },
             (Column::Strings(strings), _, Recipe::Tokens { .. }) => {
-                strings.iter().flat_map(|text| self.tokens(text, true, true)).collect()
+                let mut items = Vec::new();
+                strings.iter().for_each(|text| self.add_tokens(text, true, true, &mut items));
+                items
             }
-            _ => value_hashes(column, ty.base()).into_iter().map(|hash| [hash, 0]).collect(),
+            _ => value_hashes(column, ty.base()),
         }
     }
 
     /// The tokens of a piece of text. One that touches an end of the piece counts only if the string ends there too.
-    pub fn tokens(self, text: &[u8], is_prefix: bool, is_suffix: bool) -> Vec<Item> {
-        let Recipe::Tokens { ngram, seed, .. } = self else { return Vec::new() };
-        let seeds = [seed, seed.wrapping_mul(845_897_321).wrapping_add(217_728_422)];
-        let hash = |token: &[u8]| seeds.map(|seed| cityhash64_with_seed(token, seed));
-        if let Some(length) = ngram {
-            let after =
-                |&start: &usize| Some((start + text.get(start)?.leading_ones().max(1) as usize).min(text.len()));
-            let starts: Vec<usize> = std::iter::successors(Some(0), after).collect();
-            return starts.windows(length + 1).map(|window| hash(&text[window[0]..window[length]])).collect();
+    pub fn add_tokens(self, text: &[u8], is_prefix: bool, is_suffix: bool, items: &mut Vec<Item>) {
+        match self {
+            Recipe::Values { .. } => {}
+            Recipe::Tokens { ngram: Some(length), .. } if text.is_ascii() => {
+                items.extend(text.windows(length).map(cityhash64))
+            }
+            Recipe::Tokens { ngram: Some(length), .. } => {
+                let after =
+                    |&start: &usize| Some((start + text.get(start)?.leading_ones().max(1) as usize).min(text.len()));
+                let starts: Vec<usize> = std::iter::successors(Some(0), after).collect();
+                items.extend(starts.windows(length + 1).map(|window| cityhash64(&text[window[0]..window[length]])));
+            }
+            Recipe::Tokens { ngram: None, .. } => {
+                let mut words = text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
+                if !is_prefix {
+                    words.next();
+                }
+                if !is_suffix {
+                    words.next_back();
+                }
+                items.extend(words.filter(|word| !word.is_empty()).map(cityhash64));
+            }
         }
-        let words: Vec<_> = text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).collect();
-        let whole = words.get(usize::from(!is_prefix)..words.len() - usize::from(!is_suffix)).unwrap_or_default();
-        whole.iter().filter(|word| !word.is_empty()).map(|word| hash(word)).collect()
     }
 
-    fn bits(self, [first, second]: Item, bytes: usize) -> impl Iterator<Item = usize> {
-        let (Recipe::Values { hashes, .. } | Recipe::Tokens { hashes, .. }) = self;
-        (0..hashes as u64).map(move |round| {
-            let hash = match self {
-                Recipe::Values { .. } => city_combine(first, SEEDS[round as usize]),
-                Recipe::Tokens { .. } => first.wrapping_add(round.wrapping_mul(second.wrapping_add(round))),
-            };
-            (hash % (8 * bytes as u64)) as usize
-        })
+    fn for_each_bit(self, items: &[Item], bytes: usize, mut visit: impl FnMut(usize)) {
+        let mut visit = |hash: u64| visit((hash % (8 * bytes as u64)) as usize);
+        match self {
+            Recipe::Values { hashes, .. } => {
+                for &seed in &SEEDS[..hashes] {
+                    for &item in items {
+                        visit(city_combine(item, seed));
+                    }
+                }
+            }
+            Recipe::Tokens { hashes, seed, .. } => {
+                let seeds = [seed, seed.wrapping_mul(845_897_321).wrapping_add(217_728_422)];
+                for item in items {
+                    let [first, second] = seeds.map(|seed| city_combine(item.wrapping_sub(CITY_K2), seed));
+                    for round in 0..hashes as u64 {
+                        visit(first.wrapping_add(round.wrapping_mul(second.wrapping_add(round))));
+                    }
+                }
+            }
+        }
     }
 
-    pub fn may_contain(self, filter: &Filter, item: Item) -> bool {
-        self.bits(item, filter.0.len()).all(|bit| filter.0[bit / 8] >> (bit % 8) & 1 == 1)
+    pub fn may_contain_all(self, filter: &Filter, items: &[Item]) -> bool {
+        let mut is_set = true;
+        self.for_each_bit(items, filter.0.len(), |bit| is_set &= filter.0[bit / 8] >> (bit % 8) & 1 == 1);
+        is_set
     }
+}
+
+/// The items are hashes already, so a bare table finds the repeats. It is sparse so that most land at once.
+fn distinct(mut items: Vec<Item>) -> Vec<Item> {
+    let mask = (items.len().min(1 << 13) * 6 + items.len() * 2).next_power_of_two() - 1;
+    // Each slot holds the number of a kept item, counted from 1.
+    let (mut slots, mut kept) = (vec![0u32; mask + 1], 0);
+    for position in 0..items.len() {
+        let item = items[position];
+        let mut slot = (item >> 20) as usize & mask;
+        while slots[slot] != 0 && items[slots[slot] as usize - 1] != item {
+            slot = (slot + 1) & mask;
+        }
+        if slots[slot] == 0 {
+            items[kept] = item;
+            kept += 1;
+            slots[slot] = kept as u32;
+        }
+    }
+    items.truncate(kept);
+    items
 }
 
 impl Filter {

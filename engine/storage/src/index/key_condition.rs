@@ -1,12 +1,10 @@
 //! ClickHouse's KeyCondition: whether a predicate may hold anywhere in a box, or a range, of key values.
 
-use std::collections::BTreeSet;
-
-use data::Value;
+use data::{Arrange, Value};
 use expr::Bound;
 
 use super::interval::{Interval, Point};
-use super::key_test::{KeyTest, KeyTests, Shape};
+use super::key_test::{KeyTest, KeyTests, Operand, Shape};
 use super::logic::Logic;
 use super::predicate::Predicate;
 
@@ -43,9 +41,9 @@ impl KeyCondition {
         Self {
             key: builder.key.to_vec(),
             single_point: builder.single_point,
-            has_functions: tests.leaves().iter().any(|leaf| matches!(leaf, Logic::Atom(test) if is_wrapped(test))),
+            has_functions: tests.any_atom(&is_wrapped),
             tests,
-            has_negation: predicate.leaves().iter().any(|leaf| matches!(leaf, Logic::Atom(atom) if atom.negated)),
+            has_negation: predicate.any_atom(&|atom| atom.negated),
         }
     }
 
@@ -55,6 +53,26 @@ impl KeyCondition {
 
     pub fn has_atom(&self) -> bool {
         self.tests.has_atom()
+    }
+
+    /// Whether any atom tests a key column that is `chosen`.
+    pub fn tests_column(&self, chosen: &dyn Fn(usize) -> bool) -> bool {
+        self.tests.any_atom(&|test| test.operands.iter().any(|operand| chosen(operand.column)))
+    }
+
+    /// Whether any atom asks for floats outside a range or a set.
+    pub fn excludes_floats(&self) -> bool {
+        let is_float = |operand: &Operand| self.key[operand.column].ty.base().is_float();
+        self.tests.any_atom(&|test| !test.inside && test.operands.iter().any(is_float))
+    }
+
+    /// Whether a function around a key column makes a value of a NULL in this key.
+    pub fn replaces_null(&self, key: &[Value]) -> bool {
+        let replaces = |operand: &Operand| {
+            key[operand.column] == Value::Null
+                && operand.chain.apply(&Value::Null).is_some_and(|image| image != Value::Null)
+        };
+        self.tests.any_atom(&|test| test.operands.iter().any(replaces))
     }
 
     /// Whether it says no more and no less than the predicate, as `count()` needs to trust it.
@@ -109,12 +127,14 @@ impl KeyCondition {
             name if self.single_point => name.replace("modulo(", "moduloLegacy("),
             name => name,
         };
-        let mut used = BTreeSet::new();
+        let mut used = Vec::new();
         let text = self.tests.describe(&mut |test| {
             let column = test.operands[test.operands.len() - 1].column;
-            used.insert(column);
+            used.push(column);
             test.describe(name(column))
         });
+        used.arrange();
+        used.dedup();
         (used.into_iter().map(name).collect(), text)
     }
 

@@ -32,7 +32,15 @@ impl<T> Logic<T> {
     }
 
     pub fn has_atom(&self) -> bool {
-        self.leaves().iter().any(|leaf| matches!(leaf, Logic::Atom(_)))
+        self.any_atom(&|_| true)
+    }
+
+    pub fn any_atom(&self, test: &dyn Fn(&T) -> bool) -> bool {
+        match self {
+            Logic::Atom(atom) => test(atom),
+            Logic::All(operands) | Logic::Any(operands) => operands.iter().any(|operand| operand.any_atom(test)),
+            Logic::Unknown | Logic::Constant(_) => false,
+        }
     }
 
     pub fn may_be_true(&self, atom_may: &dyn Fn(&T) -> bool) -> bool {

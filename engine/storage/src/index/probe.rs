@@ -1,5 +1,7 @@
 //! What an atom of a predicate asks of a bloom filter.
 
+use std::cell::Cell;
+
 use data::{Column, DataType, Value};
 use expr::Bound;
 
@@ -17,6 +19,8 @@ pub struct Probe {
 pub struct Probes<'a> {
     pub key: &'a [Bound],
     pub recipe: Recipe,
+    /// Set on meeting a constant that ClickHouse fails to convert for the filter.
+    pub is_mismatched: Cell<bool>,
 }
 
 impl Probes<'_> {
@@ -58,6 +62,10 @@ impl Probes<'_> {
 
     fn value(&self, column: usize, constant: &Bound) -> Option<Logic<Probe>> {
         let ty = self.item_type(column);
+        let is_decimal = |ty: &DataType| matches!(ty, DataType::Decimal { .. } | DataType::DateTime64(..));
+        if is_decimal(constant.ty.base()) && !is_decimal(ty) || matches!(constant.ty, DataType::Array(_)) {
+            self.is_mismatched.set(true);
+        }
         // A FixedString equals a String that lacks its padding.
         let is_padded = matches!(constant.ty.base(), DataType::FixedString(_)) && *ty == DataType::String;
         let value = convert(constant, ty).filter(|_| !is_padded)?;
@@ -94,7 +102,11 @@ impl Probes<'_> {
                     if is_equality { self.value(column, constant) } else { self.text(function, column, &value) }
                 };
                 match self.column(side) {
-                    Some(_) if matches!(side.ty.base(), DataType::Array(_)) => None,
+                    Some(_) if matches!(side.ty.base(), DataType::Array(_)) => {
+                        self.is_mismatched
+                            .update(|so_far| so_far || is_equality && matches!(self.recipe, Recipe::Tokens { .. }));
+                        None
+                    }
                     Some(column) => test(column),
                     None if matches!(self.recipe, Recipe::Tokens { .. }) && !side.ty.base().is_string() => None,
                     None if is_equality => self.map_element(side, &convert(constant, side.ty.base())?, &test),
@@ -125,7 +137,11 @@ impl Probes<'_> {
     fn text(&self, function: &str, column: usize, value: &Value) -> Option<Logic<Probe>> {
         let (Recipe::Tokens { .. }, Value::String(text)) = (self.recipe, value) else { return None };
         let probe = |items| Logic::Atom(Probe { column, items });
-        let tokens = |text: &[u8], is_prefix, is_suffix| self.recipe.tokens(text, is_prefix, is_suffix);
+        let tokens = |text: &[u8], is_prefix, is_suffix| {
+            let mut items = Vec::new();
+            self.recipe.add_tokens(text, is_prefix, is_suffix, &mut items);
+            items
+        };
         Some(match function {
             "hasToken" | "hasTokenOrNull" => probe(tokens(text, true, true)),
             "startsWith" => probe(tokens(text, true, false)),

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use data::group::Grouper;
 use data::text::{self, Style};
-use data::{Block, Column, DataType, Field, Result, Value};
+use data::{Block, Column, DataType, Field, Result, Value, not_modelled};
 use expr::Bound;
 
 use super::bloom::{Filter, Recipe};
@@ -73,8 +73,25 @@ impl SkipIndex {
 }
 
 /// What a set index calls its columns.
-fn member_field(position: usize, key: &Bound) -> Field {
-    Field::new(position.to_string(), key.ty.clone())
+fn member_field(position: usize, ty: &DataType) -> Field {
+    Field::new(position.to_string(), ty.clone())
+}
+
+/// `None` once there are more than `limit`.
+fn members(columns: &[Column], types: &[DataType], limit: u64) -> Option<Block> {
+    let (mut distinct, rows) = (Grouper::new(types), columns[0].len());
+    // A set that overflows mostly does so at once.
+    let head = limit.saturating_mul(2).saturating_add(64).min(rows as u64) as usize;
+    for rows in [0..head, head..rows].into_iter().filter(|rows| !rows.is_empty()) {
+        distinct.assign(&Vec::from_iter(columns.iter().map(|column| column.slice(rows.clone()))), rows.len());
+        if limit != 0 && distinct.groups() as u64 > limit {
+            return None;
+        }
+    }
+    let mut columns = distinct.keys();
+    columns.extend(Vec::from_iter(columns.iter().zip(types).map(|(column, ty)| with_default_for_null(column, ty))));
+    let fields = types.iter().chain(types).enumerate().map(|(position, ty)| member_field(position, ty));
+    Some(Block { fields: fields.collect(), columns, rows: distinct.groups() })
 }
 
 fn with_default_for_null(column: &Column, ty: &DataType) -> Column {
@@ -100,25 +117,16 @@ impl SkipIndexData {
             match self.kind {
                 Kind::MinMax => Summary::Extremes(columns.iter().map(extremes).collect()),
                 Kind::Bloom(recipe) => Summary::Filters(recipe.filters(&columns, &types)),
-                Kind::Set { limit } => {
-                    let mut distinct = Grouper::new(&types);
-                    distinct.assign(&columns, rows.len());
-                    if limit != 0 && distinct.groups() as u64 > limit {
-                        return Summary::Nothing;
-                    }
-                    let fields =
-                        self.key.iter().chain(&self.key).enumerate().map(|(position, key)| member_field(position, key));
-                    let members = distinct.keys();
-                    let defaulted =
-                        members.iter().zip(&types).map(|(column, ty)| with_default_for_null(column, ty)).collect();
-                    Summary::Members(Block {
-                        fields: fields.collect(),
-                        columns: [members, defaulted].concat(),
-                        rows: distinct.groups(),
-                    })
-                }
+                Kind::Set { limit } => members(&columns, &types, limit).map_or(Summary::Nothing, Summary::Members),
                 Kind::Unmodelled => Summary::Nothing,
             }
+        })
+    }
+
+    /// Whether the least value of any granule passes the test.
+    pub(crate) fn has_bound(&self, test: fn(&Value) -> bool) -> bool {
+        (0..self.granules.count()).any(|granule| {
+            matches!(self.summary(granule), Summary::Extremes(extremes) if extremes.iter().any(|(least, _)| test(least)))
         })
     }
 
@@ -155,14 +163,30 @@ enum Test {
     Probes(Recipe, Logic<Probe>),
 }
 
+fn describe_judged(predicate: &Predicate, is_judged: &dyn Fn(&Atom) -> bool) -> String {
+    predicate.map(&|atom| is_judged(atom).then(|| Logic::Atom(atom.to_string()))).describe(&mut String::clone)
+}
+
 impl SkipCondition {
     /// `None` if ClickHouse would not consult the index. Except for a set, one atom that it understands is enough,
     /// even in an OR with one that it does not.
-    pub fn new(index: &SkipIndex, predicate: &Predicate) -> Option<SkipCondition> {
+    pub fn new(index: &SkipIndex, predicate: &Predicate) -> Result<Option<SkipCondition>> {
+        let Kind::Bloom(recipe) = index.kind else { return Ok(Self::of_values(index, predicate)) };
+        let probes = Probes { key: &index.key.bound, recipe, is_mismatched: false.into() };
+        let tests = predicate.map(&|atom| probes.of(atom));
+        if probes.is_mismatched.get() {
+            let name = &index.definition.name;
+            return Err(not_modelled!(
+                "a constant of another type against the index {name}, on which ClickHouse fails"
+            ));
+        }
+        let text = || describe_judged(predicate, &|atom| probes.of(atom).is_some());
+        Ok(tests.has_atom().then(|| SkipCondition { text: text(), test: Test::Probes(recipe, tests) }))
+    }
+
+    fn of_values(index: &SkipIndex, predicate: &Predicate) -> Option<SkipCondition> {
         let key = &index.key.bound[..];
-        let describe = |is_judged: &dyn Fn(&Atom) -> bool| {
-            predicate.map(&|atom| is_judged(atom).then(|| Logic::Atom(atom.to_string()))).describe(&mut String::clone)
-        };
+
         match index.kind {
             Kind::MinMax => {
                 let condition = Some(KeyCondition::new(predicate, key)).filter(KeyCondition::has_atom)?;
@@ -171,7 +195,7 @@ impl SkipCondition {
             Kind::Set { .. } => {
                 let member_from = |first: usize, node: &Bound| {
                     let position = key.iter().position(|key| key == node)?;
-                    Some(Bound::column(&member_field(first + position, node)))
+                    Some(Bound::column(&member_field(first + position, &node.ty)))
                 };
                 let member = |node: &Bound| member_from(0, node);
                 // Where a test gives NULL, ClickHouse goes by its answer for the type's default.
@@ -181,17 +205,16 @@ impl SkipCondition {
                     Some(Logic::Any([atom.over(&member)?].into_iter().chain(on_defaults).map(Logic::Atom).collect()))
                 };
                 let members = Some(predicate.map(&test)).filter(Logic::is_useful)?;
-                let text = describe(&|atom| atom.over(&member).is_some());
+                let text = describe_judged(predicate, &|atom| atom.over(&member).is_some());
                 Some(SkipCondition { text, test: Test::Members(members) })
             }
-            Kind::Bloom(recipe) => {
-                let probes = Probes { key, recipe };
-                let tests = Some(predicate.map(&|atom| probes.of(atom))).filter(Logic::has_atom)?;
-                let text = describe(&|atom| probes.of(atom).is_some());
-                Some(SkipCondition { text, test: Test::Probes(recipe, tests) })
-            }
-            Kind::Unmodelled => None,
+            Kind::Bloom(_) | Kind::Unmodelled => None,
         }
+    }
+
+    /// Whether it asks a min-max index for the floats outside a range.
+    pub fn excludes_floats(&self) -> bool {
+        matches!(&self.test, Test::Range(condition) if condition.excludes_floats())
     }
 
     pub fn may_hold_in(&self, data: &SkipIndexData, granule: usize) -> bool {
@@ -201,8 +224,9 @@ impl SkipCondition {
             (Test::Members(predicate), Summary::Members(members)) => {
                 predicate.evaluate(members).ok().is_none_or(|matches| matches.contains(&1))
             }
-            (Test::Probes(recipe, probes), Summary::Filters(filters)) => probes
-                .may_be_true(&|probe| probe.items.iter().all(|&item| recipe.may_contain(&filters[probe.column], item))),
+            (Test::Probes(recipe, probes), Summary::Filters(filters)) => {
+                probes.may_be_true(&|probe| recipe.may_contain_all(&filters[probe.column], &probe.items))
+            }
             _ => true,
         }
     }

@@ -1,6 +1,5 @@
 //! The columns that SummingMergeTree and AggregatingMergeTree combine. All others keep their key's first value.
 
-use std::collections::BTreeMap;
 use std::iter;
 
 use data::sort::{Direction, key_changes, permutation};
@@ -29,17 +28,18 @@ pub fn folds(schema: &Schema, fields: &[Field]) -> Result<Vec<Fold>> {
         MergeRule::Aggregating => None,
         _ => return Ok(Vec::new()),
     };
-    let in_key = |position: usize| {
-        [&schema.sorting_key, &schema.partition_key].iter().any(|key| key.reads(&fields[position].name))
-    };
+    let in_key = |position: usize| schema.is_key_column(&fields[position].name);
     let mut folds = Vec::new();
-    let mut maps = BTreeMap::<&str, Vec<usize>>::new();
+    let mut maps = Vec::<(&str, Vec<usize>)>::new();
     for (position, read) in fields.iter().enumerate() {
-        let Some(field) = schema.columns.stored.iter().find(|stored| stored.name == read.name) else { continue };
+        let Some(field) = schema.columns.stored_field(&read.name) else { continue };
         let is_chosen = listed.is_none_or(|names| names.is_empty() || names.iter().any(|name| **name == *field.name));
         match (&field.ty, field.name.split_once('.')) {
             (DataType::Array(_), Some((nested, _))) if listed.is_some() && nested.ends_with("Map") => {
-                maps.entry(nested).or_default().push(position);
+                match maps.iter_mut().find(|(name, _)| *name == nested) {
+                    Some((_, members)) => members.push(position),
+                    None => maps.push((nested, vec![position])),
+                }
             }
             _ if !is_chosen || in_key(position) => {}
             (DataType::Aggregate(_) | DataType::SimpleAggregate(_), _) => folds.push(Fold::Aggregate(position)),
@@ -52,7 +52,11 @@ pub fn folds(schema: &Schema, fields: &[Field]) -> Result<Vec<Fold>> {
             return Err(not_modelled!("the expression that computes the column {}, which merges combine", read.name));
         }
     }
-    for members in maps.into_values().filter(|members| members.len() > 1 && !members.iter().any(|&at| in_key(at))) {
+    for members in maps
+        .into_iter()
+        .map(|(_, members)| members)
+        .filter(|members| members.len() > 1 && !members.iter().any(|&at| in_key(at)))
+    {
         let is_key =
             |&at: &usize| at == members[0] || ["ID", "Key", "Type"].iter().any(|end| fields[at].name.ends_with(end));
         let (keys, values): (Vec<_>, Vec<_>) = members.iter().copied().partition(is_key);

@@ -91,8 +91,8 @@ pub fn resolve(
         let may_repeat = match rule {
             MergeRule::Keep => false,
             MergeRule::Summing { .. } | MergeRule::Aggregating if columns.is_empty() => false,
-            MergeRule::Replacing { .. } | MergeRule::Collapsing { .. } => source.level == 0,
-            _ => true,
+            MergeRule::VersionedCollapsing { .. } => true,
+            _ => source.level == 0,
         };
         SortedKeys { columns: columns.clone(), rows: source.data.rows, may_repeat }
     });
@@ -198,11 +198,21 @@ impl Resolver<'_> {
         }
     }
 
+    /// A row is compared with the one before it, and two rows of one part above level 0 count as different.
     fn absorb(&mut self, runs: &[Run]) {
-        let first = Row { source: runs[0].source, row: runs[0].start };
+        let mut first = Row { source: runs[0].source, row: runs[0].start };
+        let mut previous = first.source;
         self.survivors.keep(first.run());
-        runs.iter().for_each(|&run| self.survivors.absorb(run));
-        rows(runs).skip(1).for_each(|row| self.lose(row, Cause::Absorbed, first));
+        for row in rows(runs).skip(1) {
+            if std::mem::replace(&mut previous, row.source) == row.source && self.sources[row.source as usize].level > 0
+            {
+                first = row;
+                self.survivors.keep(row.run());
+            } else {
+                self.survivors.absorb(row.run());
+                self.lose(row, Cause::Absorbed, first);
+            }
+        }
     }
 
     /// The first cancel row stays if cancels are no fewer than states, and the last state if states are no fewer;

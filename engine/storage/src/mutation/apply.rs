@@ -4,7 +4,7 @@ use data::{Arrange, Block, Buffer, DataType, Error, Field, Result, bail, not_mod
 use expr::{Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Element};
 
-use super::command::{assignments_of, row_exists, scope_of};
+use super::command::{assignments_of, masking, row_exists, scope_of};
 use super::rows::Mutator;
 use super::{Plan, plan};
 use crate::merge::Fates;
@@ -94,9 +94,13 @@ pub fn preview(
     subqueries: &dyn Subqueries,
     context: &Context,
 ) -> Result<Part> {
-    let on_the_fly =
-        |command: &&AlterCommand| matches!(command, AlterCommand::Update { .. } | AlterCommand::Delete { .. });
-    let commands: Vec<_> = commands.iter().filter(on_the_fly).cloned().collect();
+    // Deleted rows keep their places, as if they were masked.
+    let on_the_fly = |command: &AlterCommand| match command {
+        AlterCommand::Update { .. } => Some(command.clone()),
+        AlterCommand::Delete { partition, filter } => Some(masking(partition.as_ref(), filter)),
+        _ => None,
+    };
+    let commands: Vec<_> = commands.iter().filter_map(on_the_fly).collect();
     Ok(apply(schema, part, &commands, part.name.clone(), subqueries, &mut FileIds::default(), context)?.0)
 }
 
@@ -188,7 +192,8 @@ fn write(
             part.minmax.clear();
         }
     }
-    if plan.writes(ROW_EXISTS) && schema.settings.text("lightweight_mutation_projection_mode") != "rebuild" {
+    let rebuilds_masked = schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
+if plan.writes(ROW_EXISTS) && !rebuilds_masked {
         part.projections.clear();
     }
 
@@ -206,7 +211,7 @@ fn write(
     };
     let builds_projection = |name: &str| match projections.contains_key(name) {
         true => is_stale(&plan.projections, name),
-        false => asked_for(Element::Projection, name),
+        false => asked_for(Element::Projection, name) && (rebuilds_masked || !source.has_lightweight_delete()),
     };
     part.build_indexes(schema, &rows.data, &builds_index, &|_| false)?;
     let mask = part.data.column(ROW_EXISTS).filter(|_| !plan.projections.is_empty());
@@ -222,11 +227,11 @@ fn write(
     }
     let unchanged = |field: &Field| {
         let old = &source.data.fields[source.position_of(schema, &field.name)?];
-        (!plan.whole_part && !plan.writes(&field.name)).then(|| (field.name.clone(), old))
+        (!plan.whole_part && !plan.writes(&field.name)).then_some(old)
     };
     let links = Links {
         files: &source.files,
-        columns: part.data.fields.iter().filter_map(unchanged).collect(),
+        columns: part.data.fields.iter().map(unchanged).collect(),
         skip_indexes: indexes.keys().map(String::as_str).filter(|name| !builds_index(name)).collect(),
         projections: projections.keys().map(String::as_str).filter(|name| !builds_projection(name)).collect(),
         keys: !plan.whole_part,

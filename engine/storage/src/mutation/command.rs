@@ -2,14 +2,20 @@
 
 use data::{Block, DataType, Field, Result, bail, error};
 use expr::{Bound, ColumnScope, Context, Scope, Subqueries};
-use sql::ast::{AlterCommand, DefaultKind, Expr, Partition, Query};
+use sql::ast::{AlterCommand, DefaultKind, Expr, Literal, Partition, Query};
 
-use crate::table::names::{is_within, mentions};
+use crate::table::names::{is_within, mentions, with_aliases};
 use crate::table::{ROW_EXISTS, bind_row_expression};
 use crate::{Schema, read};
 
 pub fn row_exists() -> Field {
     Field::new(ROW_EXISTS, DataType::UInt8)
+}
+
+/// The command that a lightweight DELETE comes to.
+pub fn masking(partition: Option<&Partition>, filter: &Expr) -> AlterCommand {
+    let assignments = vec![(ROW_EXISTS.into(), Literal::UInt(0).into())];
+    AlterCommand::Update { assignments, partition: partition.cloned(), filter: filter.clone() }
 }
 
 /// The partition that IN PARTITION names.
@@ -66,6 +72,11 @@ pub fn is_boolean(filter: &Bound) -> bool {
     matches!(filter.ty.base(), DataType::UInt8 | DataType::Bool | DataType::Nothing)
 }
 
+/// ClickHouse folds such a predicate away, and with it the conversion of the new values.
+pub fn is_never(filter: &Bound) -> bool {
+    filter.as_constant() == Some(false.into())
+}
+
 /// In a mutation, a column's name cannot start with its table's.
 struct Unqualified<'a>(ColumnScope<'a>);
 
@@ -109,13 +120,19 @@ impl<'a> Binder<'a> {
     /// A mutation does not know the ALIAS columns.
     pub fn bind(&self, expr: &Expr) -> Result<Bound> {
         let scope = ColumnScope::new(self.context, &self.fields);
-        bind_row_expression(expr, &mut Unqualified(ColumnScope { subqueries: Some(self.subqueries), ..scope }))
+let mut aliased = Vec::new();
+expr.walk(&mut |node| aliased.extend(node.alias.is_some().then_some(node)));
+bind_row_expression(&with_aliases(expr, &aliased), &mut Unqualified(ColumnScope { subqueries: Some(self.subqueries), ..scope }))
+    }
+
+    pub fn target(&self, name: &str) -> Result<Field> {
+        let field = self.schema.columns.stored_field(name).cloned().or((name == ROW_EXISTS).then(row_exists));
+        field.ok_or_else(|| error!(NO_SUCH_COLUMN_IN_TABLE, "There is no column `{name}` in table"))
     }
 
     /// The column, and its new value in the column's type.
     pub fn assignment(&self, (name, value): &(String, Expr)) -> Result<(Field, Bound)> {
-        let field = self.schema.columns.stored_field(name).cloned().or((name == ROW_EXISTS).then(row_exists));
-        let field = field.ok_or_else(|| error!(NO_SUCH_COLUMN_IN_TABLE, "There is no column `{name}` in table"))?;
+        let field = self.target(name)?;
         let value = self.bind(value)?.cast(&field.ty).map_err(|error| error.at(value.span))?;
         Ok((field, value))
     }

@@ -6,12 +6,12 @@ use data::{BLOCK_ROWS, Block, Column, Field, Result, Value, bail, not_modelled};
 use expr::{Bound, Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Element, Expr};
 
-use super::command::{Binder, is_boolean, recomputed, row_exists};
+use super::command::{Binder, is_boolean, is_never, recomputed, row_exists};
 use crate::merge::{Cause, Fate, Fates};
 use crate::part::write::SortedRows;
 use crate::table::ROW_EXISTS;
 use crate::table::names::is_within;
-use crate::table::values::{overwrite, same_sizes, set_computed, share_sizes};
+use crate::table::values::{overwrite, push_computed, same_sizes, siblings};
 use crate::{Origin, Part, Schema};
 
 pub struct Mutator<'a> {
@@ -91,7 +91,7 @@ impl<'a> Mutator<'a> {
     }
 
     pub fn has(&self, column: &str) -> bool {
-        self.current.data.position(column).is_some()
+        self.current.position_of(self.schema, column).is_some()
     }
 
     /// Stored and virtual columns of `current`.
@@ -121,7 +121,7 @@ impl<'a> Mutator<'a> {
     pub fn read_known<'f>(&self, fields: impl Iterator<Item = &'f Field>) -> Result<Block> {
         let mut block = Block::of_rows(self.current.rows());
         for field in fields {
-            set_computed(&mut block, field, self.read_whole(field))?;
+            push_computed(&mut block, field, self.read_whole(field))?;
         }
         Ok(block)
     }
@@ -151,6 +151,7 @@ impl<'a> Mutator<'a> {
 
     /// The hits that decide whether the part is touched. Rows that a lightweight DELETE hid do not count.
     fn find(&mut self, filter: &Bound) -> Result<Vec<u32>> {
+        crate::read::refuse_index_faults(self.schema, self.source, filter, self.context)?;
         let hit = self.hits(filter, self.current.data.column(ROW_EXISTS))?;
         self.matched.extend(hit.iter().map(|&row| self.current.origins[row as usize]));
         self.touched |= !hit.is_empty();
@@ -178,6 +179,9 @@ impl<'a> Mutator<'a> {
 
     fn update(&mut self, assignments: &[(String, Expr)], filter: &Expr) -> Result<()> {
         let filter = self.binder.bind(filter)?;
+        if is_never(&filter) {
+            return Ok(());
+        }
         let mut hit = self.find(&filter)?;
         if assignments.iter().any(|(name, _)| name == ROW_EXISTS) {
             self.record_deleted(&hit);
@@ -195,12 +199,12 @@ impl<'a> Mutator<'a> {
                 true => Ok(values),
                 false => self.read_whole(&field).map(|old| overwrite(&old, &hit, values)),
             };
-            set_computed(&mut assigned, &field, column)?;
+            push_computed(&mut assigned, &field, column)?;
         }
         self.store(assigned.clone());
         for (field, column) in assigned.iter() {
-            let differs = |(other, sizes): &(&Field, &Column)| share_sizes(field, other) && !same_sizes(column, sizes);
-            if let Some((other, _)) = self.current.data.iter().find(differs) {
+            if let Some((other, _)) = siblings(field, &self.current.data).find(|(_, sizes)| !same_sizes(column, sizes))
+            {
                 bail!(
                     SIZES_OF_ARRAYS_DONT_MATCH,
                     "The arrays of {} and {} must have equal sizes",
@@ -214,7 +218,7 @@ impl<'a> Mutator<'a> {
         for field in recomputed(self.schema, assignments) {
             let Some(default) = self.schema.columns.bind_default(field, self.context).transpose() else { continue };
             let column = default.and_then(|default| default.evaluate(&self.read(&default.columns(), 0..rows)?));
-            set_computed(&mut materialized, field, column)?;
+            push_computed(&mut materialized, field, column)?;
         }
         self.store(materialized);
         Ok(())

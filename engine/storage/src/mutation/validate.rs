@@ -8,7 +8,7 @@ use expr::{Bound, Context, Subqueries};
 use sql::ast::{AlterCommand, DefaultKind, Element, Expr};
 
 use super::command::{
-    Binder, assignments_of, dependents, expressions_of, filter_of, is_boolean, materialized, scope_of,
+    Binder, assignments_of, dependents, expressions_of, filter_of, is_boolean, is_never, materialized, scope_of,
 };
 use crate::table::names::{find_array_join, find_subquery, mentions};
 use crate::table::{ROW_EXISTS, empties, has, if_modelled};
@@ -41,21 +41,26 @@ pub fn validate(
             }
             _ => {}
         }
-        if let Some(filter) = filter_of(command) {
-            let bound = binder.bind(filter)?;
-            check_filter(command, &bound).map_err(|error| error.at(filter.span))?;
-            schema.refuse_null_condition(&bound)?;
-            if let [AlterCommand::Delete { .. }] = commands {
-                schema.refuse_miscount(&bound)?;
-            }
-            let is_negation = matches!(&filter.kind, sql::ast::ExprKind::Call(call) if call.name == "not");
-            let hides_rows = assignments_of(command).iter().any(|(name, _)| name == crate::table::ROW_EXISTS);
-            if hides_rows && is_negation && bound.as_constant() == Some(true.into()) {
-                return Err(not_modelled!("DELETE with a NOT that is always true, on which ClickHouse may fail")
-                    .at(filter.span));
+        let Some(filter) = filter_of(command) else { continue };
+        let bound = binder.bind(filter)?;
+        check_filter(command, &bound).map_err(|error| error.at(filter.span))?;
+        schema.refuse_null_condition(&bound)?;
+        if let [AlterCommand::Delete { .. }] = commands {
+            schema.refuse_miscount(&bound)?;
+        }
+        let is_negation = filter.arguments_of("not").is_some();
+        let hides_rows = assignments_of(command).iter().any(|(name, _)| name == ROW_EXISTS);
+        if hides_rows && is_negation && bound.as_constant() == Some(true.into()) {
+            return Err(
+                not_modelled!("DELETE with a NOT that is always true, on which ClickHouse may fail").at(filter.span)
+            );
+        }
+        for assignment @ (name, value) in assignments_of(command) {
+            match is_never(&bound) {
+                true => drop((binder.target(name)?, binder.bind(value)?)),
+                false => drop(binder.assignment(assignment)?),
             }
         }
-        assignments_of(command).iter().try_for_each(|assignment| binder.assignment(assignment).map(drop))?;
     }
     Ok(())
 }
@@ -98,6 +103,7 @@ fn check_targets(schema: &Schema, assignments: &[(String, Expr)]) -> Result<()> 
         if assignments[..position].iter().any(|(earlier, _)| earlier == name) {
             bail!(MULTIPLE_ASSIGNMENTS_TO_COLUMN, "Multiple assignments in the single statement to column `{name}`");
         }
+        schema.refuse_keyed_element(name)?;
         if is_key(name) {
             bail!(CANNOT_UPDATE_COLUMN, "Cannot UPDATE key column `{name}`");
         }

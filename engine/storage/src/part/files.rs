@@ -1,6 +1,5 @@
 //! A part's directory: the files that ClickHouse would write, by name.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use data::{Arrange, Column, Field};
@@ -60,13 +59,23 @@ pub enum Content {
 #[derive(Default)]
 pub(crate) struct Links<'a> {
     pub files: &'a [File],
-    /// Each column that is unchanged: its name in the new part, and its field in the old one.
-    pub columns: Vec<(Arc<str>, &'a Field)>,
+    /// For each column of the new part, its field in the old one if it is unchanged.
+    pub columns: Vec<Option<&'a Field>>,
     pub skip_indexes: Vec<&'a str>,
     pub projections: Vec<&'a str>,
     /// The primary index, the partition's files and the row count.
     pub keys: bool,
     pub ttl: bool,
+}
+
+impl Content {
+    pub fn is_data(&self) -> bool {
+        matches!(self, Content::Column { marks: false, .. } | Content::AllColumns { marks: false })
+    }
+
+    pub fn is_marks(&self) -> bool {
+        matches!(self, Content::Column { marks: true, .. } | Content::AllColumns { marks: true })
+    }
 }
 
 impl Part {
@@ -87,7 +96,8 @@ impl Part {
 }
 
 struct Directory<'a> {
-    files: BTreeMap<Arc<str>, File>,
+    /// Each with whether it is a link.
+    files: Vec<(File, bool)>,
     file_ids: &'a mut FileIds,
     old: &'a [File],
 }
@@ -96,14 +106,22 @@ impl Directory<'_> {
     /// Links to the old part's file `link`, if it has one of that name, and otherwise writes.
     fn add(&mut self, name: String, content: Content, link: Option<&str>, size: &dyn Fn() -> Size) {
         let name: Arc<str> = name.into();
-        if let Some(old) = self.old.iter().find(|old| Some(&*old.name) == link) {
-            // Nested columns share a file of sizes, which is new if any of them is.
-            self.files.entry(name.clone()).or_insert_with(|| File { name, content, ..old.clone() });
-        } else {
-            let Size { compressed: bytes, uncompressed: uncompressed_bytes } = size();
-            self.files
-                .insert(name.clone(), File { name, id: self.file_ids.fresh(), bytes, uncompressed_bytes, content });
-        }
+        let old = link.and_then(|link| self.old.binary_search_by(|old| (*old.name).cmp(link)).ok());
+        let file = match old {
+            Some(old) => File { name, content, ..self.old[old].clone() },
+            None => {
+                let Size { compressed: bytes, uncompressed: uncompressed_bytes } = size();
+                File { name, id: self.file_ids.fresh(), bytes, uncompressed_bytes, content }
+            }
+        };
+        self.files.push((file, old.is_some()));
+    }
+
+    fn finish(mut self) -> Arc<[File]> {
+        // Nested columns share a file of sizes, which is new if any of them is.
+        self.files.arrange_by(|left, right| left.0.name.cmp(&right.0.name).then(left.1.cmp(&right.1)));
+        self.files.dedup_by(|later, first| later.0.name == first.0.name);
+        self.files.into_iter().map(|(file, _)| file).collect()
     }
 
     fn add_or_keep(&mut self, name: &str, content: Content, keep: bool, size: &dyn Fn() -> Size) {
@@ -113,7 +131,7 @@ impl Directory<'_> {
 
 /// The directory of a part that is otherwise complete.
 pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut FileIds) -> Arc<[File]> {
-    let mut directory = Directory { files: BTreeMap::new(), file_ids, old: links.files };
+    let mut directory = Directory { files: Vec::new(), file_ids, old: links.files };
     let settings = &schema.settings;
     let version = match part.format {
         Format::Compact if settings.flag("write_marks_for_substreams_in_compact_parts") => "4",
@@ -134,9 +152,8 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
         let size = || marks_size(part.data.fields.len());
         directory.add(format!("data.{marks}"), Content::AllColumns { marks: true }, None, &size);
     }
-    for (field, column) in part.data.iter().filter(|_| part.format == Format::Wide) {
-        let old = links.columns.iter().find(|(name, _)| *name == field.name);
-        let old = old.map(|(_, old)| streams(old, column, settings)).unwrap_or_default();
+    for (at, (field, column)) in part.data.iter().enumerate().filter(|_| part.format == Format::Wide) {
+        let old = links.columns.get(at).and_then(|old| Some(streams((*old)?, column, settings))).unwrap_or_default();
         for (position, stream) in streams(field, column, settings).iter().enumerate() {
             for (extension, marks) in [("bin", false), (&*marks, true)] {
                 let link = old.get(position).map(|old| format!("{}.{extension}", old.name));
@@ -168,6 +185,13 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
         );
     }
 
+    add_small_files(&mut directory, schema, part, links);
+    directory.finish()
+}
+
+/// The keys and the bookkeeping.
+fn add_small_files(directory: &mut Directory, schema: &Schema, part: &Part, links: &Links) {
+    let settings = &schema.settings;
     let mut small =
         |name: &str, content, keep, bytes| directory.add_or_keep(name, content, keep, &|| Size::plain(bytes));
     if !schema.primary_key.bound.is_empty() {
@@ -195,5 +219,4 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
     }
     small("default_compression_codec.txt", Content::Metadata, false, 10);
     small(METADATA_VERSION, Content::Metadata, false, 1);
-    directory.files.into_values().collect()
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use data::cast::{Mode, cast};
-use data::{Block, Buffer, Column, DataType, Field, Result, Value};
+use data::{Block, Buffer, Column, DataType, Field, Result, Value, not_modelled};
 use expr::Context;
 
 pub(crate) use self::files::Links;
@@ -25,7 +25,7 @@ pub use self::partition::PartitionValue;
 use self::ttl::TtlRange;
 use crate::Schema;
 use crate::index::SkipIndexData;
-use crate::table::values::{blank, evaluate, share_sizes, unknown_value};
+use crate::table::values::{blank, evaluate, structure_of, unknown_value};
 use crate::table::{ColumnId, ROW_EXISTS, if_modelled, is_metadata_only, is_unknown};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,10 +103,7 @@ impl Part {
 
     /// An estimate of its columns' bytes before compression.
     pub fn uncompressed_bytes(&self) -> u64 {
-        let is_data = |file: &&File| {
-            matches!(file.content, Content::Column { marks: false, .. } | Content::AllColumns { marks: false })
-        };
-        self.files.iter().filter(is_data).map(|file| file.uncompressed_bytes).sum()
+        self.files.iter().filter(|file| file.content.is_data()).map(|file| file.uncompressed_bytes).sum()
     }
 
     pub fn has_lightweight_delete(&self) -> bool {
@@ -122,7 +119,9 @@ impl Part {
     /// Where in `data` the table's column is, under whatever name it had when the part was written.
     pub fn position_of(&self, schema: &Schema, name: &str) -> Option<usize> {
         let id = schema.column_id(name)?;
-        self.column_ids.iter().position(|&stored| stored == Some(id))
+        // Most parts have just the table's columns.
+        let likely = schema.columns.position(name).filter(|&at| self.column_ids.get(at) == Some(&Some(id)));
+        likely.or_else(|| self.column_ids.iter().position(|&stored| stored == Some(id)))
     }
 
     /// Stored columns as the table defines them now: one that the part lacks is computed from its default, one of
@@ -137,7 +136,13 @@ impl Part {
         Ok(block)
     }
 
-    fn read_column(&self, schema: &Schema, field: &Field, rows: Range<usize>, context: &Context) -> Result<Column> {
+    pub(crate) fn read_column(
+        &self,
+        schema: &Schema,
+        field: &Field,
+        rows: Range<usize>,
+        context: &Context,
+    ) -> Result<Column> {
         if is_unknown(field) {
             return Ok(Column::defaults(&field.ty, rows.len()));
         }
@@ -152,11 +157,17 @@ impl Part {
         if &*field.name == ROW_EXISTS {
             return Ok(vec![1u8; rows.len()].into());
         }
+        let namesake = self.data.position(&field.name).and_then(|position| self.column_ids[position]);
+        if namesake.is_some_and(|id| !schema.has_column(id)) {
+            return Err(not_modelled!("reading {}, added again before its DROP has reached every part", field.name));
+        }
         match schema.columns.bind_default(field, context)? {
             Some(default) => evaluate(&default, &self.read(schema, &default.columns(), rows, context)?),
             None => {
-                let is_sibling =
-                    |other: &&Field| share_sizes(field, other) && self.position_of(schema, &other.name).is_some();
+                let is_sibling = |other: &&Field| {
+                    structure_of(field).is_some_and(|own| structure_of(other) == Some(own))
+                        && self.position_of(schema, &other.name).is_some()
+                };
                 let sibling: Vec<_> = schema.columns.stored.iter().find(is_sibling).cloned().into_iter().collect();
                 Ok(blank(field, &self.read(schema, &sibling, rows, context)?))
             }

@@ -15,7 +15,7 @@ use crate::{Key, Part, PartName, Schema};
 #[derive(Clone, Debug, PartialEq)]
 pub struct PartitionValue {
     pub id: Arc<str>,
-    /// As in `system.parts.partition`.
+    /// As it read when the part was written.
     pub text: String,
     /// One for each expression of the partition key.
     pub values: Vec<Value>,
@@ -110,6 +110,13 @@ impl Schema {
         format!("{first}_{last}{}", &name[part.name.partition.len()..])
     }
 
+    /// As in `system.parts.partition`: it follows the key's present types.
+    pub fn partition_text(&self, part: &Part) -> String {
+        let types = self.partition_key.types();
+        let column = |(value, ty)| Column::from_values(ty, std::slice::from_ref(value));
+        PartitionValue::new(&Vec::from_iter(part.partition.values.iter().zip(&types).map(column)), &types, 0).text
+    }
+
     /// The id that `PARTITION …` or `PARTITION ID …` means.
     pub fn partition_id(&self, partition: &Partition, context: &Context) -> Result<String> {
         match partition {
@@ -141,6 +148,11 @@ impl Schema {
                 INVALID_PARTITION_VALUE,
                 "Wrong number of fields in the partition expression: {given}, must be: {wanted}"
             );
+        }
+        if types.iter().any(|ty| *ty.base() == DataType::Bool) {
+            return Err(data::not_modelled!(
+                "naming a Bool partition by value, which finds none in ClickHouse. Use PARTITION ID"
+            ));
         }
         let convert = |(element, ty): (&Expr, &DataType)| {
             let bound = expr::bind(element, &mut ColumnScope::new(context, &[]))?;

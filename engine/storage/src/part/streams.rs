@@ -18,6 +18,8 @@ pub struct Stream {
 
 enum Encoding {
     Values,
+    /// Strings without their lengths.
+    Fixed,
     /// The lengths of arrays.
     Sizes,
     /// The distinct values of a LowCardinality column.
@@ -79,6 +81,7 @@ fn collect(name: String, ty: &DataType, column: &Column, depth: usize, streams: 
                 collect(format!("{name}%2E{label}"), ty, element, depth, streams);
             }
         }
+        (DataType::FixedString(_), _) => push(name, column, Encoding::Fixed),
         _ => push(name, column, Encoding::Values),
     }
 }
@@ -152,6 +155,7 @@ pub fn estimate(stream: &Stream) -> Size {
     let sample = stream.values.slice((rows - sampled) / 2..(rows + sampled) / 2);
     let (encoded, stands_for) = match &stream.encoding {
         Encoding::Values => (sample, rows),
+        Encoding::Fixed => (sample.strings().iter().flatten().copied().collect(), rows),
         Encoding::Sizes => (sizes(&sample), rows),
         Encoding::Dictionary(ty) | Encoding::Positions(ty) => {
             let mut dictionary = Grouper::new(std::slice::from_ref(ty));

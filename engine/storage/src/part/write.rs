@@ -6,8 +6,8 @@ use std::hash::Hasher;
 use std::sync::Arc;
 
 use data::group::Grouper;
-use data::sort::{Direction, permutation};
-use data::{Block, Buffer, Column, Field, Native, Result, Value, bail, match_numbers};
+use data::sort::{Direction, compare_bytes, permutation};
+use data::{Block, Buffer, Column, Field, Native, Result, Value, bail, match_numbers, not_modelled};
 use expr::{Context, Node};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
@@ -107,6 +107,7 @@ fn split(schema: &Schema, block: &Block, context: &Context) -> Result<Vec<Share>
              'max_partitions_per_insert_block' setting"
         );
     }
+    check_part_limit(count)?;
     let mut rows = vec![Vec::new(); count];
     if count > 1 {
         groups.iter().zip(0..).for_each(|(&group, row)| rows[group as usize].push(row));
@@ -117,6 +118,12 @@ fn split(schema: &Schema, block: &Block, context: &Context) -> Result<Vec<Share>
         rows: (count > 1).then_some(rows),
     };
     Ok(rows.into_iter().enumerate().map(share).collect())
+}
+
+/// For the parts or the blocks that one statement writes.
+pub fn check_part_limit(count: usize) -> Result<()> {
+    const MOST: usize = 100_000;
+    if count > MOST { Err(not_modelled!("a statement that writes more than {MOST} parts or blocks")) } else { Ok(()) }
 }
 
 /// The rows in key order, or `None` if they are in it already.
@@ -237,7 +244,13 @@ pub(crate) fn minmax(schema: &Schema, data: &Block) -> Vec<(Value, Value)> {
 
 /// NULL counts as the greatest value, and NaN does not count.
 pub(crate) fn extremes(column: &Column) -> (Value, Value) {
-    let ends = match_numbers!(column, numbers => number_extremes(numbers), _ => {
+    let by_bytes = |left: &&[u8], right: &&[u8]| compare_bytes(left, right);
+    let ends = match_numbers!(column, numbers => number_extremes(numbers), Column::Strings(strings) => {
+        let widen = |(least, greatest), text| (min_by(least, text, by_bytes), max_by(greatest, text, by_bytes));
+        let (least, greatest) = strings.iter().fold((strings.get(0), strings.get(0)), widen);
+        Column::Strings([least, greatest].into_iter().collect())
+    }
+    _ => {
         let first = |direction| permutation(&[(column.clone(), direction)], column.len(), Some(1)).map_or(0, |order| order[0]);
         column.take(&[first(Direction::default()), first(Direction { descending: true, nulls_first: true })])
     });

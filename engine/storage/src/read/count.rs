@@ -2,34 +2,12 @@
 
 use std::cell::LazyCell;
 
-use data::{Block, Column, DataType, Field, Result, not_modelled};
+use data::{Block, Column, DataType, Field, Result};
 use expr::{Bound, Node};
 
 use super::{Layer, PartPlan, Read, ReadPlan, Verdict};
-use crate::Schema;
 use crate::index::primary::Marks;
 use crate::index::{KeyCondition, Logic, Outcome, Predicate, has_modulo};
-
-impl Schema {
-    /// Counting from marks, ClickHouse 25.8 takes a NULL key to pass a negated test. It so miscounts `count()`, and a
-    /// DELETE that seems to hit every row of a part empties it.
-    pub(crate) fn refuse_miscount(&self, filter: &Bound) -> Result<()> {
-        let is_nullable_key = |node: &Bound| node.ty.is_nullable() && self.primary_key.bound.contains(node);
-        let is_negated = |node: &Bound| {
-            let mut operands = ["notEquals", "notIn", "notLike", "not"]
-                .into_iter()
-                .filter_map(|name| node.arguments_of(name))
-                .flatten();
-            node.ty.is_nullable() && operands.any(|operand| operand.contains(&is_nullable_key))
-        };
-        match filter.contains(&is_negated) && filter.columns().iter().all(|field| self.primary_key.reads(&field.name)) {
-            true => {
-                Err(not_modelled!("counting rows by a negated test of a Nullable key, where ClickHouse counts NULLs"))
-            }
-            false => Ok(()),
-        }
-    }
-}
 
 impl Read<'_> {
     /// The plan for `SELECT count()`, and the rows that it counts without reading. The caller scans and filters the

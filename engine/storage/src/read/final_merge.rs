@@ -80,6 +80,8 @@ impl Read<'_> {
                     self.emit_in_place(&sources, &keys, fields.len(), &mut report.fates, &mut sink)?
                 }
 
+                // It bypasses the merge, so even its zero sums show.
+                MergeRule::Summing { .. } if is_settled(group) => emit(&sources[0].data, &mut sink)?,
                 _ => emit(&merge(self.schema, &sources, &keys, Tombstones::Drop, &mut report.fates)?.data, &mut sink)?,
             };
             if flow.is_break() {

@@ -1,7 +1,9 @@
 //! Reading a table: first choose granules, then scan them.
 
 mod count;
+mod demands;
 mod explain;
+mod faults;
 mod final_merge;
 mod prune;
 mod scan;
@@ -13,6 +15,7 @@ use std::sync::Arc;
 use expr::{Bound, Context};
 
 pub use self::explain::LayerCheck;
+pub(crate) use self::faults::refuse_index_faults;
 pub use self::virtuals::virtual_columns;
 use crate::merge::Fates;
 use crate::{Part, PartName, Schema};

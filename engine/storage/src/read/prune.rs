@@ -1,19 +1,19 @@
 //! Choosing granules, one layer of indexes after another.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use data::sort::compare_rows;
-use data::{Arrange, Block, CollectTree, Column, DataType, Field, Result, Value, bail, not_modelled};
+use data::{Arrange, Block, Column, DataType, Field, Result, Value, bail};
 use expr::{Bound, Node};
 
 use super::{Layer, LayerReport, PartPlan, Read, ReadPlan, Verdict};
 use crate::index::interval::Interval;
 use crate::index::primary::{Marks, binary_search, exclusion_search};
 use crate::index::{KeyCondition, Kind, Logic, Outcome, Predicate, SkipCondition, SkipIndexData, first_where};
-use crate::{Key, Part, Schema};
+use crate::{Key, Part};
 
 /// The virtual columns by which whole parts are passed over.
 const PART_COLUMNS: [&str; 6] =
@@ -26,7 +26,7 @@ pub(super) struct Conditions {
     pub minmax: KeyCondition,
     pub partition: KeyCondition,
     pub primary: KeyCondition,
-    /// On `_part_offset`, which is searched together with the primary key.
+    /// On `_part_offset` and on its sums with `_part_starting_offset`. It is searched together with the primary key.
     pub offset: KeyCondition,
     /// In the order applied.
     pub skip: Vec<(usize, SkipCondition)>,
@@ -69,21 +69,6 @@ impl Verdicts {
     }
 }
 
-impl Schema {
-    /// A set index in ClickHouse 25.8 fails on it with BAD_GET.
-    pub(crate) fn refuse_null_condition(&self, filter: &Bound) -> Result<()> {
-        match self.skip_indexes.iter().any(|index| matches!(index.kind, Kind::Set { .. })) && has_null_operand(filter) {
-            true => Err(not_modelled!("NULL as a condition on a table with a set index")),
-            false => Ok(()),
-        }
-    }
-}
-
-fn has_null_operand(filter: &Bound) -> bool {
-    let mut operands = ["and", "or", "not"].into_iter().filter_map(|name| filter.arguments_of(name)).flatten();
-    filter.as_constant() == Some(Value::Null) || operands.any(has_null_operand)
-}
-
 pub(super) fn column_key(key: &Key) -> Vec<Bound> {
     key.columns().iter().map(Bound::column).collect()
 }
@@ -109,6 +94,7 @@ impl Read<'_> {
         if let Logic::Constant(false) = conditions.predicate {
             verdicts.keep_parts(Layer::PrimaryKey, &|_| false);
         } else if !self.parts.is_empty() {
+            self.parts.iter().try_for_each(|part| self.refuse_faults_in(part, conditions))?;
             plan.layers = self.prune(conditions, &mut verdicts)?;
         }
         plan.parts = self.parts.iter().zip(&verdicts.0).map(|(part, verdicts)| PartPlan::new(part, verdicts)).collect();
@@ -117,17 +103,17 @@ impl Read<'_> {
     }
 
     pub(super) fn conditions(&self) -> Result<Conditions> {
-        let (schema, settings) = (self.schema, &self.context.settings);
+        let schema = self.schema;
         let predicate = self.filter.map_or(Ok(Logic::Unknown), |filter| Predicate::of(filter, self.context))?;
         let mut skip = Vec::new();
-        if settings.flag("use_skip_indexes") && (!self.is_final || settings.flag("use_skip_indexes_if_final")) {
+        if self.uses_skip_indexes() {
             let ignored = self.index_names("ignore_data_skipping_indices")?;
             self.filter.map_or(Ok(()), |filter| schema.refuse_null_condition(filter))?;
             let indexes =
                 schema.skip_indexes.iter().enumerate().filter(|(_, index)| !ignored.contains(&index.definition.name));
-            skip.extend(
-                indexes.filter_map(|(position, index)| Some((position, SkipCondition::new(index, &predicate)?))),
-            );
+            for (position, index) in indexes {
+                skip.extend(SkipCondition::new(index, &predicate)?.map(|condition| (position, condition)));
+            }
             skip.arrange_by_key(|&(position, _)| {
                 let index = &schema.skip_indexes[position];
                 (index.kind != Kind::MinMax, Reverse(index.granularity()))
@@ -137,16 +123,27 @@ impl Read<'_> {
             matches!(&node.node, Node::Column(name) if PART_COLUMNS.contains(&&**name) && !self.is_stored(name))
                 .then(|| node.clone())
         };
-        let offset = Some(Field::new("_part_offset", DataType::UInt64)).filter(|field| !self.is_stored(&field.name));
+        let [own, start] = ["_part_offset", "_part_starting_offset"].map(|name| Bound::column(&Field::new(name, DataType::UInt64)));
+        let mut offsets = Vec::from_iter((!self.is_stored("_part_offset")).then(|| own.clone()));
+        if !offsets.is_empty() && !self.is_stored("_part_starting_offset") && self.filter.is_some_and(|filter| filter.contains(&|node| *node == start)) {
+            for terms in [vec![start.clone(), own.clone()], vec![own, start]] {
+                offsets.push(Bound::call("plus", terms, self.context)?);
+            }
+        }
         Ok(Conditions {
             virtual_columns: predicate.map(&|atom| atom.over(&part_column).map(Logic::Atom)),
             minmax: KeyCondition::new(&predicate, &column_key(&schema.partition_key)),
             partition: KeyCondition::of_points(&predicate, &schema.partition_key.bound),
             primary: KeyCondition::new(&predicate, &schema.primary_key.bound),
-            offset: KeyCondition::new(&predicate, offset.as_ref().map(Bound::column).as_slice()),
+            offset: KeyCondition::new(&predicate, &offsets),
             skip,
             predicate,
         })
+    }
+
+    pub(super) fn uses_skip_indexes(&self) -> bool {
+        let settings = &self.context.settings;
+        settings.flag("use_skip_indexes") && (!self.is_final || settings.flag("use_skip_indexes_if_final"))
     }
 
     fn prune(&self, conditions: &Conditions, verdicts: &mut Verdicts) -> Result<Vec<LayerReport>> {
@@ -216,14 +213,14 @@ impl Read<'_> {
         if fanout <= 1 && !is_binary {
             bail!(ARGUMENT_OUT_OF_BOUND, "Setting merge_tree_coarse_index_granularity should be greater than 1");
         }
-        let judge = |position: usize, verdicts: &mut [Verdict]| {
-            let part = &self.parts[position];
+        let starts = Vec::from_iter(self.parts.iter().scan(0, |end, part| Some(std::mem::replace(end, *end + part.rows()))));
+let judge = |position: usize, verdicts: &mut [Verdict]| { let part = &self.parts[position];
             let marks = Marks::of(part, self.schema);
             let may_match = |granules: Range<usize>| {
                 let rows = part.granules.rows(granules.clone());
-                let offsets = || Interval::closed(Value::from(rows.start).into(), Value::from(rows.end - 1).into());
+                let offsets = |start: usize| Interval::closed(Value::from(start + rows.start).into(), Value::from(start + rows.end - 1).into());
                 (!by_key || marks.may_be(Outcome::True, primary, granules))
-                    && (!by_offset || offset.may_be(Outcome::True, &[offsets()]))
+                    && (!by_offset || offset.may_be(Outcome::True, &[0, starts[position], starts[position]].map(offsets)))
             };
             let found = match is_binary {
                 true => binary_search(verdicts.len(), &may_match),
@@ -285,72 +282,6 @@ impl Read<'_> {
                     *verdict = Verdict::ReadForFinal;
                 }
             }
-        }
-    }
-
-    fn index_names(&self, setting: &str) -> Result<Vec<String>> {
-        let settings = &self.context.settings;
-        if !settings.is_changed(setting) {
-            return Ok(Vec::new());
-        }
-        let text = settings.text(setting);
-        let names: Vec<_> =
-            text.split(',').map(|name| name.trim().trim_matches(['`', '"', '\'']).to_string()).collect();
-        if names.iter().any(String::is_empty) {
-            bail!(CANNOT_PARSE_TEXT, "Cannot parse string ('{text}') into vector of identifiers");
-        }
-        Ok(names)
-    }
-
-    fn check_forced_indexes(&self, conditions: &Conditions) -> Result<()> {
-        let (schema, settings) = (self.schema, &self.context.settings);
-        if settings.flag("force_primary_key") && !conditions.primary.is_useful() {
-            let key: Vec<_> = schema.primary_key.bound.iter().map(Bound::to_string).collect();
-            bail!(
-                INDEX_NOT_USED,
-                "Primary key ({}) is not used and setting 'force_primary_key' is set",
-                key.join(", ")
-            );
-        }
-        let uses_partitions = conditions.minmax.is_useful() || conditions.partition.is_useful();
-        if settings.flag("force_index_by_date") && !schema.partition_key.bound.is_empty() && !uses_partitions {
-            bail!(
-                INDEX_NOT_USED,
-                "Neither the MinMax index nor the partition key is used and setting 'force_index_by_date' is set"
-            );
-        }
-        if !settings.flag("use_skip_indexes") || (self.is_final && !settings.flag("use_skip_indexes_if_final")) {
-            return Ok(());
-        }
-        for name in self.index_names("force_data_skipping_indices")? {
-            match schema.skip_indexes.iter().position(|index| index.definition.name == name) {
-                Some(index) if conditions.skip.iter().any(|(used, _)| *used == index) => {}
-                Some(index) if schema.skip_indexes[index].kind == Kind::Unmodelled => {
-                    return Err(not_modelled!(
-                        "reading by an index of type {}",
-                        schema.skip_indexes[index].definition.kind.name
-                    ));
-                }
-                _ => bail!(
-                    INDEX_NOT_USED,
-                    "Index `{name}` is not used and setting 'force_data_skipping_indices' contains it"
-                ),
-            }
-        }
-        Ok(())
-    }
-
-    fn check_partition_limit(&self, plan: &ReadPlan) -> Result<()> {
-        const SETTING: &str = "max_partitions_to_read";
-        let settings =
-            if self.context.settings.is_changed(SETTING) { &self.context.settings } else { &self.schema.settings };
-        let Ok(limit @ 1..) = settings.text(SETTING).parse::<u64>() else { return Ok(()) };
-        let read = plan.parts.iter().filter(|part| !part.ranges_read().is_empty());
-        match read.map(|part| &part.part.partition).collect_tree::<BTreeSet<_>>().len() as u64 {
-            count if count > limit => {
-                bail!(TOO_MANY_PARTITIONS, "Too many partitions to read. Current {count}, max {limit}")
-            }
-            _ => Ok(()),
         }
     }
 }

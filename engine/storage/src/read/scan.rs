@@ -77,11 +77,9 @@ impl Read<'_> {
     }
 
     fn columns(&self, position: usize, fields: &[Field], rows: Range<usize>) -> Result<Block> {
-        let stored: Vec<_> = fields.iter().filter(|field| self.is_stored(&field.name)).cloned().collect();
-        let stored = self.parts[position].read(self.schema, &stored, rows.clone(), self.context)?;
-        let columns = fields.iter().map(|field| match stored.column(&field.name) {
-            Some(column) => Ok(column.clone()),
-            None => self.virtual_column(position, field, rows.clone()),
+        let columns = fields.iter().map(|field| match self.is_stored(&field.name) {
+            true => self.parts[position].read_column(self.schema, field, rows.clone(), self.context),
+            false => self.virtual_column(position, field, rows.clone()),
         });
         Ok(Block { fields: fields.to_vec(), columns: columns.collect::<Result<_>>()?, rows: rows.len() })
     }

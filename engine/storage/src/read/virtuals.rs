@@ -30,15 +30,14 @@ pub fn virtual_columns(schema: &Schema) -> Vec<Field> {
         let types = schema.partition_key.bound.iter().map(|key| key.ty.clone());
         columns.push(("_partition_value", DataType::tuple(types.collect())));
     }
-    let unshadowed =
-        columns.into_iter().filter(|(name, _)| schema.columns.all.iter().all(|field| *field.name != **name));
+    let unshadowed = columns.into_iter().filter(|(name, _)| schema.columns.position(name).is_none());
     unshadowed.map(|(name, ty)| Field::new(name, ty)).collect()
 }
 
 impl Read<'_> {
     /// Whether [`Part::read`](crate::Part::read) gives the column.
     pub(super) fn is_stored(&self, name: &str) -> bool {
-        name == ROW_EXISTS || self.schema.columns.stored.iter().any(|field| *field.name == *name)
+        name == ROW_EXISTS || self.schema.columns.stored_field(name).is_some()
     }
 
     /// The value of a virtual column that is the same throughout a part.
@@ -61,8 +60,7 @@ impl Read<'_> {
     }
 
     pub(super) fn virtual_column(&self, position: usize, field: &Field, rows: Range<usize>) -> Result<Column> {
-        let persisted = ["enable_block_number_column", "enable_block_offset_column"];
-        if field.name.starts_with("_block_") && persisted.iter().any(|setting| self.schema.settings.flag(setting)) {
+        if field.name.starts_with("_block_") && self.schema.persists_block_columns() {
             return Err(not_modelled!("a persisted {} column", field.name));
         }
         let granules = &self.parts[position].granules;

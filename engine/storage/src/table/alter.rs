@@ -1,15 +1,16 @@
 //! ALTER of a MergeTree table: what ClickHouse refuses, and which commands must reach the parts.
 
 use data::cast::{Mode, cast};
-use data::{Code, Column, DataType, Error, Field, Result, bail};
+use data::{Code, Column, DataType, Error, Field, Result, bail, not_modelled};
 use expr::{Context, Node};
 use sql::Settings;
-use sql::ast::{AlterCommand, Element};
+use sql::ast::{AlterCommand, Definition, Element};
 
+use super::conversion::{is_metadata_only, is_safe_for_key, is_same_type, is_wider_version};
 use super::edit::{applies, edit_definition};
 use super::engine::{self, can_be_version};
 use super::names::{is_within, mentions};
-use super::{Columns, Key, MergeRule, Schema, projection};
+use super::{ColumnId, Columns, Key, MergeRule, Schema, projection};
 
 /// What an ALTER comes to.
 pub struct Altered {
@@ -32,7 +33,7 @@ impl Schema {
     /// Takes no partition commands.
     pub fn alter(&self, commands: &[AlterCommand], context: &Context) -> Result<Altered> {
         let mut definition = self.definition.clone();
-        let mut ids = self.column_ids.clone();
+        let mut ids = Vec::from_iter(self.columns.all.iter().map(|field| &*field.name).zip(self.column_ids.clone()));
         let mut applied = Vec::new();
         for command in commands {
             // ClickHouse starts a mutation for an index or a projection even if there is none of that name.
@@ -41,28 +42,49 @@ impl Schema {
                 AlterCommand::Drop { element: Element::Index | Element::Projection, .. }
                     | AlterCommand::Clear { element: Element::Index | Element::Projection, .. }
             );
-            if !applies(&definition, command)? && !names_index {
+            check_combination(&applied, command)?;
+if !applies(&definition, command)? && !names_index {
                 continue;
             }
-            check_combination(&applied, command)?;
+            
             edit_definition(&mut definition, command)?;
             self.check_command(command)?;
-            if let AlterCommand::RenameColumn { from, to, .. } = command {
-                let id = ids.remove(from);
-                ids.extend(id.map(|id| (to.clone(), id)));
+            match command {
+                AlterCommand::RenameColumn { from, to, .. } => {
+                    ids.iter_mut().filter(|id| id.0 == from).for_each(|id| id.0 = to)
+                }
+                AlterCommand::Drop { element: Element::Column, name, .. } => {
+                    ids.retain(|id| !is_within(id.0, name) || definition.columns.iter().any(|kept| kept.name == id.0));
+                }
+                _ => {}
             }
-            ids.retain(|name, _| definition.columns.iter().any(|column| column.name == *name));
             applied.push(command);
         }
-
         if definition.columns.iter().all(|column| applied.iter().any(|command| empties(command, &column.name)))
             && !applied.iter().any(|command| matches!(command, AlterCommand::AddColumn { .. }))
         {
             bail!(BAD_ARGUMENTS, "Cannot DROP or CLEAR all columns");
         }
+        let schema = self.successor(definition, ids, context).map_err(|error| placed_in(commands, error))?;
+        self.check_projections(&schema, &applied)?;
+        self.check_successor(&schema, context)?;
+
+        let mut mutation: Vec<_> =
+            applied.iter().filter(|command| self.reaches_parts(command, &schema)).copied().cloned().collect();
+        if context.settings.flag("materialize_ttl_after_modify") && applied.iter().any(|it| self.changes_ttl(it)) {
+            mutation.push(AlterCommand::MaterializeTtl { partition: None });
+        }
+        if !context.settings.flag("allow_non_metadata_alters") && mutation.iter().any(|it| !is_data_command(it)) {
+            bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "This ALTER rewrites data, but allow_non_metadata_alters is off");
+        }
+        Ok(Altered { schema, mutation })
+    }
+
+    /// `ids` are those of the columns that stay, by their new names.
+    fn successor(&self, definition: Definition, ids: Vec<(&str, ColumnId)>, context: &Context) -> Result<Schema> {
         let columns = Columns::resolve(&definition.columns, context)?;
         columns.check_suspicious(&self.columns, context)?;
-        let built = Schema::build(definition, columns.clone(), context);
+        let built = Schema::build(definition, columns.clone(), Some(self), context);
         // A change of type that is forbidden is reported before whatever it would break.
         for new in columns.stored.iter().filter(|_| built.is_err()) {
             let old = self.columns.stored_field(&new.name).filter(|old| !is_same_type(&old.ty, &new.ty));
@@ -77,29 +99,25 @@ impl Schema {
         }
         engine::check_columns(&schema)?;
         super::key::check_new_indexes(&schema, &self.definition.indexes, context)?;
-        for command in &applied {
-            if let AlterCommand::RenameColumn { from, .. } = command
-                && let Some(projection) =
-                    self.projections.iter().find(|it| it.columns.iter().any(|field| *field.name == **from))
-                && schema.projections.iter().any(|kept| kept.name == projection.name)
-            {
-                bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {from} is part of projection {}", projection.name);
+        Ok(schema)
+    }
+
+    fn check_projections(&self, new: &Schema, commands: &[&AlterCommand]) -> Result<()> {
+        let kept = self.projections.iter().filter(|old| new.projections.iter().any(|new| new.name == old.name));
+        let reader = |name: &str| kept.clone().find(|it| it.columns.iter().any(|field| *field.name == *name));
+        for command in commands {
+            match command {
+                AlterCommand::RenameColumn { from, .. } if let Some(projection) = reader(from) => {
+                    bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {from} is part of projection {}", projection.name)
+                }
+                AlterCommand::Clear { element: Element::Column, name, .. } if reader(name).is_some() => {
+                    return Err(not_modelled!("clearing a column that a projection goes on serving"));
+                }
+                AlterCommand::AddProjection { .. } => projection::check_engine(new)?,
+                _ => {}
             }
         }
-        if applied.iter().any(|command| matches!(command, AlterCommand::AddProjection { .. })) {
-            projection::check_engine(&schema)?;
-        }
-        self.check_successor(&schema, context)?;
-
-        let mut mutation: Vec<_> =
-            applied.iter().filter(|command| self.reaches_parts(command, &schema)).copied().cloned().collect();
-        if context.settings.flag("materialize_ttl_after_modify") && applied.iter().any(|it| self.changes_ttl(it)) {
-            mutation.push(AlterCommand::MaterializeTtl { partition: None });
-        }
-        if !context.settings.flag("allow_non_metadata_alters") && mutation.iter().any(|it| !is_data_command(it)) {
-            bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "This ALTER rewrites data, but allow_non_metadata_alters is off");
-        }
-        Ok(Altered { schema, mutation })
+        Ok(())
     }
 
     fn is_engine_argument(&self, name: &str) -> bool {
@@ -131,6 +149,9 @@ impl Schema {
             {
                 bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} is an argument of the engine")
             }
+            AlterCommand::ModifyColumn { column, .. } if column.ty.is_some() && self.rule.sign() == Some(&column.name) => {
+                bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Cannot alter the sign column {}", column.name)
+            }
             AlterCommand::ModifySettings(changes) => {
                 let known = Settings::merge_tree();
                 for change in changes {
@@ -154,6 +175,7 @@ impl Schema {
     /// A column that a key or an index reads may only change in ways that leave its stored values as they are.
     fn check_conversion(&self, old: &Field, new: &DataType) -> Result<()> {
         let name = &*old.name;
+        self.refuse_keyed_element(name)?;
         let computed_from = |key: &Key| {
             let mut expressions = key.bound.iter().filter(|bound| !matches!(bound.node, Node::Column(_)));
             expressions.any(|bound| bound.columns().contains(old))
@@ -232,7 +254,7 @@ impl Schema {
             AlterCommand::Drop { element, .. } => *element != Element::Constraint,
             AlterCommand::Clear { .. } | AlterCommand::RenameColumn { .. } => true,
             AlterCommand::ModifyColumn { column, .. } if column.ty.is_some() => {
-                let new = new.columns.all.iter().find(|field| *field.name == column.name);
+                let new = new.columns.field(&column.name);
                 let change = self.columns.stored_field(&column.name).zip(new);
                 change.is_some_and(|(old, new)| !is_metadata_only(&old.ty, &new.ty))
             }
@@ -251,6 +273,23 @@ impl Schema {
     }
 }
 
+/// An error from checking a definition again may point into the statement that first gave an expression.
+pub fn placed_in(commands: &[AlterCommand], error: Error) -> Error {
+    use AlterCommand::*;
+    let only_adds = |command: &AlterCommand| {
+        matches!(
+            command,
+            AddColumn { .. }
+                | AddIndex { .. }
+                | AddProjection { .. }
+                | AddConstraint { .. }
+                | ModifyTtl(_)
+                | ModifySettings(_)
+        )
+    };
+    if commands.iter().all(only_adds) { error } else { error.unplaced() }
+}
+
 /// Whether the command drops or clears the column.
 pub(crate) fn empties(command: &AlterCommand, column: &str) -> bool {
     match command {
@@ -261,7 +300,7 @@ pub(crate) fn empties(command: &AlterCommand, column: &str) -> bool {
 }
 
 /// Whether the command is a mutation in its own right, and leaves the definition alone.
-fn is_data_command(command: &AlterCommand) -> bool {
+pub fn is_data_command(command: &AlterCommand) -> bool {
     use AlterCommand::*;
     matches!(
         command,
@@ -276,6 +315,17 @@ fn check_combination(earlier: &[&AlterCommand], command: &AlterCommand) -> Resul
             (RenameColumn { to, .. }, RenameColumn { from, .. }) if to == from => {
                 bail!(NOT_IMPLEMENTED, "Transitive renames in a single ALTER query are not allowed")
             }
+            (RenameColumn { from: first, .. }, RenameColumn { from, .. })
+                if first == from =>
+            {
+                bail!(BAD_ARGUMENTS, "Cannot rename column {from} to two different names in a single ALTER query")
+            }
+            (RenameColumn { to, .. }, Drop { element: Element::Column, name, .. }) if to == name => {
+                return Err(not_modelled!("renaming and dropping a column in one ALTER"));
+            }
+            (AddColumn { column, .. }, RenameColumn { from, .. }) if column.name == *from => {
+                return Err(not_modelled!("adding and renaming a column in one ALTER, on which ClickHouse fails"));
+            }
             (RenameColumn { to: name, .. }, ModifyColumn { column, .. })
             | (ModifyColumn { column, .. }, RenameColumn { from: name, .. })
                 if *name == column.name =>
@@ -286,61 +336,4 @@ fn check_combination(earlier: &[&AlterCommand], command: &AlterCommand) -> Resul
         }
     }
     Ok(())
-}
-
-/// Whether every name of the enum `from` has the same code in `to`.
-fn extends_enum(from: &DataType, to: &DataType) -> bool {
-    match (from, to) {
-        (DataType::Enum8(from), DataType::Enum8(to)) | (DataType::Enum16(from), DataType::Enum16(to)) => {
-            let keeps = |(name, code): &(String, i16)| match to.0.iter().find(|(other, _)| other == name) {
-                Some((_, other)) => other == code,
-                None => to.0.iter().any(|(_, other)| other == code),
-            };
-            from.0.iter().all(keeps)
-        }
-        _ => false,
-    }
-}
-
-/// ClickHouse does not tell types apart by time zone, by a decimal's precision within one width, or as UInt8 and Bool.
-pub(crate) fn is_same_type(from: &DataType, to: &DataType) -> bool {
-    use DataType::*;
-    let width = |ty| Column::defaults(ty, 0).number_width();
-    match (from, to) {
-        (Decimal { scale: old, .. }, Decimal { scale: new, .. }) => old == new && width(from) == width(to),
-        (DateTime64(from, _), DateTime64(to, _)) => from == to,
-        (DateTime(_), DateTime(_)) | (Bool, UInt8) | (UInt8, Bool) => true,
-        _ => from == to,
-    }
-}
-
-/// Whether the stored bytes already are the values of the new type.
-pub(crate) fn is_metadata_only(from: &DataType, to: &DataType) -> bool {
-    use DataType::*;
-    match (from, to) {
-        (Array(from), Array(to)) | (Nullable(from), Nullable(to)) => is_metadata_only(from, to),
-        (SimpleAggregate(from), to) => is_metadata_only(&from.state, to),
-        (from, SimpleAggregate(to)) => is_metadata_only(from, &to.state),
-        (Enum8(_), Int8) | (Enum16(_), Int16) | (Date, UInt16) | (UInt16, Date) => true,
-        (DateTime(_), UInt32) | (UInt32, DateTime(_)) => true,
-        _ => is_same_type(from, to) || extends_enum(from, to),
-    }
-}
-
-fn is_safe_for_key(from: &DataType, to: &DataType) -> bool {
-    match (from, to) {
-        (DataType::LowCardinality(inner), other) | (other, DataType::LowCardinality(inner)) if **inner == *other => {
-            true
-        }
-        _ => is_metadata_only(from, to),
-    }
-}
-
-fn is_wider_version(from: &DataType, to: &DataType) -> bool {
-    let bytes = |ty| Column::defaults(ty, 1).byte_size(ty);
-    let same_kind = match (from.integer(), to.integer()) {
-        (Some((from_signed, _)), Some((to_signed, _))) => from_signed == to_signed,
-        _ => std::mem::discriminant(from) == std::mem::discriminant(to),
-    };
-    same_kind && bytes(from) <= bytes(to)
 }

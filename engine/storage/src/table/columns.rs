@@ -1,10 +1,12 @@
 //! A column list: types, Nested, and the order in which defaults are computed.
 
-use data::{DataType, Error, Field, Result, bail, error, not_modelled};
+use std::iter::successors;
+
+use data::{Arrange, DataType, Error, Field, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, Context, Node, Scope};
 use sql::ast::{self, AlterCommand, ColumnDefinition, DefaultKind, Literal, TypeArgument, TypeName};
 
-use super::names::{find_array_join, find_subquery, is_within, mentions, names_in};
+use super::names::{find_array_join, find_subquery, first_repeat, is_within, names_in};
 use super::{codec, if_modelled};
 
 /// The mask that a lightweight DELETE writes.
@@ -24,6 +26,8 @@ pub struct Columns {
     pub aliases: Vec<(Field, ast::Expr)>,
     /// Positions in `all`, each after those that its default reads.
     pub(crate) dependency_order: Vec<usize>,
+    /// Positions in `all`, in order of name.
+    by_name: Vec<usize>,
     /// What a default may read: the stored and the EPHEMERAL columns.
     inputs: Vec<Field>,
     /// The columns whose types are not modelled, each with its refusal. They have no values and no files; `all` calls
@@ -58,11 +62,9 @@ impl Columns {
             }
             flat.extend(flatten(definition)?);
         }
-        for (position, column) in flat.iter().enumerate() {
-            if flat[..position].iter().any(|earlier| earlier.name == column.name)
-                || definitions.iter().filter(|written| written.name == column.name).count() > 1
-            {
-                bail!(ILLEGAL_COLUMN, "Cannot add column {}: column with this name already exists", column.name);
+        for list in [definitions, &flat] {
+            if let Some(at) = first_repeat(&Vec::from_iter(list.iter().map(|column| &*column.name))) {
+                bail!(ILLEGAL_COLUMN, "Cannot add column {}: column with this name already exists", list[at].name);
             }
         }
         let mut unmodelled = Vec::new();
@@ -77,19 +79,17 @@ impl Columns {
             Ok(Field::new(&*column.name, ty))
         };
         let all = flat.iter().map(declared).collect::<Result<_>>()?;
-        let mut columns = Columns {
-            dependency_order: dependency_order(&flat)?,
-            definitions: flat,
-            all,
-            unmodelled,
-            ..Self::default()
-        };
+        let mut by_name = Vec::from_iter(0..flat.len());
+        by_name.arrange_by_key(|&position| &flat[position].name);
+        let mut columns = Columns { definitions: flat, all, by_name, unmodelled, ..Self::default() };
+        columns.dependency_order = columns.order_defaults()?;
         columns.classify();
         for position in columns.dependency_order.clone() {
             if columns.check_modelled(&columns.all[position].name).is_ok() {
                 columns.type_default(position, context)?;
             }
         }
+        columns.classify();
         for (definition, field) in columns.definitions.iter_mut().zip(&columns.all) {
             if columns.unmodelled.iter().any(|(name, _)| *name == definition.name) {
                 continue;
@@ -108,6 +108,32 @@ impl Columns {
             bail!(EMPTY_LIST_OF_COLUMNS_PASSED, "A table needs a column that is stored and can be inserted");
         }
         Ok(columns)
+    }
+
+    fn order_defaults(&self) -> Result<Vec<usize>> {
+        let columns = &self.definitions;
+        // `point.x` is a column, or else a part of the column `point`.
+        let position_of = |name: &str| {
+            successors(Some(name), |name| Some(name.rsplit_once('.')?.0)).find_map(|name| self.position(name))
+        };
+        let needs = |column: &ColumnDefinition| -> Vec<usize> {
+            column.default.iter().flat_map(|(_, expr)| names_in(expr)).filter_map(|name| position_of(&name)).collect()
+        };
+        let needs: Vec<_> = columns.iter().map(needs).collect();
+        let (mut order, mut placed) = (Vec::new(), vec![false; columns.len()]);
+        while let Some(waiting) = placed.iter().position(|placed| !placed) {
+            let before = order.len();
+            for position in waiting..columns.len() {
+                if !placed[position] && needs[position].iter().all(|&needed| placed[needed]) {
+                    placed[position] = true;
+                    order.push(position);
+                }
+            }
+            if order.len() == before {
+                bail!(CYCLIC_ALIASES, "The default of column {} depends on a cycle of defaults", columns[waiting].name);
+            }
+        }
+        Ok(order)
     }
 
     fn classify(&mut self) {
@@ -181,8 +207,10 @@ impl Columns {
                 bound.and_then(|bound| bound.cast(&self.all[position].ty).map_err(|error| error.at(expr.span))),
             )?;
         } else {
-            self.all[position].ty = bound?.ty;
-            self.classify();
+            let typed = Field::new(&**name, bound?.ty);
+            let readable = self.inputs.iter_mut().chain(self.aliases.iter_mut().map(|(field, _)| field));
+            readable.filter(|field| field.name == typed.name).for_each(|field| *field = typed.clone());
+            self.all[position] = typed;
         }
         Ok(())
     }
@@ -210,8 +238,18 @@ impl Columns {
         }
     }
 
+    /// In `all` and `definitions`.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let found = self.by_name.binary_search_by(|&position| (*self.all[position].name).cmp(name));
+        found.ok().map(|found| self.by_name[found])
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.position(name).map(|position| &self.all[position])
+    }
+
     pub fn definition_of(&self, name: &str) -> Option<&ColumnDefinition> {
-        self.definitions.iter().find(|column| column.name == name)
+        self.position(name).map(|position| &self.definitions[position])
     }
 
     pub fn default_of(&self, name: &str) -> Option<&(DefaultKind, ast::Expr)> {
@@ -219,12 +257,15 @@ impl Columns {
     }
 
     pub fn stored_field(&self, name: &str) -> Option<&Field> {
-        self.stored.iter().find(|field| &*field.name == name)
+        let position = self.position(name).filter(|_| self.check_modelled(name).is_ok())?;
+        let kind = kind_of(&self.definitions[position]);
+        (!matches!(kind, Some(DefaultKind::Alias | DefaultKind::Ephemeral))).then(|| &self.all[position])
     }
 
     /// The stored columns that an expression names. It need not be modelled.
     pub fn read_by(&self, expr: &ast::Expr) -> Vec<&Field> {
-        self.stored.iter().filter(|field| mentions(expr, &field.name)).collect()
+        let names = names_in(expr);
+        self.stored.iter().filter(|field| names.iter().any(|name| is_within(name, &field.name))).collect()
     }
 
     /// Types an expression over the stored and ALIAS columns.
@@ -290,29 +331,4 @@ fn flatten(column: &ColumnDefinition) -> Result<Vec<ColumnDefinition>> {
         _ => Err(not_modelled!("a Nested column that has a default or holds another")),
     };
     nested.arguments.iter().map(member).collect()
-}
-
-fn dependency_order(columns: &[ColumnDefinition]) -> Result<Vec<usize>> {
-    let position_of = |name: &String| {
-        let owners = (0..columns.len()).filter(|&position| is_within(name, &columns[position].name));
-        owners.max_by_key(|&position| columns[position].name.len())
-    };
-    let needs = |column: &ColumnDefinition| -> Vec<usize> {
-        column.default.iter().flat_map(|(_, expr)| names_in(expr)).filter_map(|name| position_of(&name)).collect()
-    };
-    let needs: Vec<_> = columns.iter().map(needs).collect();
-    let (mut order, mut placed) = (Vec::new(), vec![false; columns.len()]);
-    while let Some(waiting) = placed.iter().position(|placed| !placed) {
-        let before = order.len();
-        for position in waiting..columns.len() {
-            if !placed[position] && needs[position].iter().all(|&needed| placed[needed]) {
-                placed[position] = true;
-                order.push(position);
-            }
-        }
-        if order.len() == before {
-            bail!(CYCLIC_ALIASES, "The default of column {} depends on a cycle of defaults", columns[waiting].name);
-        }
-    }
-    Ok(order)
 }

@@ -114,7 +114,7 @@ pub(crate) fn applies(definition: &Definition, command: &AlterCommand) -> Result
     }
 }
 
-fn names_of(definition: &Definition, element: Element) -> Vec<&str> {
+pub(super) fn names_of(definition: &Definition, element: Element) -> Vec<&str> {
     match element {
         Element::Column => definition.columns.iter().map(|it| &*it.name).collect(),
         Element::Index => definition.indexes.iter().map(|it| &*it.name).collect(),

@@ -2,11 +2,11 @@
 
 use data::{Block, Column, DataType, Field, Result, bail, error, not_modelled};
 use expr::functions::find_nondeterministic;
-use expr::{Bound, ColumnScope, Context};
-use sql::ast::{Expr, IndexDefinition};
+use expr::{Bound, ColumnScope, Context, Node};
+use sql::ast::{Expr, ExprKind, IndexDefinition, Literal};
 
 use super::columns::{bind_row_expression, contains_type};
-use super::names::{find_array_join, find_subquery};
+use super::names::{find_array_join, find_subquery, is_within, names_in};
 use super::values::evaluate;
 use super::{MergeRule, Schema};
 
@@ -38,7 +38,9 @@ impl Key {
     }
 
     pub fn reads(&self, column: &str) -> bool {
-        self.columns().iter().any(|field| &*field.name == column)
+        let is_column =
+            |node: &Bound| matches!(&node.node, Node::Column(name) if **name == *column && !node.is_parameter());
+        self.bound.iter().any(|expression| expression.contains(&is_column))
     }
 
     fn repeats(&self) -> bool {
@@ -54,6 +56,15 @@ impl Schema {
     pub fn is_key_column(&self, name: &str) -> bool {
         self.partition_key.reads(name) || self.sorting_key.reads(name)
     }
+
+    /// To ClickHouse a key on `point.x` does not protect `point`, and changing it leaves the parts unsorted.
+    pub(crate) fn refuse_keyed_element(&self, column: &str) -> Result<()> {
+        let mut names = self.sorting_key.written.iter().flat_map(names_in);
+        match names.find(|name| is_within(name, column) && self.columns.position(name).is_none()) {
+            Some(name) => Err(not_modelled!("changing the column {column}, of which {name} is in the sorting key")),
+            None => Ok(()),
+        }
+    }
 }
 
 pub fn bind_keys(schema: &mut Schema, context: &Context) -> Result<()> {
@@ -66,8 +77,16 @@ pub fn bind_keys(schema: &mut Schema, context: &Context) -> Result<()> {
         sorting.push(Expr::name(version));
     }
     let primary = elements(&definition.primary_key).or(elements(&definition.order_by)).unwrap_or_default();
+    if matches!(&definition.partition_by, Some(Expr { kind: ExprKind::Literal(Literal::UInt(_)), .. })) {
+        return Err(not_modelled!("a number as the partition key"));
+    }
     let mut partition_key =
         bind_key("Partition", elements(&definition.partition_by).unwrap_or_default(), schema, context)?;
+    if let Some(name) =
+        partition_key.written.iter().flat_map(names_in).find(|name| schema.columns.position(name).is_none())
+    {
+        return Err(not_modelled!("the subcolumn {name} in a partition key, with which ClickHouse fails every insert"));
+    }
     let sorting_key = bind_key("Sorting", sorting, schema, context)?;
     let primary_key = bind_key("Primary", primary, schema, context)?;
 
@@ -77,10 +96,7 @@ pub fn bind_keys(schema: &mut Schema, context: &Context) -> Result<()> {
     if primary_key.repeats() {
         bail!(BAD_ARGUMENTS, "Primary key contains duplicate columns");
     }
-    if sorting_key.repeats()
-        && !schema.settings.flag("allow_suspicious_indices")
-        && !context.settings.flag("allow_suspicious_indices")
-    {
+    if sorting_key.repeats() && !allows_repeats(schema, context) {
         bail!(BAD_ARGUMENTS, "Sorting key contains a duplicate expression. See allow_suspicious_indices");
     }
     if partition_key.types().iter().any(DataType::is_float)
@@ -137,7 +153,7 @@ fn bind_key(role: &str, written: Vec<Expr>, schema: &Schema, context: &Context) 
         if contains_type(&bound.ty, &|ty| matches!(ty, DataType::Aggregate(_))) {
             bail!(DATA_TYPE_CANNOT_BE_USED_IN_KEY, "{} is not allowed in a key: it is not comparable", bound.ty);
         }
-        if contains_type(&bound.ty, &DataType::is_nullable) && !schema.settings.flag("allow_nullable_key") {
+        if contains_type(&bound.ty, &DataType::is_nullable) && !schema.allows_nullable_key {
             bail!(ILLEGAL_COLUMN, "{role} key contains nullable columns, but the setting allow_nullable_key is off");
         }
         Ok(bound)
@@ -146,12 +162,14 @@ fn bind_key(role: &str, written: Vec<Expr>, schema: &Schema, context: &Context) 
     Ok(Key { written, bound })
 }
 
+fn allows_repeats(schema: &Schema, context: &Context) -> bool {
+    [&schema.settings, &context.settings].iter().any(|settings| settings.flag("allow_suspicious_indices"))
+}
+
 /// The refusal that `allow_suspicious_indices` lifts, for the indexes that `before` lacks.
 pub fn check_new_indexes(schema: &Schema, before: &[IndexDefinition], context: &Context) -> Result<()> {
-    let is_allowed =
-        schema.settings.flag("allow_suspicious_indices") || context.settings.flag("allow_suspicious_indices");
     let mut new = schema.skip_indexes.iter().filter(|index| before.iter().all(|old| old.name != index.definition.name));
-    match new.find(|index| index.key.repeats()).filter(|_| !is_allowed) {
+    match new.find(|index| index.key.repeats()).filter(|_| !allows_repeats(schema, context)) {
         Some(index) => {
             bail!(BAD_ARGUMENTS, "Index {} repeats an expression. See allow_suspicious_indices", index.definition.name)
         }

@@ -3,20 +3,21 @@
 mod alter;
 mod codec;
 mod columns;
+mod conversion;
 mod edit;
 mod engine;
 mod key;
-pub(crate) mod names;
+pub mod names;
 mod projection;
+mod settings;
 mod ttl;
 pub(crate) mod values;
 
-use std::collections::BTreeMap;
-
-pub use alter::Altered;
-pub(crate) use alter::{empties, is_metadata_only, is_same_type};
+pub(crate) use alter::empties;
+pub use alter::{Altered, is_data_command, placed_in};
 pub(crate) use columns::bind_row_expression;
 pub use columns::{Columns, ROW_EXISTS};
+pub(crate) use conversion::{is_metadata_only, is_same_type};
 use data::{DataType, Error, Field, Result, bail, error};
 pub use edit::edit_definition;
 pub(crate) use edit::has;
@@ -24,6 +25,7 @@ pub use engine::MergeRule;
 use expr::Context;
 pub use key::Key;
 pub use projection::Projection;
+pub use settings::POOL_SIZE;
 use sql::Settings;
 use sql::ast::{self, Destination, Element, Literal, Setting};
 pub use ttl::{Ttl, TtlEffect};
@@ -58,8 +60,11 @@ pub struct Schema {
     pub settings: Settings,
     /// The indexes and projections that are in `definition` only, each with its refusal.
     pub unmodelled: Vec<(Element, String, Error)>,
-    column_ids: BTreeMap<String, ColumnId>,
+    /// In step with `columns.all`.
+    column_ids: Vec<ColumnId>,
     next_column_id: u32,
+/// The setting as it was at CREATE.
+allows_nullable_key: bool,
 }
 
 impl Schema {
@@ -82,29 +87,25 @@ impl Schema {
         }
         let columns = Columns::new(&definition.columns, context)?;
         engine::expand_old_syntax(&mut definition, context)?;
-        let mut schema = Self::build(definition, columns.clone(), context).map_err(|error| columns.excuse(error))?;
+        let mut schema = Self::build(definition, columns.clone(), None, context).map_err(|error| columns.excuse(error))?;
         engine::check_columns(&schema)?;
         projection::check_engine(&schema)?;
         key::check_suspicious(&schema, context)?;
         key::check_new_indexes(&schema, &[], context)?;
         schema.ttls.iter().try_for_each(|ttl| ttl.check_suspicious(&schema.columns, context))?;
-        schema.identify_columns(BTreeMap::new(), 0);
+        schema.identify_columns(Vec::new(), 0);
         Ok(schema)
     }
 
     /// The checks that CREATE and ALTER share.
-    fn build(mut definition: ast::Definition, columns: Columns, context: &Context) -> Result<Self> {
-        for (position, index) in definition.indexes.iter().enumerate() {
-            if definition.indexes[..position].iter().any(|earlier| earlier.name == index.name) {
-                bail!(ILLEGAL_INDEX, "Duplicated index name {} is not allowed", index.name);
-            }
+    fn build(mut definition: ast::Definition, columns: Columns, before: Option<&Schema>, context: &Context) -> Result<Self> { if let Some(at) = names::first_repeat(&edit::names_of(&definition, Element::Index)) {
+            bail!(ILLEGAL_INDEX, "Duplicated index name {} is not allowed", definition.indexes[at].name);
         }
         definition.columns = columns.definitions.clone();
         let (rule, replicated) = engine::read(&definition)?;
-        let settings = table_settings(&definition.settings)?;
+        let settings = settings::read(&definition.settings)?;
         columns.check_reserved_names()?;
-        let mut schema = Schema {
-            definition,
+        let mut schema = Schema { allows_nullable_key: before.map_or(settings.flag("allow_nullable_key"), |before| before.allows_nullable_key), definition,
             columns,
             rule,
             replicated,
@@ -116,7 +117,7 @@ impl Schema {
             projections: Vec::new(),
             ttls: Vec::new(),
             unmodelled: Vec::new(),
-            column_ids: BTreeMap::new(),
+            column_ids: Vec::new(),
             next_column_id: 0,
         };
         key::bind_keys(&mut schema, context)?;
@@ -144,19 +145,27 @@ impl Schema {
     }
 
     /// Gives each column the id that it has in `known`, or else a new one.
-    fn identify_columns(&mut self, known: BTreeMap<String, ColumnId>, next: u32) {
-        self.next_column_id = next;
-        for field in &self.columns.all {
-            let id = known.get(&*field.name).copied().unwrap_or_else(|| {
-                self.next_column_id += 1;
-                ColumnId(self.next_column_id)
-            });
-            self.column_ids.insert(field.name.to_string(), id);
+    fn identify_columns(&mut self, known: Vec<(&str, ColumnId)>, next: u32) {
+        self.next_column_id = next + self.columns.all.len() as u32;
+        self.column_ids = (next + 1..=self.next_column_id).map(ColumnId).collect();
+        for (name, id) in known {
+            if let Some(position) = self.columns.position(name) {
+                self.column_ids[position] = id;
+            }
         }
     }
 
     pub(crate) fn column_id(&self, name: &str) -> Option<ColumnId> {
-        if name == ROW_EXISTS { Some(ColumnId(0)) } else { self.column_ids.get(name).copied() }
+        if name == ROW_EXISTS { Some(ColumnId(0)) } else { Some(self.column_ids[self.columns.position(name)?]) }
+    }
+
+    pub(crate) fn has_column(&self, id: ColumnId) -> bool {
+        self.column_ids.contains(&id)
+    }
+
+    /// Whether parts store `_block_number` or `_block_offset`, which the model's do not.
+    pub fn persists_block_columns(&self) -> bool {
+        self.settings.flag("enable_block_number_column") || self.settings.flag("enable_block_offset_column")
     }
 
     /// The disks of its storage policy, hot first.
@@ -196,7 +205,7 @@ impl Schema {
             |ty: &DataType| if let DataType::SimpleAggregate(simple) = ty { simple.state.clone() } else { ty.clone() };
         let is_matched = |field: &Field| {
             let other = source.columns.stored_field(&field.name);
-            other.is_some_and(|other| alter::is_same_type(&stored_as(&field.ty), &stored_as(&other.ty)))
+            other.is_some_and(|other| is_same_type(&stored_as(&field.ty), &stored_as(&other.ty)))
         };
         if ours.len() != theirs.len() || !ours.iter().all(is_matched) {
             bail!(INCOMPATIBLE_COLUMNS, "Tables have different structure");
@@ -207,7 +216,7 @@ impl Schema {
         }
         let (ours, theirs) = (&self.definition, &source.definition);
         let agreements = [
-            ("ordering", self.sorting_key.written == source.sorting_key.written),
+            ("ordering", ours.order_by == theirs.order_by && self.sorting_key.written == source.sorting_key.written),
             ("partition key", self.partition_key.written == source.partition_key.written),
             ("primary key", self.primary_key.written == source.primary_key.written),
             ("secondary indices", includes(&ours.indexes, &theirs.indexes, exact)),
@@ -218,22 +227,6 @@ impl Schema {
             None => Ok(()),
         }
     }
-}
-
-fn table_settings(changes: &[Setting]) -> Result<Settings> {
-    let settings = Settings::merge_tree().with(changes)?;
-    let policy = settings.text("storage_policy");
-    if !matches!(policy, "default" | "tiered") {
-        bail!(UNKNOWN_POLICY, "Unknown storage policy `{policy}`. The policies here are `default` and `tiered`");
-    }
-    if settings.number("index_granularity") == 0 {
-        bail!(BAD_ARGUMENTS, "index_granularity: value 0 makes no sense");
-    }
-    let (bytes, least) = (settings.number("index_granularity_bytes"), settings.number("min_index_granularity_bytes"));
-    if bytes > 0 && bytes < least {
-        bail!(BAD_ARGUMENTS, "index_granularity_bytes: {bytes} is lower than min_index_granularity_bytes: {least}");
-    }
-    Ok(settings)
 }
 
 /// `None` for what is not modelled, so that the rest of a table stays usable. ClickHouse's errors pass.

@@ -1,5 +1,6 @@
 //! The column names inside a stored expression.
 
+use data::Arrange;
 use sql::ast::{Expr, ExprKind};
 
 /// Visits each name that is not a lambda's parameter. What the visitor puts in its place is not visited.
@@ -25,6 +26,20 @@ pub fn as_name(expr: &Expr) -> Option<String> {
     if let ExprKind::Name(path) = &expr.kind { Some(path.join(".")) } else { None }
 }
 
+/// The expression with each name that one of `aliased` has as its alias replaced by that one.
+pub fn with_aliases(expr: &Expr, aliased: &[&Expr]) -> Expr {
+    let mut expr = expr.clone();
+    for_each_name(&mut expr, &mut |name| {
+        let alias = as_name(name);
+        // Within its own expression an alias means the column.
+        let is_meant = |other: &&&Expr| other.alias == alias && !alias.iter().any(|alias| mentions(other, alias));
+        if let Some(meant) = aliased.iter().find(is_meant) {
+            name.kind = meant.kind.clone();
+        }
+    });
+    expr
+}
+
 pub fn names_in(expr: &Expr) -> Vec<String> {
     let mut names = Vec::new();
     for_each_name(&mut expr.clone(), &mut |name| names.extend(as_name(name)));
@@ -43,6 +58,13 @@ pub fn mentions(expr: &Expr, column: &str) -> bool {
 /// The `n` of `n.a`.
 pub fn nested_prefix(name: &str) -> Option<&str> {
     name.split_once('.').filter(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty()).map(|(prefix, _)| prefix)
+}
+
+/// The position of the first name that an earlier one has taken.
+pub fn first_repeat(names: &[&str]) -> Option<usize> {
+    let mut order = Vec::from_iter(0..names.len());
+    order.arrange_by_key(|&position| names[position]);
+    order.windows(2).filter(|pair| names[pair[0]] == names[pair[1]]).map(|pair| pair[1]).min()
 }
 
 /// The first call or subquery that passes the test.

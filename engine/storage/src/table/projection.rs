@@ -5,7 +5,7 @@ use data::{Block, Field, Result, bail};
 use expr::{AggregateCall, Bound, ColumnScope, Context, Node};
 use sql::ast::{self, Element, Expr, ExprKind};
 
-use super::names::{as_name, for_each_name};
+use super::names::with_aliases;
 use super::{Key, MergeRule, Schema};
 
 #[derive(Clone, Debug)]
@@ -23,20 +23,10 @@ impl Projection {
         let stored = &schema.columns.stored;
         let mut fields = stored.clone();
         fields.push(Field::new("_part_offset", data::DataType::UInt64));
+        let aliased = Vec::from_iter(&definition.columns);
         let bind = |expr: &Expr| {
-            let mut expr = expr.clone();
-            let own_alias = expr.alias.take();
-            for_each_name(&mut expr, &mut |name| {
-                let alias = as_name(name).filter(|alias| Some(alias) != own_alias.as_ref());
-                if let Some(aliased) = definition.columns.iter().find(|column| alias.is_some() && column.alias == alias)
-                {
-                    name.kind = aliased.kind.clone();
-                }
-            });
-            expr::bind(
-                &expr,
-                &mut ColumnScope { aliases: &schema.columns.aliases, ..ColumnScope::new(context, &fields) },
-            )
+            let mut scope = ColumnScope { aliases: &schema.columns.aliases, ..ColumnScope::new(context, &fields) };
+            expr::bind(&Expr { alias: None, ..with_aliases(expr, &aliased) }, &mut scope)
         };
         let mut read = Vec::new();
         for expr in definition.columns.iter().chain(definition.order_by.iter().map(|item| &item.expr)) {
@@ -48,6 +38,9 @@ impl Projection {
         let keys = definition.order_by.iter().map(|item| &item.expr).chain(&definition.group_by);
         if let Some(call) = keys.filter_map(expr::functions::find_nondeterministic).next() {
             bail!(BAD_ARGUMENTS, "A projection's key must be deterministic, but has {call}");
+        }
+        if let Some(item) = definition.order_by.iter().find(|item| item.expr.is_literal()) {
+            bail!(NOT_IMPLEMENTED, "Projections cannot contain constant columns: {}", item.expr);
         }
         let selected = |key| by_position(key, &definition.columns).unwrap_or(key);
         let bound = definition.group_by.iter().map(selected).map(bind).collect::<Result<Vec<_>>>()?;

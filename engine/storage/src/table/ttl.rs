@@ -88,7 +88,7 @@ pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
         }
         if let Some(bound) =
             if_modelled(bind_row_expression(time, &mut ColumnScope::new(context, &schema.columns.stored)))?
-            && !bound.ty.plain().is_temporal()
+            && (!bound.ty.plain().is_temporal() || matches!(bound.ty, DataType::LowCardinality(_)))
         {
             return Err(error!(BAD_TTL_EXPRESSION, "A TTL must give a date or a time, not {}", bound.ty).at(time.span));
         }

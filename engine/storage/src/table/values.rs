@@ -16,11 +16,11 @@ pub fn is_unknown(field: &Field) -> bool {
     field.ty == DataType::Nothing
 }
 
-/// Puts a computed column in the block, marked as unknown if its expression is not modelled.
-pub(crate) fn set_computed(block: &mut Block, field: &Field, computed: Result<Column>) -> Result<()> {
+/// Appends a computed column to the block, marked as unknown if its expression is not modelled.
+pub(crate) fn push_computed(block: &mut Block, field: &Field, computed: Result<Column>) -> Result<()> {
     match if_modelled(computed)? {
-        Some(column) => block.set(field.clone(), column),
-        None => block.set(Field::new(field.name.clone(), DataType::Nothing), vec![0u8; block.rows].into()),
+        Some(column) => block.push(field.clone(), column),
+        None => block.push(Field::new(field.name.clone(), DataType::Nothing), vec![0u8; block.rows].into()),
     }
     Ok(())
 }
@@ -61,16 +61,20 @@ pub(crate) fn overwrite(column: &Column, rows: &[u32], values: Column) -> Column
     Column::gather(&[column.clone(), values], &runs)
 }
 
-/// Whether they are arrays of one Nested structure, which share their sizes.
-pub(crate) fn share_sizes(left: &Field, right: &Field) -> bool {
-    let structure = |field| Some(field).filter(|field: &&Field| matches!(field.ty, DataType::Array(_)));
-    let prefix = |field| structure(field).and_then(|field| nested_prefix(&field.name));
-    prefix(left).is_some() && prefix(left) == prefix(right)
+/// The Nested structure that it is an array of. The arrays of one structure share their sizes.
+pub(crate) fn structure_of(field: &Field) -> Option<&str> {
+    matches!(field.ty, DataType::Array(_)).then(|| nested_prefix(&field.name))?
+}
+
+/// The block's columns that share the field's sizes.
+pub(crate) fn siblings<'a>(field: &'a Field, block: &'a Block) -> impl Iterator<Item = (&'a Field, &'a Column)> {
+    let structure = structure_of(field);
+    block.iter().take_while(move |_| structure.is_some()).filter(move |(other, _)| structure_of(other) == structure)
 }
 
 /// The type's default; for a member of a Nested structure, arrays of defaults as long as its siblings in `block`.
 pub(crate) fn blank(field: &Field, block: &Block) -> Column {
-    match (&field.ty, block.iter().find(|(sibling, _)| share_sizes(field, sibling))) {
+    match (&field.ty, siblings(field, block).next()) {
         (DataType::Array(item), Some((_, sibling))) => {
             let Arrays { offsets, items } = sibling.arrays().trimmed();
             Column::Arrays(Arrays { offsets, items: Column::defaults(item, items.len()).into() })
@@ -87,12 +91,15 @@ impl Columns {
     /// The `stored` columns of inserted rows: what the input lacks or omitted comes from the defaults.
     pub fn complete(&self, input: InputRows, context: &Context) -> Result<Block> {
         let InputRows { mut block, omitted } = input;
+        // Where each of the table's columns is in the block.
+        let mut places = vec![None; self.all.len()];
+        for (place, field) in block.fields.iter().enumerate() {
+            self.position(&field.name).into_iter().for_each(|position| places[position] = Some(place));
+        }
         for &position in &self.dependency_order {
-            let field = &self.all[position];
-            let default = self.definitions[position].default.as_ref();
-            let given = block.position(&field.name);
+            let (field, given) = (&self.all[position], places[position]);
             let gaps = given.and_then(|given| omitted.get(given)?.as_deref()).map(Column::selected_rows);
-            let computed = match (default, given, gaps) {
+            let computed = match (&self.definitions[position].default, given, gaps) {
                 (Some((DefaultKind::Alias, _)), ..) => continue,
                 (None, None, _) => {
                     Column::defaults(&field.ty, 1).check_copies(block.rows)?;
@@ -104,12 +111,17 @@ impl Columns {
                     .map(|values| overwrite(&block.columns[given], &gaps, values)),
                 _ => continue,
             };
-            set_computed(&mut block, field, computed)?;
+            push_computed(&mut block, field, computed)?;
+            match given {
+                // The filled column takes the place of the one with gaps.
+                Some(given) => drop((block.fields.swap_remove(given), block.columns.swap_remove(given))),
+                None => places[position] = Some(block.fields.len() - 1),
+            }
         }
         let mut stored = Block::of_rows(block.rows);
-        for position in self.stored.iter().filter_map(|field| block.position(&field.name)) {
-            let (field, column) = (&block.fields[position], &block.columns[position]);
-            if let Some((sibling, sizes)) = stored.iter().find(|(sibling, _)| share_sizes(field, sibling))
+        for place in self.stored.iter().filter_map(|field| places[self.position(&field.name)?]) {
+            let (field, column) = (&block.fields[place], &block.columns[place]);
+            if let Some((sibling, sizes)) = siblings(field, &stored).next()
                 && !same_sizes(column, sizes)
             {
                 bail!(
