@@ -143,6 +143,10 @@ struct Watched {
 }
 
 impl Accumulator for Watched {
+    fn bytes_held(&self) -> u64 {
+        self.inner.bytes_held()
+    }
+
     fn add(&mut self, groups: Groups, arguments: &[Column]) -> Result<()> {
         self.inner.add(groups, arguments)
     }
