@@ -4,3 +4,4 @@ INSERT INTO t VALUES (1, '{"a":1}'), (2, '{"a":-300}'), (3, '{"a":1.5}'), (4, '{
 SELECT JSONExtract(j, 'a', 'UInt8'), JSONExtract(j, 'a', 'Nullable(Int16)'), JSONExtract(j, 'a', 'Float64'), JSONExtract(j, 'a', 'String'), JSONExtract(j, 'a', 'Nullable(String)'), JSONExtract(j, 'a', 'b', 'Int64') FROM t ORDER BY n;
 SELECT JSONExtract(j, 'a', 'Array(UInt8)'), JSONExtract(j, 'a', 'Array(Nullable(Float64))'), JSONExtract(j, 'a', 'Array(String)') FROM t ORDER BY n;
 SELECT JSONExtractInt(j, 'a'), JSONExtractUInt(j, 'a'), JSONExtractFloat(j, 'a') FROM t ORDER BY n;
+SELECT isValidJSON(j), JSONExtractRaw(j, 'a'), JSONExtractRaw(j, -1), JSONExtractInt(j, 'a', 2), JSONHas(j, 1, 'b') FROM values('j String', ' { "\\u0061" : [ 0 , 10 ] , "z" : -0.5e1 } ', '{"a":01}', '{"a":1.}', '{"a":1,}', '[1,]', '{1:2}', '{"a":1} x', '{"a":1,"b":1e999}', '[{"b":0.25},"a\\n"]', '12', '{"a"', '{"a":tru}', '', '{}');

@@ -299,25 +299,27 @@ fn flatten(call: &Signature) -> Result<Kernel> {
 
 /// The functions that ask how many times an item has occurred so far in its array.
 fn repeats(call: &Signature) -> Result<Kernel> {
-    let (name, mut key_types) = (call.name, item_types(call, 0)?);
+    let (name, key_types) = (call.name, item_types(call, 0)?);
     let ty = match name {
         "arrayDistinct" => DataType::array(key_types[0].base().clone()),
         "arrayUniq" => DataType::UInt32,
         _ => DataType::array(DataType::UInt32),
     };
-    key_types.push(DataType::UInt32);
+    
     Kernel::new(ty, move |arguments| {
-        let (offsets, mut keys) = aligned_arguments(name, arguments, 0)?;
+        let (offsets, keys) = aligned_arguments(name, arguments, 0)?;
         let (values, nulls) = keys[0].split_nulls();
         let (arrays, nulls) = (Arrays { offsets, items: values.clone().into() }, nulls.cloned());
-        keys.push(arrays.item_rows().into());
-        let mut seen = vec![0u32; arrays.items.len()];
-        let occurrence = |group: u32| {
-            seen[group as usize] += 1;
-            seen[group as usize]
+        let mut grouper = Grouper::new(&key_types);
+        let values = grouper.assign(&keys, arrays.items.len());
+        // For each value, the last row that had it, and how often.
+        let mut seen = vec![(0, 0u32); grouper.groups()];
+        let occurrence = |(value, row): (u32, u32)| {
+            let (last_row, times) = &mut seen[value as usize];
+            (*last_row, *times) = (row, if *last_row == row { *times + 1 } else { 1 });
+            *times
         };
-        let groups = Grouper::new(&key_types).assign(&keys, arrays.items.len());
-        let occurrences = Vec::from_iter(groups.into_iter().map(occurrence));
+        let occurrences = Vec::from_iter(values.into_iter().zip(arrays.item_rows()).map(occurrence));
         let is_first = |item: &usize| occurrences[*item] == 1;
         Ok(match name {
             "arrayDistinct" => {

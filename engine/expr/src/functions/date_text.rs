@@ -1,6 +1,6 @@
 //! Dates and times to text by a format, and from text of an unknown form.
 
-use data::time::CivilDate;
+use data::time::{CivilDate, Zone};
 use data::{Column, DataType, Result, bail, not_modelled};
 
 use super::calendar::*;
@@ -175,7 +175,9 @@ fn parse_by_format(call: &Signature) -> Result<Kernel> {
         }
         Some((wall_clock(fields).filter(|_| reader.0.is_empty())?, None, 0))
     };
-    parsing(call, DataType::DateTime(zone_argument(call, 2, 0)?), Box::new(read))
+    // The type names its zone even if that is the server's.
+ let zone = if call.types.len() > 2 { zone_argument(call, 2, 0)? } else { Zone::named("Etc/UTC")? };
+ parsing(call, DataType::DateTime(zone), Box::new(read))
 }
 
 fn parse_best_effort(call: &Signature) -> Result<Kernel> {

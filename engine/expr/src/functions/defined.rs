@@ -15,7 +15,6 @@ macro_rules! defined {
 }
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    defined!("cutQueryString", "s", r"replaceRegexpOne(a, '^([^?]*)[?][^#]*', '\\1')"),
     defined!("multiSearchAllPositions", "sa", "arrayMap(needle -> position(a, needle), b)"),
     defined!("multiSearchFirstPosition", "sa", "arrayMin(arrayFilter(at -> at > 0, multiSearchAllPositions(a, b)))"),
     defined!("IPv4NumToStringClassC", "i", "concat(substringIndex(IPv4NumToString(a), '.', 3), '.xxx')"),
@@ -97,8 +96,8 @@ impl Scope for Parameters<'_> {
     }
 
     fn name(&mut self, path: &[String]) -> Result<Bound> {
-        let argument = self.0["abcdef".find(&path[0]).expect("a definition names only its arguments")].clone();
-        argument.within(&path[1..], self.1).ok_or_else(|| not_modelled!("the subcolumn {}", path.join(".")))
+        let argument = "abcdef".find(&path[0]).and_then(|position| self.0.get(position)).cloned();
+ argument.and_then(|argument| argument.within(&path[1..], self.1)).ok_or_else(|| not_modelled!("the subcolumn {}", path.join(".")))
     }
 
     fn subquery(&mut self, _: &Query) -> Result<Block> {

@@ -1,6 +1,6 @@
 //! Bytes, sizes and addresses as text, and back.
 
-use std::net::Ipv4Addr;
+
 
 use data::cast::{Mode, cast};
 use data::text::{Style, hex_digit, parse_ipv4, parse_ipv6, quote, readable, readable_quantity, write_value};
@@ -54,9 +54,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("IPv4NumToString", 1..=1, |call| {
         call.expect(0, |ty| matches!(ty.integer(), Some((false, ..=4))) || *ty == DataType::Ipv4)?;
         Kernel::new(DataType::String, |arguments| {
-            Ok(Column::Strings(
-                arguments.numbers::<u32>(0)?.iter().map(|&number| Ipv4Addr::from(number).to_string()).collect(),
-            ))
+            cast(&Column::U32(arguments.numbers(0)?), &DataType::Ipv4, &DataType::String, Mode::Plain)
         })
     }),
     function("IPv4StringToNum", 1..=1, |call| by_casts(call, DataType::is_string, [DataType::Ipv4, DataType::UInt32])),
@@ -147,8 +145,7 @@ fn digits(call: &Signature) -> Result<Kernel> {
     let is_hex = call.name == "hex";
     Kernel::new(String, move |arguments| {
         let column = &arguments.columns[0];
-        let mut builder = StringsBuilder::with_rows(column.len());
-        if let (Column::U64(numbers), true) = (column, is_hex) {
+        if let (Column::U64(numbers), true) = (column, is_hex) { let mut builder = StringsBuilder::with_rows(column.len());
             builder.bytes.reserve(16 * numbers.len());
             for number in numbers.iter() {
                 let zero_bytes = (number | 1).leading_zeros() as usize / 8;
@@ -173,18 +170,18 @@ fn digits(call: &Signature) -> Result<Kernel> {
             }
         };
         check_text_size(strings.text_bytes(0..strings.len()) * if is_hex { 2 } else { 8 })?;
-        for bytes in strings.iter() {
-            for byte in bytes {
-                match is_hex {
-                    true => builder
-                        .bytes
-                        .extend([byte >> 4, byte & 15].map(|nibble| b"0123456789ABCDEF"[usize::from(nibble)])),
-                    false => builder.bytes.extend((0..8).rev().map(|bit| b'0' + (byte >> bit & 1))),
-                }
-            }
-            builder.end_row();
+        let texts = strings.flat();
+        let (source, per_byte) = (&texts.bytes[texts.byte_range()], if is_hex { 2 } else { 8 });
+        let mut digits = vec![0; source.len() * per_byte as usize];
+if is_hex { for (pair, &byte) in digits.as_chunks_mut().0.iter_mut().zip(source) {
+            *pair = [b"0123456789ABCDEF"[usize::from(byte >> 4)], b"0123456789ABCDEF"[usize::from(byte & 15)]];
         }
-        Ok(builder.finish())
+} else { for (bits, &byte) in digits.as_chunks_mut().0.iter_mut().zip(source) {
+            *bits = [7, 6, 5, 4, 3, 2, 1, 0].map(|bit| b'0' + (byte >> bit & 1));
+        }
+}
+        let offsets = texts.offsets.iter().map(|offset| (offset - texts.offsets[0]) * per_byte).collect();
+        Ok(data::Texts { offsets, bytes: digits.into() }.into())
     })
 }
 

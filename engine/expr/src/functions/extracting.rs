@@ -97,7 +97,7 @@ fn each_match(searcher: &mut Searcher, text: &[u8], visit: &mut dyn FnMut(&Searc
 /// What comes before so many delimiters, or with a negative count after so many from the end.
 fn substring_index(call: &Signature) -> Result<Kernel> {
     let delimiter = call.constant_bytes(1)?;
-    call.expect(2, crate::evaluate::is_condition)?;
+    
     if call.types[0] != DataType::String || delimiter.len() != 1 || !call.types[2].is_integer() {
         return Err(call.not_modelled());
     }

@@ -83,10 +83,8 @@ fn parameter_types(arrays: &[DataType], written: usize) -> Result<Vec<DataType>>
     }
 }
 
-fn key_and_value(maps: &[DataType], _: usize) -> Result<Vec<DataType>> {
-    match maps {
-        [DataType::Map(key, value)] => Ok(vec![DataType::clone(key), DataType::clone(value)]),
-        _ => Err(not_modelled!("a function of maps over anything but one map")),
+fn key_and_value(maps: &[DataType], written: usize) -> Result<Vec<DataType>> { match maps { [DataType::Map(key, value)] if written == 2 => Ok(vec![DataType::clone(key), DataType::clone(value)]),
+        _ => Err(not_modelled!("a lambda over anything but the key and value of one map")),
     }
 }
 

@@ -7,13 +7,14 @@ use data::text::json::Json;
 use data::text::{float, read_literal};
 use data::{Column, ColumnBuilder, DataType, Result, Value};
 
+use super::json_reader::Reader;
 use super::strings::measure;
 use super::{Function, Kernel, MANY, Signature, function};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     parsing("isValidJSON", 1..=1, |call| {
         call.expect(0, |ty| *ty == DataType::String)?;
-        measure(call, DataType::UInt8, |text| parse(text).is_some().into())
+        measure(call, DataType::UInt8, |text| Reader::default().document(text).is_some().into())
     }),
     parsing("JSONHas", 1..=MANY, |call| extract(call, DataType::UInt8, |_, _| Some(true.into()))),
     parsing("JSONLength", 1..=MANY, |call| {
@@ -89,20 +90,7 @@ const fn parsing(
     function(name, arity, resolver).drops_low_cardinality()
 }
 
-/// ClickHouse rejects a whole document for one number that is out of range.
-fn parse(text: &[u8]) -> Option<Json<'_>> {
-    fn is_in_range(json: &Json) -> bool {
-        match json {
-            Json::Number(_) => number(json).is_some(),
-            Json::Array(items) => items.iter().all(is_in_range),
-            Json::Object(members) => members.iter().all(|(_, member)| is_in_range(member)),
-            _ => true,
-        }
-    }
-    Json::parse(text).filter(is_in_range)
-}
-
-fn number(json: &Json) -> Option<Value> {
+pub fn number(json: &Json) -> Option<Value> {
     match json {
         Json::Number(text) if text.contains(['.', 'e', 'E']) => {
             text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
@@ -160,26 +148,21 @@ fn extract(call: &Signature, ty: DataType, convert: fn(&Json, &DataType) -> Opti
     call.expect(0, |ty| *ty == DataType::String)?;
     call.expect_all(|ty| *ty == DataType::String || ty.is_integer())?;
     Kernel::new(ty.clone(), move |arguments| {
-        let mut builder = ColumnBuilder::new(&ty);
+        let (mut builder, mut reader) = (ColumnBuilder::new(&ty), Reader::default());
         for row in 0..arguments.rows {
-            let document = parse(arguments.string(0, row));
-            let found = path.clone().fold(document.as_ref(), |json, position| {
-                let column = &arguments.columns[position];
-                let index = |length: usize| {
-                    let index = column.value(row.min(column.len() - 1)).as_i128()?;
-                    usize::try_from(if index < 0 { length as i128 + index } else { index - 1 }).ok()
-                };
-                match (json?, column) {
-                    (Json::Object(members), Column::Strings(_)) => members
-                        .iter()
-                        .find(|(key, _)| **key == *arguments.string(position, row))
-                        .map(|(_, member)| member),
-                    (Json::Object(members), _) => members.get(index(members.len())?).map(|(_, member)| member),
-                    (Json::Array(items), _) => items.get(index(items.len())?),
-                    _ => None,
+            let mut found = reader.document(arguments.string(0, row));
+            for position in path.clone() {
+                let Some(parent) = found else { break };
+                if position > 1 {
+                    reader.enter(parent);
                 }
-            });
-            builder.push(&found.and_then(|json| convert(json, &ty)).unwrap_or(Value::Null));
+                found = match &arguments.columns[position] {
+                    Column::Strings(_) => reader.member(arguments.string(position, row)),
+                    column => column.value(row.min(column.len() - 1)).as_i128().and_then(|index| reader.item(index)),
+                };
+            }
+            let json = found.and_then(|mut text| Json::parse_prefix(&mut text));
+            builder.push(&json.and_then(|json| convert(&json, &ty)).unwrap_or(Value::Null));
         }
         Ok(builder.finish())
     })

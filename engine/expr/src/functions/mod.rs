@@ -26,6 +26,7 @@ mod extracting;
 mod hashes;
 mod higher_order;
 mod json;
+mod json_reader;
 pub(crate) mod kernel;
 mod logic;
 mod maths;

@@ -1,7 +1,7 @@
 //! The parts of a URL. As in ClickHouse, each is found by its delimiters, and nothing is validated.
 
 use data::text::hex_digit;
-use data::{DataType, Result};
+use data::{DataType, Result, append};
 use memchr::memmem::Finder;
 
 use super::splitting::string_arrays;
@@ -20,7 +20,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("topLevelDomain", 1..=1, |call| {
         // The last part of an IPv4 address is none.
         url_part(call, |url| {
-            Some(after_last(host(url), b".")).filter(|last| last.first() > Some(&b'9')).unwrap_or_default()
+            Some(after_last(host(url), b".")).filter(|last| !last.first().is_some_and(u8::is_ascii_digit)).unwrap_or_default()
         })
     }),
     function("pathFull", 1..=1, |call| url_part(call, full_path)),
@@ -28,12 +28,20 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("basename", 1..=1, |call| url_part(call, |path| after_last(path, b"/\\"))),
     function("queryString", 1..=1, |call| url_part(call, |url| before(after(url, b'?'), b"#"))),
     function("fragment", 1..=1, |call| url_part(call, |url| after(url, b'#'))),
+    function("cutQueryString", 1..=1, |call| {
+        on_string(call, |url, out| {
+            let kept = before(url, b"?");
+            append(out, kept);
+            append(out, &url[kept.len() + before(&url[kept.len()..], b"#").len()..]);
+        })
+    }),
     function("cutFragment", 1..=1, |call| url_part(call, |url| before(url, b"#"))),
     function("cutQueryStringAndFragment", 1..=1, |call| {
         url_part(call, |url| before(url, if url.contains(&b'?') { b"?" } else { b"#" }))
     }),
     function("extractURLParameter", 2..=2, |call| {
-        let label = Finder::new(&[&call.constant_bytes(1)?[..], b"="].concat()).into_owned();
+        call.expect(0, |ty| *ty == DataType::String)?;
+let label = Finder::new(&[&call.constant_bytes(1)?[..], b"="].concat()).into_owned();
         url_part(call, move |url| {
             let rest = &url[before(url, b"?#").len()..];
             let start = label.find_iter(rest).find(|&start| start > 0 && b"?#&".contains(&rest[start - 1]));
@@ -92,7 +100,7 @@ fn url_part(call: &Signature, part: impl Fn(&[u8]) -> &[u8] + Send + Sync + 'sta
 type Part = dyn Fn(&[u8]) -> &[u8] + Send + Sync;
 
 fn copying(call: &Signature, part: Box<Part>) -> Result<Kernel> {
-    on_string(call, move |url, out| data::append(out, part(url)))
+    on_string(call, move |url, out| append(out, part(url)))
 }
 
 /// A parameter ends at `&` or `#`. A `?` in its name starts it afresh, and the last one counts only with a value.
@@ -107,34 +115,46 @@ fn for_each_parameter(url: &[u8], visit: &mut dyn FnMut(&[u8])) {
     }
 }
 
+/// Up to the first of one or two `ends`, if there are any.
 pub fn before<'a>(text: &'a [u8], ends: &[u8]) -> &'a [u8] {
-    text.split(|byte| ends.contains(byte)).next().unwrap_or(text)
+    let end = ends.first().zip(ends.last()).and_then(|(&first, &last)| memchr::memchr2(first, last, text));
+    &text[..end.unwrap_or(text.len())]
 }
 
 pub fn after(text: &[u8], start: u8) -> &[u8] {
-    text.splitn(2, |&byte| byte == start).nth(1).unwrap_or_default()
+    memchr::memchr(start, text).map_or(b"", |place| &text[place + 1..])
 }
 
 fn after_last<'a>(text: &'a [u8], starts: &[u8]) -> &'a [u8] {
-    text.rsplit(|byte| starts.contains(byte)).next().unwrap_or(text)
+    &text[memchr::memrchr2(starts[0], starts[starts.len() - 1], text).map_or(0, |place| place + 1)..]
 }
 
 fn scheme(url: &[u8]) -> &[u8] {
-    let scheme = before(url, b":");
-    let is_scheme = scheme.first().is_some_and(u8::is_ascii_alphabetic)
-        && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte));
-    if is_scheme && url.len() >= scheme.len() + 4 { scheme } else { b"" }
+    let length = url.iter().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.')).count();
+    let is_scheme = url.len() >= length + 4 && url[0].is_ascii_alphabetic() && url[length] == b':';
+    if is_scheme { &url[..length] } else { b"" }
 }
 
 /// ClickHouse takes for a host only a name with a dot inside it.
 fn host(url: &[u8]) -> &[u8] {
-    let rest = url.strip_prefix(b"//").or(url[scheme(url).len()..].strip_prefix(b"://")).unwrap_or(url);
-    let authority = before(rest, b":/?#");
-    let host = authority.rsplit(|&byte| byte == b'@').next().unwrap_or(authority);
-    let is_host = host.contains(&b'.')
-        && !host.ends_with(b".")
-        && !authority.iter().any(|byte| b" \t<>%{}|\\^~[];=&".contains(byte));
-    if is_host { host } else { b"" }
+    let rest = match (url, &url[scheme(url).len()..]) {
+        ([b'/', b'/', rest @ ..], _) | (_, [b':', b'/', b'/', rest @ ..]) => rest,
+        _ => url,
+    };
+    let (mut host, mut last_dot) = (0..rest.len(), None);
+    for (place, byte) in rest.iter().enumerate() {
+        match byte {
+            b'.' => last_dot = Some(place),
+            b'@' => host.start = place + 1,
+            b':' | b'/' | b'?' | b'#' => {
+                host.end = place;
+                break;
+            }
+            b' ' | b'\t' | b'%' | b'&' | b';'..=b'>' | b'['..=b'^' | b'{'..=b'~' => return b"",
+            _ => {}
+        }
+    }
+    if last_dot.is_some_and(|dot| host.start <= dot && dot + 1 < host.end) { &rest[host] } else { b"" }
 }
 
 fn full_path(url: &[u8]) -> &[u8] {

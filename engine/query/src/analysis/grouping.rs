@@ -174,7 +174,8 @@ impl SelectScope<'_> {
             refuse_aggregates(&key, "GROUP BY").map_err(|error| error.at(expr.span))?;
             match key.arguments_of("tuple") {
                 Some(elements) => keys.extend_from_slice(elements),
-                None => keys.push(key),
+                None if key.ty == DataType::tuple(Vec::new()) => {}
+None => keys.push(key),
             }
         }
         Ok(keys)

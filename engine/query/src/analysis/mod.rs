@@ -17,7 +17,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use data::supertype::least_supertype;
-use data::{Block, DataType, Field, Result, bail, not_modelled, with_fields};
+use data::{Block, Code, DataType, Error, Field, Result, bail, not_modelled, with_fields};
 use expr::{Bound, Context};
 pub use scope::Outer;
 use sql::ast::{self, SetOperator};
@@ -148,7 +148,12 @@ impl<'a> Planner<'a> {
         let width = operands[0].outputs.len();
         if let Some(other) = operands.iter().find(|operand| operand.outputs.len() != width) {
             let other = other.outputs.len();
-            bail!(UNION_ALL_RESULT_STRUCTURES_MISMATCH, "One SELECT gives {width} columns and another {other}");
+            let code = match operator {
+   _ if self.depth > 0 => Code::TYPE_MISMATCH,
+   SetOperator::Union => Code::UNION_ALL_RESULT_STRUCTURES_MISMATCH,
+   _ => Code::INTERSECT_OR_EXCEPT_RESULT_STRUCTURES_MISMATCH,
+ };
+ return Err(Error::new(code, format_args!("One SELECT gives {width} columns and another {other}")));
         }
         if operands.iter().any(|operand| operand.plan.has_totals()) {
             return Err(not_modelled!("WITH TOTALS inside UNION, EXCEPT or INTERSECT"));

@@ -162,13 +162,18 @@ impl<'a> SelectScope<'a> {
     }
 
     fn expand(&mut self, alias: Alias<'a>) -> Result<Bound> {
-        // An alias takes about as much stack as three levels of an expression.
-        let levels = depth_of(alias.1) + 3;
+        self.expanding.push(alias);
+        let bound = self.bind_deeper(alias.1);
+        self.expanding.pop();
+        bound
+    }
+
+    /// Binds what a name stands for. That step takes about as much stack as three levels of an expression.
+    fn bind_deeper(&mut self, expr: &Expr) -> Result<Bound> {
+        let levels = depth_of(expr) + 3;
         self.planner.deeper(self.levels + levels)?;
         self.levels += levels;
-        self.expanding.push(alias);
-        let bound = self.bind(alias.1);
-        self.expanding.pop();
+        let bound = self.bind(expr);
         self.levels -= levels;
         bound
     }
@@ -321,7 +326,10 @@ impl Scope for SelectScope<'_> {
         {
             return host.value.clone().map(Some);
         }
-        self.written_out(call)?.map(|kind| self.bind(&Expr { kind, alias: None, span: expr.span })).transpose()
+        let Some(kind) = self.written_out(call)? else { return Ok(None) };
+        // A lambda can name itself.
+        let expr = Expr { kind, alias: None, span: expr.span };
+        self.bind_deeper(&expr).map(Some)
     }
 }
 

@@ -53,9 +53,11 @@ impl Runner<'_> {
         }
         let mut filled = Block::of_rows(values.len());
         for (field, column) in block.iter() {
+            // An enum gets the code 0, not its first name.
+            let blank = field.ty.enum_type().and_then(|_| field.ty.number_layout()).unwrap_or(field.ty.clone());
             let column = match field.name == fill.key.name {
                 true => Column::from_values(&field.ty, &values),
-                false => column.take_or_default(&field.ty, if has(&fill.prefix, field) { &near } else { &own })?,
+                false => column.take_or_default(&blank, if has(&fill.prefix, field) { &near } else { &own })?,
             };
             filled.push(field.clone(), column);
         }

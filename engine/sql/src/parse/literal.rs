@@ -58,7 +58,7 @@ impl Parser<'_> {
         let is = |word: &str| text.eq_ignore_ascii_case(word);
         let literal = match self.kind(signs) {
             Kind::Number => number(text, negative)
-                .filter(|value| !matches!(value, Literal::Float(value) if value.is_infinite()))
+                .filter(|value| !matches!(value, Literal::Float(value) if value.is_infinite() || value.is_subnormal()))
                 .ok_or_else(|| self.expected("a number that Float64 can hold"))?,
             Kind::Word if is("inf") || is("infinity") => {
                 Literal::Float(f64::INFINITY * if negative { -1.0 } else { 1.0 })
