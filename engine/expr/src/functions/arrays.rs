@@ -305,7 +305,7 @@ fn repeats(call: &Signature) -> Result<Kernel> {
         "arrayUniq" => DataType::UInt32,
         _ => DataType::array(DataType::UInt32),
     };
-    
+
     Kernel::new(ty, move |arguments| {
         let (offsets, keys) = aligned_arguments(name, arguments, 0)?;
         let (values, nulls) = keys[0].split_nulls();

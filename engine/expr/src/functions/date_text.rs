@@ -176,8 +176,8 @@ fn parse_by_format(call: &Signature) -> Result<Kernel> {
         Some((wall_clock(fields).filter(|_| reader.0.is_empty())?, None, 0))
     };
     // The type names its zone even if that is the server's.
- let zone = if call.types.len() > 2 { zone_argument(call, 2, 0)? } else { Zone::named("Etc/UTC")? };
- parsing(call, DataType::DateTime(zone), Box::new(read))
+    let zone = if call.types.len() > 2 { zone_argument(call, 2, 0)? } else { Zone::named("Etc/UTC")? };
+    parsing(call, DataType::DateTime(zone), Box::new(read))
 }
 
 fn parse_best_effort(call: &Signature) -> Result<Kernel> {

@@ -97,7 +97,9 @@ impl Scope for Parameters<'_> {
 
     fn name(&mut self, path: &[String]) -> Result<Bound> {
         let argument = "abcdef".find(&path[0]).and_then(|position| self.0.get(position)).cloned();
- argument.and_then(|argument| argument.within(&path[1..], self.1)).ok_or_else(|| not_modelled!("the subcolumn {}", path.join(".")))
+        argument
+            .and_then(|argument| argument.within(&path[1..], self.1))
+            .ok_or_else(|| not_modelled!("the subcolumn {}", path.join(".")))
     }
 
     fn subquery(&mut self, _: &Query) -> Result<Block> {

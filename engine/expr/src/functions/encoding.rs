@@ -1,7 +1,5 @@
 //! Bytes, sizes and addresses as text, and back.
 
-
-
 use data::cast::{Mode, cast};
 use data::text::{Style, hex_digit, parse_ipv4, parse_ipv6, quote, readable, readable_quantity, write_value};
 use data::{Column, DataType, Result, Strings, StringsBuilder, bail, check_text_size, error};
@@ -145,7 +143,8 @@ fn digits(call: &Signature) -> Result<Kernel> {
     let is_hex = call.name == "hex";
     Kernel::new(String, move |arguments| {
         let column = &arguments.columns[0];
-        if let (Column::U64(numbers), true) = (column, is_hex) { let mut builder = StringsBuilder::with_rows(column.len());
+        if let (Column::U64(numbers), true) = (column, is_hex) {
+            let mut builder = StringsBuilder::with_rows(column.len());
             builder.bytes.reserve(16 * numbers.len());
             for number in numbers.iter() {
                 let zero_bytes = (number | 1).leading_zeros() as usize / 8;
@@ -173,13 +172,15 @@ fn digits(call: &Signature) -> Result<Kernel> {
         let texts = strings.flat();
         let (source, per_byte) = (&texts.bytes[texts.byte_range()], if is_hex { 2 } else { 8 });
         let mut digits = vec![0; source.len() * per_byte as usize];
-if is_hex { for (pair, &byte) in digits.as_chunks_mut().0.iter_mut().zip(source) {
-            *pair = [b"0123456789ABCDEF"[usize::from(byte >> 4)], b"0123456789ABCDEF"[usize::from(byte & 15)]];
+        if is_hex {
+            for (pair, &byte) in digits.as_chunks_mut().0.iter_mut().zip(source) {
+                *pair = [b"0123456789ABCDEF"[usize::from(byte >> 4)], b"0123456789ABCDEF"[usize::from(byte & 15)]];
+            }
+        } else {
+            for (bits, &byte) in digits.as_chunks_mut().0.iter_mut().zip(source) {
+                *bits = [7, 6, 5, 4, 3, 2, 1, 0].map(|bit| b'0' + (byte >> bit & 1));
+            }
         }
-} else { for (bits, &byte) in digits.as_chunks_mut().0.iter_mut().zip(source) {
-            *bits = [7, 6, 5, 4, 3, 2, 1, 0].map(|bit| b'0' + (byte >> bit & 1));
-        }
-}
         let offsets = texts.offsets.iter().map(|offset| (offset - texts.offsets[0]) * per_byte).collect();
         Ok(data::Texts { offsets, bytes: digits.into() }.into())
     })

@@ -1,12 +1,12 @@
 //! Taking pieces out of a string by a delimiter or by the groups of a regular expression, and swapping its bytes.
 
-use data::{Column, DataType, Result, append, bail};
+use data::{Column, DataType, Result, Strings, append, bail};
 
 use super::regex::{Regex, Searcher};
 use super::search::search_regex;
 use super::splitting::string_arrays;
 use super::strings::transform;
-use super::{Function, Kernel, Signature, at, function};
+use super::{Arguments, Function, Kernel, Signature, at, function};
 use crate::array_kernels::arrays_of;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -24,7 +24,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             bail!(INDEX_OF_POSITIONAL_ARGUMENT_IS_OUT_OF_RANGE, "The regular expression has no group {group}")
         };
         Kernel::new(DataType::String, move |arguments| {
-            let mut searcher = regex.searcher(true);
+            let mut searcher = searcher(&regex, arguments, true);
             arguments.build_strings(|row, out| {
                 let text = arguments.string(0, row);
                 append(out, &text[searcher.find(text, 0).map_or(0..0, |_| searcher.group(group))]);
@@ -41,7 +41,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
             return Err(data::not_modelled!("countMatches of an anchored expression"));
         }
         Kernel::new(DataType::UInt64, move |arguments| {
-            let mut searcher = regex.searcher(false);
+            let mut searcher = searcher(&regex, arguments, false);
             Ok(arguments.columns[0].strings().iter().map(|text| each_match(&mut searcher, text, &mut |_| {})).collect())
         })
     }),
@@ -79,6 +79,10 @@ fn regex_of(call: &Signature) -> Result<Regex> {
     if is_plain { search_regex(&call.constant_bytes(1)?) } else { Err(call.not_modelled()) }
 }
 
+fn searcher<'a>(regex: &'a Regex, arguments: &Arguments, wants_groups: bool) -> Searcher<'a> {
+    regex.searcher(&arguments.columns[0].strings().flat(), wants_groups)
+}
+
 /// Visits each match that is not empty, and counts them.
 fn each_match(searcher: &mut Searcher, text: &[u8], visit: &mut dyn FnMut(&Searcher)) -> u64 {
     let (mut start, mut count) = (0, 0);
@@ -97,7 +101,7 @@ fn each_match(searcher: &mut Searcher, text: &[u8], visit: &mut dyn FnMut(&Searc
 /// What comes before so many delimiters, or with a negative count after so many from the end.
 fn substring_index(call: &Signature) -> Result<Kernel> {
     let delimiter = call.constant_bytes(1)?;
-    
+
     if call.types[0] != DataType::String || delimiter.len() != 1 || !call.types[2].is_integer() {
         return Err(call.not_modelled());
     }
@@ -125,12 +129,12 @@ fn substring_index(call: &Signature) -> Result<Kernel> {
 fn extract_groups(call: &Signature) -> Result<Kernel> {
     let regex = regex_of(call)?;
     let (width, is_first_only) = (regex.groups() as u32 - 1, call.name == "extractGroups");
-    if width == 0 || !is_first_only && regex.searcher(false).find(b"", 0).is_some() {
+    if width == 0 || !is_first_only && regex.rows(&Strings::from_iter([""]).flat()) == [1] {
         return Err(call.not_modelled());
     }
     let groups = DataType::array(DataType::String);
     Kernel::new(if is_first_only { groups } else { DataType::array(groups) }, move |arguments| {
-        let mut searcher = regex.searcher(true);
+        let mut searcher = searcher(&regex, arguments, true);
         let flat = string_arrays(arguments, 0, |text, push| {
             let mut push_groups =
                 |searcher: &Searcher| (1..regex.groups()).for_each(|group| push(&text[searcher.group(group)]));

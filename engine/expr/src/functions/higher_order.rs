@@ -83,7 +83,9 @@ fn parameter_types(arrays: &[DataType], written: usize) -> Result<Vec<DataType>>
     }
 }
 
-fn key_and_value(maps: &[DataType], written: usize) -> Result<Vec<DataType>> { match maps { [DataType::Map(key, value)] if written == 2 => Ok(vec![DataType::clone(key), DataType::clone(value)]),
+fn key_and_value(maps: &[DataType], written: usize) -> Result<Vec<DataType>> {
+    match maps {
+        [DataType::Map(key, value)] if written == 2 => Ok(vec![DataType::clone(key), DataType::clone(value)]),
         _ => Err(not_modelled!("a lambda over anything but the key and value of one map")),
     }
 }

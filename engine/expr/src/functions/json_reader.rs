@@ -80,7 +80,10 @@ fn skip_scalar(mut text: &[u8]) -> Option<&[u8]> {
                 return Some(&inside[end + 1..]);
             }
         }
-        [first, ..] if let whole @ 1..=18 = digits(text) && (*first != b'0' || whole == 1) => {
+        [first, ..]
+            if let whole @ 1..=18 = digits(text)
+                && (*first != b'0' || whole == 1) =>
+        {
             let fraction = if let [b'.', rest @ ..] = &text[whole..] { digits(rest) } else { 0 };
             if let rest @ [b',' | b'}' | b']', ..] = &text[whole + fraction + usize::from(fraction > 0)..] {
                 return Some(rest);

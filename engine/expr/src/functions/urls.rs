@@ -20,7 +20,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("topLevelDomain", 1..=1, |call| {
         // The last part of an IPv4 address is none.
         url_part(call, |url| {
-            Some(after_last(host(url), b".")).filter(|last| !last.first().is_some_and(u8::is_ascii_digit)).unwrap_or_default()
+            Some(after_last(host(url), b"."))
+                .filter(|last| !last.first().is_some_and(u8::is_ascii_digit))
+                .unwrap_or_default()
         })
     }),
     function("pathFull", 1..=1, |call| url_part(call, full_path)),
@@ -41,7 +43,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     function("extractURLParameter", 2..=2, |call| {
         call.expect(0, |ty| *ty == DataType::String)?;
-let label = Finder::new(&[&call.constant_bytes(1)?[..], b"="].concat()).into_owned();
+        let label = Finder::new(&[&call.constant_bytes(1)?[..], b"="].concat()).into_owned();
         url_part(call, move |url| {
             let rest = &url[before(url, b"?#").len()..];
             let start = label.find_iter(rest).find(|&start| start > 0 && b"?#&".contains(&rest[start - 1]));
@@ -130,7 +132,8 @@ fn after_last<'a>(text: &'a [u8], starts: &[u8]) -> &'a [u8] {
 }
 
 fn scheme(url: &[u8]) -> &[u8] {
-    let length = url.iter().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.')).count();
+    let length =
+        url.iter().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.')).count();
     let is_scheme = url.len() >= length + 4 && url[0].is_ascii_alphabetic() && url[length] == b':';
     if is_scheme { &url[..length] } else { b"" }
 }

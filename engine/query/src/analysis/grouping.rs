@@ -175,7 +175,7 @@ impl SelectScope<'_> {
             match key.arguments_of("tuple") {
                 Some(elements) => keys.extend_from_slice(elements),
                 None if key.ty == DataType::tuple(Vec::new()) => {}
-None => keys.push(key),
+                None => keys.push(key),
             }
         }
         Ok(keys)

@@ -149,11 +149,11 @@ impl<'a> Planner<'a> {
         if let Some(other) = operands.iter().find(|operand| operand.outputs.len() != width) {
             let other = other.outputs.len();
             let code = match operator {
-   _ if self.depth > 0 => Code::TYPE_MISMATCH,
-   SetOperator::Union => Code::UNION_ALL_RESULT_STRUCTURES_MISMATCH,
-   _ => Code::INTERSECT_OR_EXCEPT_RESULT_STRUCTURES_MISMATCH,
- };
- return Err(Error::new(code, format_args!("One SELECT gives {width} columns and another {other}")));
+                _ if self.depth > 0 => Code::TYPE_MISMATCH,
+                SetOperator::Union => Code::UNION_ALL_RESULT_STRUCTURES_MISMATCH,
+                _ => Code::INTERSECT_OR_EXCEPT_RESULT_STRUCTURES_MISMATCH,
+            };
+            return Err(Error::new(code, format_args!("One SELECT gives {width} columns and another {other}")));
         }
         if operands.iter().any(|operand| operand.plan.has_totals()) {
             return Err(not_modelled!("WITH TOTALS inside UNION, EXCEPT or INTERSECT"));

@@ -13,7 +13,9 @@ use expr::aggregate::{Aggregate, Groups};
 use super::ABSENT;
 
 /// The most rows that one window function may add up afresh, over all its frames.
-const MAX_FRAME_ROWS: u64 = 200_000_000;
+const MAX_FRAME_ROWS: u64 = 50_000_000;
+/// The same for a sum of floats, which holds nothing and is much faster.
+const MAX_SUMMED_ROWS: u64 = 1_000_000_000;
 
 type Frames<'a> = &'a [Range<usize>];
 
@@ -82,7 +84,7 @@ fn sums(values: &Column, ty: &DataType, total: &DataType, present: &[u8], frames
         let sums = slide(frames, &|row| if present[row] == 0 { 0 } else { values[row] }).collect();
         return cast(&sums, &DataType::Int128, &layout(total), Mode::Plain);
     }
-    check_work(frames.chunk_by(|a, b| a.start == b.start).map(|run| run[run.len() - 1].len()))?;
+    check_work(frames.chunk_by(|a, b| a.start == b.start).map(|run| run[run.len() - 1].len()), MAX_SUMMED_ROWS)?;
     let values = cast(values, ty, &DataType::Float64, Mode::Plain)?;
     let (values, mut held, mut sum) = (values.numbers::<f64>(), 0..0, 0.0);
     let next = |frame: &Range<usize>| {
@@ -124,9 +126,9 @@ fn best_rows(values: &Column, greatest: bool, present: &[u8], frames: Frames) ->
     frames.iter().map(next).collect()
 }
 
-fn check_work(lengths: impl Iterator<Item = usize>) -> Result<()> {
-    if lengths.map(|length| length as u64).sum::<u64>() > MAX_FRAME_ROWS {
-        return Err(not_modelled!("a window function whose frames have more than {MAX_FRAME_ROWS} rows in all"));
+fn check_work(lengths: impl Iterator<Item = usize>, most: u64) -> Result<()> {
+    if lengths.map(|length| length as u64).sum::<u64>() > most {
+        return Err(not_modelled!("a window function whose frames have more than {most} rows in all"));
     }
     Ok(())
 }
@@ -134,8 +136,7 @@ fn check_work(lengths: impl Iterator<Item = usize>) -> Result<()> {
 /// Each distinct frame is a group.
 fn afresh(function: &Aggregate, arguments: &[Column], frames: Frames) -> Result<Column> {
     let runs = Vec::from_iter(frames.chunk_by(|a, b| a == b));
-    // What is collected, as by groupArray, is held in memory, so it counts four times.
-    check_work(runs.iter().map(|run| run[0].len().saturating_mul(4)))?;
+    check_work(runs.iter().map(|run| run[0].len()), MAX_FRAME_ROWS)?;
     let mut accumulator = function.accumulator();
     let (mut ids, mut rows, mut group_of_row) = (Vec::new(), Vec::new(), Vec::new());
     for (group, run) in runs.iter().enumerate() {

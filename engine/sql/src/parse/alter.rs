@@ -92,7 +92,9 @@ impl Parser<'_> {
         use AlterCommand::*;
         let (element, if_not_exists) = (self.element_kind()?, self.eat("IF NOT EXISTS"));
         Ok(match element {
-            Element::Column => AddColumn { column: self.typed_column(false)?, if_not_exists, position: self.position()? },
+            Element::Column => {
+                AddColumn { column: self.typed_column(false)?, if_not_exists, position: self.position()? }
+            }
             Element::Index => AddIndex { index: self.index()?, if_not_exists, position: self.position()? },
             Element::Constraint => AddConstraint { constraint: self.constraint()?, if_not_exists },
             Element::Projection => {
@@ -130,7 +132,11 @@ impl Parser<'_> {
         if self.is_any_at(after_name, "MODIFY SETTING|RESET SETTING|REMOVE SETTINGS") {
             return Err(self.unsupported("changing one setting of a column"));
         } else if !self.is_at(after_name, "REMOVE") {
-            return Ok(AlterCommand::ModifyColumn { column: self.column(false)?, if_exists, position: self.position()? });
+            return Ok(AlterCommand::ModifyColumn {
+                column: self.column(false)?,
+                if_exists,
+                position: self.position()?,
+            });
         }
         let name = self.column_name()?;
         self.skip(1);
@@ -138,7 +144,9 @@ impl Parser<'_> {
             .default_kind()
             .map(Default)
             .or_else(|| self.choose(&[("COMMENT", Comment), ("CODEC", Codec), ("TTL", Ttl)]));
-        let property = property.filter(|property| *property != Default(DefaultKind::Ephemeral)).ok_or_else(|| self.expected("DEFAULT, MATERIALIZED, ALIAS, COMMENT, CODEC or TTL"))?;
+        let property = property
+            .filter(|property| *property != Default(DefaultKind::Ephemeral))
+            .ok_or_else(|| self.expected("DEFAULT, MATERIALIZED, ALIAS, COMMENT, CODEC or TTL"))?;
         Ok(AlterCommand::RemoveColumnProperty { name, if_exists, property })
     }
 

@@ -203,18 +203,21 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn typed_column(&mut self, in_create: bool) -> Result<ColumnDefinition> { let column = self.column(in_create)?;
+    pub(super) fn typed_column(&mut self, in_create: bool) -> Result<ColumnDefinition> {
+        let column = self.column(in_create)?;
         if column.ty.is_none() && column.default.is_none() { Err(self.expected("a type")) } else { Ok(column) }
     }
 
     /// Only CREATE takes NULL and NOT NULL.
-pub(super) fn column(&mut self, in_create: bool) -> Result<ColumnDefinition> {
+    pub(super) fn column(&mut self, in_create: bool) -> Result<ColumnDefinition> {
         let mut column = ColumnDefinition { name: self.column_name()?, ..ColumnDefinition::default() };
         self.eat("TYPE");
         if self.is_name_at(0) && !self.is_any(COLUMN_OPTIONS) {
             column.ty = Some(self.type_name()?);
         }
-        if in_create { self.nullability(&mut column)?; }
+        if in_create {
+            self.nullability(&mut column)?;
+        }
         self.refuse("a column with ", "COLLATE|AUTO_INCREMENT")?;
         if let Some(kind) = self.default_kind() {
             let is_bare = kind == DefaultKind::Ephemeral
@@ -227,7 +230,9 @@ pub(super) fn column(&mut self, in_create: bool) -> Result<ColumnDefinition> {
                 _ => self.expr()?,
             };
             column.default = Some((kind, expr));
-            if in_create { self.nullability(&mut column)?; }
+            if in_create {
+                self.nullability(&mut column)?;
+            }
         }
         column.comment = self.after("COMMENT", Self::string)?;
         column.codecs = self.after("CODEC", Self::codecs)?.unwrap_or_default();
