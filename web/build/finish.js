@@ -41,6 +41,7 @@ async function bundle() {
     format: 'esm',
     entryPoints: {
       glue: 'web/glue/glue.ts',
+      editor: 'web/glue/editor.ts',
       site: 'web/styles/site.css',
       icon: 'web/styles/icon.svg',
     },

@@ -5,24 +5,27 @@ import { syntaxHighlighting } from '@codemirror/language';
 import { type Diagnostic, setDiagnostics } from '@codemirror/lint';
 import { drawSelection, EditorView, keymap } from '@codemirror/view';
 import { classHighlighter } from '@lezer/highlight';
-import { clickhouse } from './language';
+import { clickhouse, complete, type Vocabulary } from './language';
+
+export { highlight } from './language';
 
 function acceptBestCompletion(view: EditorView): boolean {
   return acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view));
 }
 
-const sql = [
+const sql = (vocabulary: Vocabulary) => [
   clickhouse,
   syntaxHighlighting(classHighlighter),
   // With nothing selected, Enter still starts a new line.
-  autocompletion({ selectOnOpen: false, icons: false, maxRenderedOptions: 30 }),
+  autocompletion({ selectOnOpen: false, icons: false, maxRenderedOptions: 30, override: [(context) => complete(context, vocabulary)] }),
   EditorView.lineWrapping,
 ];
 
 export class Editor {
   private readonly view: EditorView;
 
-  constructor(parent: Element, label: string, onRun: () => void, onEdit: (text: string) => void, isSql: boolean) {
+  /** Without a vocabulary the text is not SQL, and is neither coloured, completed nor wrapped. */
+  constructor(parent: Element, label: string, onRun: () => void, onEdit: (text: string) => void, vocabulary?: Vocabulary) {
     const run = (view: EditorView) => {
       closeCompletion(view);
       onRun();
@@ -38,7 +41,7 @@ export class Editor {
           ...standardKeymap,
           ...historyKeymap,
         ]),
-        isSql ? sql : [],
+        vocabulary ? sql(vocabulary) : [],
         history(),
         drawSelection(),
         EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),

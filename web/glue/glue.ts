@@ -2,13 +2,12 @@
 export * from './address';
 export { expose } from './api';
 export { draftsOf } from './drafts';
-export { Editor } from './editor';
 export * from './keyboard';
-export { highlight, setFunctionNames, setTables } from './language';
 export { makeLink, takeLink } from './link';
 export { animateMoves, rememberPlaces } from './motion';
 export { saveOffline } from './offline';
 export { savePicture } from './picture';
 export { jumpTo, revealSelection, showLessonPlace } from './scroll';
+export * from './sql';
 export { discard, loadRecord, markReplay, saveProgress, watchStorage } from './storage';
 export * from './transfer';

@@ -1,5 +1,5 @@
 // ClickHouse's SQL as far as colouring and completion need it. The engine does the real parsing.
-import type { Completion, CompletionContext, CompletionResult } from '@codemirror/autocomplete';
+import type { CompletionContext, CompletionResult } from '@codemirror/autocomplete';
 import { StreamLanguage } from '@codemirror/language';
 import { classHighlighter, highlightCode } from '@lezer/highlight';
 
@@ -23,7 +23,7 @@ const TOKENS: [RegExp, string | null][] = [
 ];
 
 export const clickhouse = StreamLanguage.define({
-  languageData: { commentTokens: { line: '--' }, autocomplete: complete },
+  languageData: { commentTokens: { line: '--' } },
   token(stream) {
     const token = TOKENS.find(([pattern]) => stream.match(pattern));
     if (token) return token[1];
@@ -32,24 +32,13 @@ export const clickhouse = StreamLanguage.define({
   },
 });
 
-interface Table {
-  name: string;
-  columns: string[];
+/** What can be completed, besides keywords. */
+export interface Vocabulary {
+  functions: string[];
+  tables: { name: string; columns: string[] }[];
 }
 
-const keywords: Completion[] = [...KEYWORDS].map((label) => ({ label, detail: 'keyword' }));
-let functions: Completion[] = [];
-let tables: Table[] = [];
-
-export function setFunctionNames(names: string[]) {
-  functions = names.map((label) => ({ label, detail: 'function', boost: -1 }));
-}
-
-export function setTables(current: Table[]) {
-  tables = current;
-}
-
-function complete(context: CompletionContext): CompletionResult | null {
+export function complete(context: CompletionContext, { functions, tables }: Vocabulary): CompletionResult | null {
   const word = context.matchBefore(/[A-Za-z_][\w.]*/);
   if ((!word && !context.explicit) || context.tokenBefore(['string', 'comment'])) return null;
   const script = context.state.doc.toString();
@@ -58,8 +47,8 @@ function complete(context: CompletionContext): CompletionResult | null {
   const options = [
     ...[...columns].map((label) => ({ label, detail: 'column', boost: 2 })),
     ...tables.map((table) => ({ label: table.name, detail: 'table', boost: 1 })),
-    ...keywords,
-    ...functions,
+    ...[...KEYWORDS].map((label) => ({ label, detail: 'keyword' })),
+    ...functions.map((label) => ({ label, detail: 'function', boost: -1 })),
   ];
   return { from: word?.from ?? context.pos, options, validFor: /^[\w.]*$/ };
 }

@@ -20,8 +20,6 @@ async function unpack() {
     let content = contents.get(name) ?? '';
     const link = (path: string, start: string, file: string) => (contents.has(file) ? start + publish(file) : path);
     if (typeof content === 'string') content = content.replace(/((?:from|url\()\s*["']?)\.\/([\w.-]+)/g, link);
-    // From disk, a worker cannot be a module, and only a module may name its own address.
-    if (name === 'worker.js') content = String(content).replace(/import\.meta\.url/g, 'location.href');
     return (urls[name] = URL.createObjectURL(new Blob([content], { type: typeOf(name) })));
   };
   [...contents.keys()].forEach(publish);

@@ -311,6 +311,10 @@ impl Controller {
     }
 
     fn draw(&self) {
+        // The app is mounted while the first frame is being built.
+        if self.update(|state| state.view.is_none()) {
+            self.notify();
+        }
         if self.update(|state| state.mode == Mode::Learn && !state.course.in_lesson) {
             return Guide(self.clone()).enter();
         }

@@ -6,7 +6,7 @@ use wire::{Problem, Reply, Request};
 use yew::prelude::*;
 
 use crate::controller::{Controller, use_controller};
-use crate::glue::Editor;
+use crate::glue::{self, Editor};
 use crate::widgets::Icon;
 
 /// Long enough that a statement is not marked wrong while it is being typed.
@@ -58,7 +58,7 @@ pub fn SqlEditor(props: &Props) -> Html {
         let (host, editor, run) = (host.clone(), editor.clone(), run.clone());
         move |()| {
             let (on_run, on_edit) = (Closure::new(move || run.emit(())), Closure::new(move |text| edited.emit(text)));
-            editor.replace(host.cast().map(|host| Editor::new(&host, "SQL editor", &on_run, &on_edit, true)));
+            editor.replace(host.cast().map(|host| glue::open_editor(&host, "SQL editor", &on_run, &on_edit, true)));
             move || {
                 editor.take().inspect(|editor| editor.destroy());
                 drop((on_run, on_edit));

@@ -9,6 +9,8 @@ extern "C" {
     /// Defines `window.partscope.run`, which passes the script and its promise's `resolve` and `reject`.
     pub fn expose(run: &Closure<dyn Fn(String, Function, Function)>);
 
+    #[wasm_bindgen(catch, js_name = loadEditor)]
+    pub async fn load_editor() -> Result<JsValue, JsValue>;
     pub fn highlight(element: &Element, sql: &str);
     #[wasm_bindgen(js_name = setFunctionNames)]
     pub fn set_function_names(names: Vec<String>);
@@ -74,9 +76,8 @@ extern "C" {
 
     #[derive(Clone)]
     pub type Editor;
-    /// Text that is not SQL is neither coloured, completed nor wrapped.
-    #[wasm_bindgen(constructor)]
-    pub fn new(
+    #[wasm_bindgen(js_name = openEditor)]
+    pub fn open_editor(
         parent: &Element,
         label: &str,
         on_run: &Closure<dyn Fn()>,

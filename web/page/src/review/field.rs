@@ -51,7 +51,7 @@ pub fn Field(props: &Props) -> Html {
             });
             let on_edit = Closure::new(move |text| on_edit.emit(text));
             let on_run = Closure::new(|| {});
-            editor.replace(host.cast().map(|host| Editor::new(&host, label, &on_run, &on_edit, is_sql)));
+            editor.replace(host.cast().map(|host| glue::open_editor(&host, label, &on_run, &on_edit, is_sql)));
             if let Some(frame) = frame.cast() {
                 glue::accept_files(&frame, &on_file, &on_refusal);
             }
