@@ -68,6 +68,23 @@ fn a_runaway_join() {
 }
 
 #[test]
+fn huge_aggregate_states() {
+    assert_refused("", "SELECT uniqExact(number) FROM numbers(900000000)", "1 GiB");
+    let arrays = joined(8, ", ", |at| format!("length(groupArray(number + {at}))"));
+    assert_refused("", &format!("SELECT {arrays} FROM numbers(40000000)"), "1 GiB");
+}
+
+#[test]
+fn millions_of_blocks_and_parts() {
+    assert_refused("", "SELECT sum(number) FROM numbers(900000000) SETTINGS max_block_size = 1", "blocks");
+    let insert = "INSERT INTO p SELECT number FROM numbers(1000000) SETTINGS max_partitions_per_insert_block = 0";
+    assert_refused("CREATE TABLE p (a UInt64) ENGINE = MergeTree PARTITION BY a ORDER BY a", insert, "100000 parts");
+    let tables = joined(30, ";", |at| format!("CREATE TABLE m{at} (a UInt8) ENGINE = Null"));
+    let view = |at| format!("CREATE MATERIALIZED VIEW v{at} TO m{} AS SELECT a FROM m{}", at / 2 + 1, at / 2);
+    assert_refused(&format!("{tables}; {}", joined(58, ";", view)), "INSERT INTO m0 VALUES (1)", "100000 parts");
+}
+
+#[test]
 fn cycles() {
     assert_refused("", "SELECT a + 1 AS b, b + 1 AS a", "UNKNOWN_IDENTIFIER");
     let views = "CREATE VIEW a AS SELECT * FROM t; CREATE VIEW b AS SELECT * FROM a; CREATE OR REPLACE VIEW a AS SELECT * FROM b";

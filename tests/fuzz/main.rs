@@ -80,7 +80,7 @@ fn scripts() {
     let mut scripts = texts("cases", "sql");
     scripts.extend(texts("../scenarios", "md").iter().map(statements_of));
     scripts.retain(|script| is_small(script));
-    fuzz("scripts", 100, |rng| {
+    fuzz("scripts", 1000, |rng| {
         let is_local = rng.bool();
         context(if is_local { "" } else { "SET mutations_sync = 0;\n" });
         let mut world = World::new(if is_local { Profile::Local } else { Profile::Server });
