@@ -100,3 +100,14 @@ fn deleting_a_winner_revives_the_loser() {
     assert!(hazards(VERSIONS, "DELETE FROM t WHERE id = 1").is_empty());
     assert!(hazards(VERSIONS, "DELETE FROM t WHERE version = 1").is_empty());
 }
+
+#[test]
+fn a_captured_id_that_only_leads_the_key_may_be_shared() {
+    let patch =
+        "CREATE TABLE saved ENGINE = Memory AS SELECT id FROM t WHERE n = 0; ALTER TABLE t UPDATE n = 1 WHERE n = 0";
+    let plan = request(patch, "ALTER TABLE t UPDATE n = 0 WHERE id IN (SELECT id FROM saved)");
+    for (key, is_shared) in [("(id, retry)", true), ("id", false)] {
+        let table = format!("CREATE TABLE t (id UInt64, retry UInt8, n UInt8) ENGINE = MergeTree ORDER BY {key}");
+        assert_eq!(review(&table, &plan).findings.iter().any(|finding| finding.kind == "shared-id"), is_shared);
+    }
+}

@@ -1,5 +1,7 @@
 //! SHOW CREATE as clickhouse-client draws it: in a box, or as a Vertical row.
 
+const BOM: char = '\u{feff}';
+
 /// The script with what the client drew around a statement turned into spaces, so that every byte keeps its place.
 pub fn without_frame(script: &str) -> String {
     if !script.contains("─") && !script.contains("━") {
@@ -8,7 +10,8 @@ pub fn without_frame(script: &str) -> String {
     let (mut plain, mut is_boxed) = (String::new(), false);
     for line in script.split_inclusive('\n') {
         let text = line.trim_end();
-        let unnumbered = text.trim_start_matches(|c: char| c.is_whitespace() || c.is_ascii_digit() || c == '.');
+        let unnumbered =
+            text.trim_start_matches(|c: char| c.is_whitespace() || c.is_ascii_digit() || ['.', BOM].contains(&c));
         is_boxed |= unnumbered.starts_with(['┌', '┏']);
         let kept = match unnumbered.strip_prefix('│') {
             Some(cell) if is_boxed => cell.trim_start_matches('↳').trim_end_matches('│').trim_end_matches('↴'),
@@ -28,6 +31,7 @@ pub fn without_frame(script: &str) -> String {
 }
 
 fn is_client_remark(line: &str) -> bool {
+    let line = line.trim_start_matches(BOM);
     line == "Row 1:" || ["──", "Query id: ", "1 row in set."].iter().any(|start| line.starts_with(start))
 }
 
@@ -52,7 +56,7 @@ mod tests {
 
     #[test]
     fn leaves_the_statement_where_it_stood() {
-        for drawn in [BOXED, VERTICAL] {
+        for drawn in [BOXED, VERTICAL, &format!("\u{feff}{VERTICAL}")] {
             let plain = without_frame(drawn);
             let words = plain.split_whitespace().collect::<Vec<_>>().join(" ");
             assert_eq!(words, "CREATE TABLE default.t ( `a` UInt8 COMMENT '│' ) ENGINE = MergeTree ORDER BY a ;");

@@ -7,6 +7,7 @@ use data::{Block, Code};
 use expr::Context;
 use report::{Hits, Input, Problem, Report, Request};
 use sql::ast::{AlterCommand, Literal, StatementKind};
+use sql::scan::skip_blanks;
 use storage::Schema;
 use storage::mutation::filter_of;
 
@@ -31,7 +32,7 @@ pub struct Target {
 impl Setup {
     pub fn from_script(script: &str) -> Result<Setup> {
         // Over HTTP or in a pipe, SHOW CREATE comes as one escaped line. A place in the unescaped text would mislead.
-        if !script.trim().contains('\n') && script.starts_with("CREATE ") && script.contains("\\n(\\n") {
+        if !script.trim().contains('\n') && skip_blanks(script).starts_with("CREATE ") && script.contains("\\n(\\n") {
             let plain = data::text::unescape(script.as_bytes(), None);
             return Setup::run(&String::from_utf8_lossy(&plain)).map_err(|problem| Problem { span: None, ..problem });
         }

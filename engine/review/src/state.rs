@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cluster::{TableId, World};
 use data::group::Grouper;
 use data::sort::compare_rows;
-use data::text::{Style, display};
+use data::text::{Style, display, write_value};
 use data::{Block, Column, DataType, Field, Result, Value, not_modelled};
 use expr::Bound;
 use storage::table::ROW_EXISTS;
@@ -136,7 +136,7 @@ impl State {
     /// As SQL literals, and blank for a column that the table does not have.
     pub fn values(&self, row: usize, fields: &[Field]) -> Vec<String> {
         let Piece { block, rows, .. } = self.piece_of(row);
-        let cell = |at: usize| display(&block.columns[at], &block.fields[at].ty, row - rows.start, Style::Quoted);
+        let cell = |at: usize| literal(&block.columns[at], &block.fields[at].ty, row - rows.start);
         fields.iter().map(|field| block.position(&field.name).map(cell).unwrap_or_default()).collect()
     }
 
@@ -216,6 +216,19 @@ impl State {
         }
         Ok(())
     }
+}
+
+/// As SQL that gives the same value, even one that is not UTF-8, such as a hash.
+pub fn literal(column: &Column, ty: &DataType, row: usize) -> String {
+    let (mut bytes, mut text) = (Vec::new(), String::new());
+    if write_value(&mut bytes, column, ty, row, Style::Quoted).is_err() {
+        return display(column, ty, row, Style::Quoted);
+    }
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        chunk.invalid().iter().for_each(|byte| text += &format!("\\x{byte:02X}"));
+    }
+    text
 }
 
 /// NULL is the same as NULL, NaN as NaN, and -0 as 0.

@@ -2,9 +2,9 @@
 
 use cluster::TableId;
 use expr::functions::find_nondeterministic;
-use sql::ast::{self, AlterCommand, Expr, ExprKind, InsertSource, Join, Literal, Partition, PartitionCommand, Query};
+use sql::ast::{self, AlterCommand, Expr, ExprKind, InsertSource, Join, Partition, PartitionCommand, Query};
 use sql::ast::{Select, SourceKind, StatementKind, TableName, With};
-use storage::mutation::{assignments_of, filter_of};
+use storage::mutation::{expressions_of, masking};
 
 pub struct Statement {
     pub parsed: ast::Statement,
@@ -55,10 +55,7 @@ impl Statement {
     pub fn commands(&self) -> Vec<AlterCommand> {
         match &self.parsed.kind {
             StatementKind::Alter { commands, .. } => commands.clone(),
-            StatementKind::Delete { partition, filter, .. } => {
-                let assignments = vec![(storage::table::ROW_EXISTS.into(), Literal::UInt(0).into())];
-                vec![AlterCommand::Update { assignments, partition: partition.clone(), filter: filter.clone() }]
-            }
+            StatementKind::Delete { partition, filter, .. } => vec![masking(partition.as_ref(), filter)],
             _ => Vec::new(),
         }
     }
@@ -120,10 +117,6 @@ fn collect_subqueries<'a>(expr: &'a Expr, selects: &mut Vec<&'a Select>) {
             collect_selects(query, selects);
         }
     });
-}
-
-pub fn expressions_of(command: &AlterCommand) -> impl Iterator<Item = &Expr> {
-    assignments_of(command).iter().map(|(_, value)| value).chain(filter_of(command))
 }
 
 pub fn find<'a>(expr: &'a Expr, test: &dyn Fn(&Expr) -> bool) -> Option<&'a Expr> {

@@ -197,8 +197,10 @@ impl World {
     /// As [`storage_of`](Self::storage_of), for a statement that only the MergeTree family takes.
     pub(crate) fn merge_tree_named(&self, name: &ast::TableName, statement: &str) -> Result<TableId> {
         let id = self.storage_of(name)?;
-        if  matches!(self.tables[&self.id_of(name)].create.kind, ast::CreateKind::MaterializedView { to: Some(_) }) {
-            return Err(error!(INCORRECT_QUERY, "The view writes to the table {id}. Run the statement on that").at(name.span));
+        if matches!(self.tables[&self.id_of(name)].create.kind, ast::CreateKind::MaterializedView { to: Some(_) }) {
+            return Err(
+                error!(INCORRECT_QUERY, "The view writes to the table {id}. Run the statement on that").at(name.span)
+            );
         }
         match &self.tables[&id] {
             table if table.merge_tree().is_some() => Ok(id),

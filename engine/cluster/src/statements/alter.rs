@@ -114,7 +114,7 @@ impl Run<'_> {
         for command in commands {
             match (command, &mut table.kind) {
                 (AlterCommand::ModifyComment(_), _) => {}
-(AlterCommand::ModifyColumn { column, position: None, .. }, _) if is_comment(column) => {}
+                (AlterCommand::ModifyColumn { column, position: None, .. }, _) if is_comment(column) => {}
                 (AlterCommand::ModifyQuery(new), TableKind::MaterializedView { query, source, target, .. }) => {
                     let mut new = new.clone();
                     self.qualify(&mut new);
@@ -156,5 +156,6 @@ impl Run<'_> {
 
 /// As COMMENT COLUMN gives it.
 fn is_comment(column: &ast::ColumnDefinition) -> bool {
-    *column == ast::ColumnDefinition { name: column.name.clone(), comment: column.comment.clone(), ..Default::default() }
+    *column
+        == ast::ColumnDefinition { name: column.name.clone(), comment: column.comment.clone(), ..Default::default() }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use data::{Arrange, Block, Result, bail, error, not_modelled};
 use expr::{Bound, ColumnScope, bind};
 use query::TableId;
-use sql::ast::{self, AlterCommand, Expr,  Partition, TableName};
+use sql::ast::{self, AlterCommand, Expr, Partition, TableName};
 use storage::{Schema, mutation};
 
 use super::Run;
@@ -65,7 +65,7 @@ impl Run<'_> {
                 "DELETE is not allowed on {id}, which has projections, while its lightweight_mutation_projection_mode is 'throw'"
             );
         }
-        
+
         self.mutate(&id, vec![mutation::masking(partition, filter)], "lightweight_deletes_sync")
     }
 

@@ -20,7 +20,8 @@ impl Run<'_> {
             Sim::LoseAck => self.world.connection.loses_ack = true,
             Sim::Work { table, work, replica: number } => {
                 let replica = number.map_or(Ok(self.world.connection.replica), replica)?;
-                let table = self.world.merge_tree_named(&table_name(&self.world.storage_of(table)?), "background work")?;
+                let table =
+                    self.world.merge_tree_named(&table_name(&self.world.storage_of(table)?), "background work")?;
                 return self.by_hand(table, replica, work);
             }
             // The explain crate answers it; to the world it is a statement that changes nothing.

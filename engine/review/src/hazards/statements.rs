@@ -1,6 +1,7 @@
 //! What the statements are, whatever the rows.
 
 use cluster::{TableId, TableKind};
+use report::Input;
 use sql::ast::{Expr, ExprKind, PartitionCommand, Query, Select, SourceKind, StatementKind};
 use storage::mutation::plan;
 use words::{code, grouped, joined};
@@ -14,6 +15,7 @@ pub fn check(evidence @ &Evidence { case, .. }: &Evidence, findings: &mut Findin
     for (script, edit) in case.edits().filter(|(_, edit)| edit.action != Action::Match) {
         scope(evidence, script, edit, findings);
         determinism(case, script, edit, findings);
+        shared_ids(case, script, edit, findings);
         if edit.action == (Action::Delete { is_lightweight: true }) {
             let reason = "It only writes a mask. The rows stay on disk and in `system.parts` until their parts merge.";
             let kind = Kind("lightweight-delete", "lightweight-delete", "A lightweight DELETE frees no space");
@@ -91,6 +93,27 @@ fn determinism(case: &Case, script: &Script, edit: &Edit, findings: &mut Finding
     );
     let kind = Kind("nondeterministic", "three-replicas", "Replicas may compute different results");
     findings.add(kind, true, reason, Some(Place(script, edit.statements.start, Some(culprit.span))));
+}
+
+/// The search tries one row at a time, and it takes two to share an id.
+fn shared_ids(case: &Case, script: &Script, edit: &Edit, findings: &mut Findings) -> Option<()> {
+    let is_captured =
+        |node: &Expr| matches!(node.arguments_of("in"), Some([_, list]) if matches!(list.kind, ExprKind::Subquery(_)));
+    let test = find(&edit.filter, &is_captured).filter(|_| script.input() == Input::Rollback)?;
+    let id = &test.arguments_of("in")?[0];
+    let (listed, mut others) = (case.schema.columns.read_by(id), case.schema.sorting_key.columns());
+    // An id from outside the key is likelier to be unique by itself than one that leads it.
+    others.first().filter(|first| listed.contains(first))?;
+    others.retain(|field| !listed.contains(&field));
+    let reason = format!(
+        "The rollback knows rows by {} alone, but the sorting key also has {}. It reaches any row that shares that value \
+         with a patched one.",
+        code(id),
+        code(&others.first()?.name)
+    );
+    let place = Place(script, edit.statements.start, Some(test.span));
+    findings.add(Kind("shared-id", "rollback", "An id may name several rows"), false, reason, Some(place));
+    Some(())
 }
 
 fn swaps_rows(statement: &Statement) -> bool {

@@ -77,7 +77,7 @@ fn records(text: &str, delimiter: u8, has_quotes: bool) -> impl Iterator<Item = 
                 _ => reader.read_field(rest.as_bytes(), &mut buffer),
             };
             let (raw, after) = rest.split_at_checked(read)?;
-            let is_ended = result != ReadFieldResult::InputEmpty && read > 0;
+            let is_ended = matches!(result, ReadFieldResult::Field { .. }) && read > 0;
             let raw =
                 raw[..raw.len() - usize::from(is_ended)].trim_start_matches(['\r', '\n']).trim_end_matches(padding);
             if result == ReadFieldResult::InputEmpty {

@@ -3,7 +3,7 @@
 use data::Field;
 use words::code;
 
-use super::sheet::{Cell, Record, Sheet};
+use super::sheet::{Cell, Origin, Record, Sheet};
 use super::{Fault, list};
 
 /// A title may push the header this far down.
@@ -97,7 +97,8 @@ pub fn take(sheet: &mut Sheet, fields: &[Field]) -> Result<Header, Fault> {
             header.known(fields).filter(|&known| is_type(known)).count() * 2 > header.known(fields).count()
         };
         rows.drain(..usize::from(rows.first().is_some_and(names_types)));
-        rows.retain(|row| !is_repeat(row));
+        // A lone cell may well hold its column's name, but the client repeats even that header.
+        rows.retain(|row| !is_repeat(row) || headings.len() == 1 && sheet.origin != Origin::Program);
     }
     if at > 0 {
         sheet.notes.push("The text above the header was taken for a title.".into());

@@ -41,6 +41,10 @@ pub fn hints(expr: &Bound, rng: &mut Rng) -> Vec<Hint> {
     let mut hints = Vec::new();
     expr.walk(&mut |node| {
         let Node::Call(call) = &node.node else { return };
+        // A flag or a key in JSON is tested without any comparison.
+        if ["JSONExtractBool", "JSONHas"].contains(&call.name) {
+            hints.push(Hint { expr: node.clone(), value: true.into(), ty: DataType::Bool });
+        }
         for open in call.arguments.iter().filter(is_open).take(MOST_OPEN_ARGUMENTS) {
             let mut add = |value, ty: &DataType| hints.push(Hint { expr: open.clone(), value, ty: ty.clone() });
             for argument in &call.arguments {
@@ -250,7 +254,8 @@ impl Solver<'_> {
                 own(with_element(&open.ty, position, convert(value, ty, tuple.elements.get(position)?)?))
             }
             _ if function.contains("JSON") => {
-                let leaf = if ty.base().is_number() { text()? } else { format!("{:?}", text()?) };
+                let leaf =
+                    if ty.base().is_number() || *ty == DataType::Bool { text()? } else { format!("{:?}", text()?) };
                 let keys = (0..constants.len()).rev().filter_map(constant);
                 string(keys.fold(leaf, |inner, key| format!("{{{:?}:{inner}}}", key.as_str().unwrap_or_default())))
             }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::backwards::{Hint, hints};
 use super::model::{Model, substituted};
-use super::values::{as_float, per_day};
+use super::values::{as_float, per_day, scale};
 
 const COMPARISONS: [&str; 5] = ["equals", "less", "lessOrEquals", "greater", "greaterOrEquals"];
 const OPPOSITES: [(&str, &str); 4] =
@@ -253,7 +253,9 @@ impl Builder<'_> {
             slopes.push(1.0);
             side.walk(&mut |node| match node.as_constant().and_then(|value: Value| as_float(&node.ty, &value)) {
                 Some(number) if number != 0.0 => slopes.extend([number, 1.0 / number]),
-                _ if per_day(&node.ty).is_some() => slopes.extend([60.0, 3600.0, 86_400.0, 30.0, 30.0 * 86_400.0]),
+                _ if per_day(&node.ty).is_some() => {
+                    slopes.extend([60.0, 3600.0, 86_400.0, 30.0, 30.0 * 86_400.0, 1.0 / scale(&node.ty) as f64])
+                }
                 _ => {}
             });
         }

@@ -5,13 +5,13 @@ use data::{Block, Column, DataType, Field, Value};
 use expr::{Bound, Node};
 use sql::ast::{DefaultKind, Expr, Literal, StatementKind};
 use storage::MergeRule;
+use storage::mutation::{expressions_of, filter_of};
 
 use super::values::ordinary;
 use super::work::{self, Work};
 use crate::case::{Case, all_of, any_of};
 use crate::script::{Action, Edit, Script};
 use crate::state::differs;
-use crate::statement::expressions_of;
 
 /// One value for each of the model's fields.
 pub type Row = Vec<Value>;
@@ -120,7 +120,7 @@ impl<'a> Model<'a> {
             let (commands, selects) = (statement.commands(), statement.selects());
             let is_edit = statement.writes(&self.case.table)
                 && matches!(statement.parsed.kind, StatementKind::Alter { .. } | StatementKind::Delete { .. })
-                && commands.iter().all(|command| storage::mutation::filter_of(command).is_some());
+                && commands.iter().all(|command| filter_of(command).is_some());
             self.is_complete &= is_edit && selects.is_empty();
             exprs.extend(selects.iter().flat_map(|select| select.filter.iter().chain(&select.columns)).cloned());
             exprs.extend(

@@ -1,7 +1,7 @@
 //! Trying candidates on the engine itself, in a fork where the table holds nothing else.
 
 use cluster::World;
-use data::text::{Style, display, identifier};
+use data::text::identifier;
 use data::{Column, Field};
 use report::{Counterexample, Histories};
 use storage::MergeRule;
@@ -11,7 +11,7 @@ use super::model::{Model, Row};
 use crate::case::Case;
 use crate::outcome::{Moment, Story};
 use crate::script::Script;
-use crate::state::{GONE, State};
+use crate::state::{GONE, State, literal};
 
 /// A wider table's INSERT lists only the keys and the columns that matter.
 const MOST_FILLED_COLUMNS: usize = 12;
@@ -39,7 +39,7 @@ impl<'a> Bench<'a> {
         let is_narrow = schema.columns.ordinary.len() <= MOST_FILLED_COLUMNS || schema.rule != MergeRule::Keep;
         let block = self.model.whole_rows(std::slice::from_ref(row), &|it| is_narrow || schema.is_key_column(&it.name));
         let names = joined(block.fields.iter().map(|field| identifier(&field.name)));
-        let values = joined(block.iter().map(|(field, column)| display(column, &field.ty, 0, Style::Quoted)));
+        let values = joined(block.iter().map(|(field, column)| literal(column, &field.ty, 0)));
         format!("INSERT INTO {} ({names}) VALUES ({values})", self.case.table_name())
     }
 

@@ -193,7 +193,7 @@ fn write(
         }
     }
     let rebuilds_masked = schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
-if plan.writes(ROW_EXISTS) && !rebuilds_masked {
+    if plan.writes(ROW_EXISTS) && !rebuilds_masked {
         part.projections.clear();
     }
 

@@ -120,9 +120,12 @@ impl<'a> Binder<'a> {
     /// A mutation does not know the ALIAS columns.
     pub fn bind(&self, expr: &Expr) -> Result<Bound> {
         let scope = ColumnScope::new(self.context, &self.fields);
-let mut aliased = Vec::new();
-expr.walk(&mut |node| aliased.extend(node.alias.is_some().then_some(node)));
-bind_row_expression(&with_aliases(expr, &aliased), &mut Unqualified(ColumnScope { subqueries: Some(self.subqueries), ..scope }))
+        let mut aliased = Vec::new();
+        expr.walk(&mut |node| aliased.extend(node.alias.is_some().then_some(node)));
+        bind_row_expression(
+            &with_aliases(expr, &aliased),
+            &mut Unqualified(ColumnScope { subqueries: Some(self.subqueries), ..scope }),
+        )
     }
 
     pub fn target(&self, name: &str) -> Result<Field> {

@@ -123,9 +123,13 @@ impl Read<'_> {
             matches!(&node.node, Node::Column(name) if PART_COLUMNS.contains(&&**name) && !self.is_stored(name))
                 .then(|| node.clone())
         };
-        let [own, start] = ["_part_offset", "_part_starting_offset"].map(|name| Bound::column(&Field::new(name, DataType::UInt64)));
+        let [own, start] =
+            ["_part_offset", "_part_starting_offset"].map(|name| Bound::column(&Field::new(name, DataType::UInt64)));
         let mut offsets = Vec::from_iter((!self.is_stored("_part_offset")).then(|| own.clone()));
-        if !offsets.is_empty() && !self.is_stored("_part_starting_offset") && self.filter.is_some_and(|filter| filter.contains(&|node| *node == start)) {
+        if !offsets.is_empty()
+            && !self.is_stored("_part_starting_offset")
+            && self.filter.is_some_and(|filter| filter.contains(&|node| *node == start))
+        {
             for terms in [vec![start.clone(), own.clone()], vec![own, start]] {
                 offsets.push(Bound::call("plus", terms, self.context)?);
             }
@@ -213,14 +217,19 @@ impl Read<'_> {
         if fanout <= 1 && !is_binary {
             bail!(ARGUMENT_OUT_OF_BOUND, "Setting merge_tree_coarse_index_granularity should be greater than 1");
         }
-        let starts = Vec::from_iter(self.parts.iter().scan(0, |end, part| Some(std::mem::replace(end, *end + part.rows()))));
-let judge = |position: usize, verdicts: &mut [Verdict]| { let part = &self.parts[position];
+        let starts =
+            Vec::from_iter(self.parts.iter().scan(0, |end, part| Some(std::mem::replace(end, *end + part.rows()))));
+        let judge = |position: usize, verdicts: &mut [Verdict]| {
+            let part = &self.parts[position];
             let marks = Marks::of(part, self.schema);
             let may_match = |granules: Range<usize>| {
                 let rows = part.granules.rows(granules.clone());
-                let offsets = |start: usize| Interval::closed(Value::from(start + rows.start).into(), Value::from(start + rows.end - 1).into());
+                let offsets = |start: usize| {
+                    Interval::closed(Value::from(start + rows.start).into(), Value::from(start + rows.end - 1).into())
+                };
                 (!by_key || marks.may_be(Outcome::True, primary, granules))
-                    && (!by_offset || offset.may_be(Outcome::True, &[0, starts[position], starts[position]].map(offsets)))
+                    && (!by_offset
+                        || offset.may_be(Outcome::True, &[0, starts[position], starts[position]].map(offsets)))
             };
             let found = match is_binary {
                 true => binary_search(verdicts.len(), &may_match),

@@ -43,10 +43,10 @@ impl Schema {
                     | AlterCommand::Clear { element: Element::Index | Element::Projection, .. }
             );
             check_combination(&applied, command)?;
-if !applies(&definition, command)? && !names_index {
+            if !applies(&definition, command)? && !names_index {
                 continue;
             }
-            
+
             edit_definition(&mut definition, command)?;
             self.check_command(command)?;
             match command {
@@ -149,7 +149,9 @@ if !applies(&definition, command)? && !names_index {
             {
                 bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} is an argument of the engine")
             }
-            AlterCommand::ModifyColumn { column, .. } if column.ty.is_some() && self.rule.sign() == Some(&column.name) => {
+            AlterCommand::ModifyColumn { column, .. }
+                if column.ty.is_some() && self.rule.sign() == Some(&column.name) =>
+            {
                 bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Cannot alter the sign column {}", column.name)
             }
             AlterCommand::ModifySettings(changes) => {
@@ -315,9 +317,7 @@ fn check_combination(earlier: &[&AlterCommand], command: &AlterCommand) -> Resul
             (RenameColumn { to, .. }, RenameColumn { from, .. }) if to == from => {
                 bail!(NOT_IMPLEMENTED, "Transitive renames in a single ALTER query are not allowed")
             }
-            (RenameColumn { from: first, .. }, RenameColumn { from, .. })
-                if first == from =>
-            {
+            (RenameColumn { from: first, .. }, RenameColumn { from, .. }) if first == from => {
                 bail!(BAD_ARGUMENTS, "Cannot rename column {from} to two different names in a single ALTER query")
             }
             (RenameColumn { to, .. }, Drop { element: Element::Column, name, .. }) if to == name => {

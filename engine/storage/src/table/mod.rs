@@ -63,8 +63,8 @@ pub struct Schema {
     /// In step with `columns.all`.
     column_ids: Vec<ColumnId>,
     next_column_id: u32,
-/// The setting as it was at CREATE.
-allows_nullable_key: bool,
+    /// The setting as it was at CREATE.
+    allows_nullable_key: bool,
 }
 
 impl Schema {
@@ -87,7 +87,8 @@ impl Schema {
         }
         let columns = Columns::new(&definition.columns, context)?;
         engine::expand_old_syntax(&mut definition, context)?;
-        let mut schema = Self::build(definition, columns.clone(), None, context).map_err(|error| columns.excuse(error))?;
+        let mut schema =
+            Self::build(definition, columns.clone(), None, context).map_err(|error| columns.excuse(error))?;
         engine::check_columns(&schema)?;
         projection::check_engine(&schema)?;
         key::check_suspicious(&schema, context)?;
@@ -98,14 +99,23 @@ impl Schema {
     }
 
     /// The checks that CREATE and ALTER share.
-    fn build(mut definition: ast::Definition, columns: Columns, before: Option<&Schema>, context: &Context) -> Result<Self> { if let Some(at) = names::first_repeat(&edit::names_of(&definition, Element::Index)) {
+    fn build(
+        mut definition: ast::Definition,
+        columns: Columns,
+        before: Option<&Schema>,
+        context: &Context,
+    ) -> Result<Self> {
+        if let Some(at) = names::first_repeat(&edit::names_of(&definition, Element::Index)) {
             bail!(ILLEGAL_INDEX, "Duplicated index name {} is not allowed", definition.indexes[at].name);
         }
         definition.columns = columns.definitions.clone();
         let (rule, replicated) = engine::read(&definition)?;
         let settings = settings::read(&definition.settings)?;
         columns.check_reserved_names()?;
-        let mut schema = Schema { allows_nullable_key: before.map_or(settings.flag("allow_nullable_key"), |before| before.allows_nullable_key), definition,
+        let mut schema = Schema {
+            allows_nullable_key: before
+                .map_or(settings.flag("allow_nullable_key"), |before| before.allows_nullable_key),
+            definition,
             columns,
             rule,
             replicated,
