@@ -11,3 +11,8 @@ ALTER TABLE t MODIFY COLUMN e REMOVE EPHEMERAL; -- { serverError SYNTAX_ERROR }
 ALTER TABLE t MODIFY COLUMN s FIRST; -- { serverError UNKNOWN_TYPE }
 CREATE TABLE f (x UInt8) ENGINE = MergeTree ORDER BY (x AS z); -- { serverError SYNTAX_ERROR }
 SELECT toDate('2020-03-31') - INTERVAL '1' MONTH;
+DROP TEMPORARY TABLE t; -- { serverError UNKNOWN_TABLE }
+DROP TEMPORARY TABLE IF EXISTS t;
+EXISTS t;
+INSERT INTO t (k, s) VALUES (1, 'a\0b'), (2, '');
+SELECT t.k, c.k, toStringCutToZero(toFixedString(t.s, 4)) FROM t, numbers(2) AS n, t AS c WHERE t.k = n.number ORDER BY ALL;

@@ -3,6 +3,7 @@
 pub mod aggregate;
 mod array_kernels;
 mod bind;
+mod bind_aggregates;
 mod bound;
 mod context;
 mod evaluate;

@@ -65,6 +65,11 @@ impl Run<'_> {
         let Some(id) = self.found(name, if_exists)? else { return Ok(()) };
         match object {
             DroppedObject::Other => return Err(not_modelled!("dropping a dictionary or a function named as a table")),
+            DroppedObject::Temporary if !self.world.tables[&id].is_temporary() => {
+                if !if_exists {
+                    bail!(UNKNOWN_TABLE, "There is no temporary table {}", name.table)
+                }
+            }
             DroppedObject::View if self.world.tables[&id].create.query.is_none() => {
                 bail!(INCORRECT_QUERY, "Table {id} is not a view")
             }

@@ -1,6 +1,6 @@
 //! Aggregate functions and their combinators.
 //!
-//! Five accumulators do all the work: totals, a chosen row, a list, a set and a value for each key. Every function
+//! A few accumulators do all the work: totals, a chosen row, a list, a set and a value for each key. Every function
 //! and combinator is a [`Recipe`] that puts them together: `avg` is a sum and a count, then a division.
 
 mod choice;

@@ -43,7 +43,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     defined!("min2", "ii", "least(toFloat64(a), toFloat64(b))"),
     defined!("monthName", "d", "formatDateTime(a, '%M')"),
     defined!("multiSearchFirstIndex", "s*", "toUInt64(arrayFirstIndex(needle -> position(a, needle) > 0, b))"),
-    defined!("toStringCutToZero", "s", r"splitByChar('\0', a)[1]"),
+    defined!("toStringCutToZero", "x", r"splitByChar('\0', toString(a))[1]"),
     defined!(
         "makeDate",
         "iii",
@@ -57,7 +57,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     defined!("randUniform", "nn", "a + (b - a) * randCanonical()").volatile().nondeterministic(),
 ];
 
-/// A plain array, a clock time, any date,  an integer, a map, a number, a string, a Date or DateTime.
+/// In order: a plain array, a clock time, any date, an integer, a map, a number, a String, a Date or DateTime, and
+/// a String or FixedString.
 fn fits(letter: char, ty: &DataType) -> bool {
     match letter {
         'a' => matches!(ty, DataType::Array(item) if item.is_integer() || **item == DataType::String),
@@ -69,6 +70,7 @@ fn fits(letter: char, ty: &DataType) -> bool {
         'n' => ty.is_integer() || ty.is_float(),
         's' => *ty == DataType::String,
         't' => matches!(ty, DataType::Date | DataType::DateTime(_)),
+        'x' => ty.is_string(),
         _ => true,
     }
 }

@@ -218,6 +218,11 @@ impl<'a> SelectScope<'a> {
         if let Some(value) = find_column(&self.merged, path, &self.context)? {
             return Ok(Some(value));
         }
+        // In `t JOIN t AS other`, `t.x` is the first one's.
+        let named = self.tables.iter().find(|table| path.len() > 1 && table.qualifier() == Some(&path[0]));
+        if let Some(value) = named.map(|table| table.find(path, &self.context)).transpose()?.flatten() {
+            return Ok(Some(value));
+        }
         let mut found = None;
         for table in &self.tables {
             let Some(value) = table.find(path, &self.context)? else { continue };

@@ -13,6 +13,7 @@ use super::pipeline::{Pipeline, check_condition, is_aggregate, is_window, refuse
 use super::scope::{Outer, SelectScope};
 use super::shorthand::Output;
 use super::table_functions::as_count;
+use super::tables::Nature;
 use super::{Planned, Planner};
 use crate::plan::{Slice, Sort, Step, is_array_join, is_unrepeatable};
 
@@ -162,6 +163,14 @@ impl SelectScope<'_> {
         }
         let values: Vec<&Bound> = outputs.iter().map(|(output, _)| &output.value).collect();
         let filter = self.condition(&select.filter, "WHERE", refuse_aggregates)?;
+        if let Some(Placed { value, .. }) = filter.as_ref().filter(|_| self.tables[0].nature == Nature::MergeTree)
+            && let [only] =
+                Vec::from_iter(value.conjuncts().into_iter().filter(|part| part.as_constant().is_none()))[..]
+            && check_condition(only, "WHERE").is_err()
+        {
+            // ClickHouse drops the constants, and fails if it then moves the number to PREWHERE.
+            return Err(not_modelled!("WHERE on a {} and constants alone", only.ty));
+        }
         let key_sets = select.group_by.as_ref().map(|group_by| self.key_sets(group_by, &values)).transpose()?;
         let having = self.condition(&select.having, "HAVING", refuse_windows)?;
         let qualify = self.condition(&select.qualify, "QUALIFY", |_, _| Ok(()))?;

@@ -78,6 +78,7 @@ pub enum StatementKind {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DroppedObject {
     Table,
+    Temporary,
     View,
     /// A dictionary or a function.
     Other,

@@ -2,6 +2,7 @@
 //! is not called, because it would bring its whole grammar into the download.
 
 mod alter;
+mod asterisk;
 mod call;
 mod create;
 mod expression;

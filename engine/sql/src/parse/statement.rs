@@ -73,8 +73,8 @@ impl Parser<'_> {
             }
             "DROP" => self.drop()?,
             "TRUNCATE" => {
-                self.refuse("TRUNCATE ", "ALL TABLES|TABLES FROM")?;
-                self.eat_any("TABLE|TEMPORARY TABLE");
+                self.refuse("TRUNCATE ", "ALL TABLES|TABLES FROM|TEMPORARY TABLE")?;
+                self.eat("TABLE");
                 Truncate { if_exists: self.eat("IF EXISTS"), table: self.removed_table()? }
             }
             "DETACH" => {
@@ -194,7 +194,11 @@ impl Parser<'_> {
                 StatementKind::Alter { table: self.expect("ON").and_then(|()| self.target())?, commands }
             }
             _ => {
-                let object = if object == "VIEW" { DroppedObject::View } else { DroppedObject::Table };
+                let object = match object {
+                    "VIEW" => DroppedObject::View,
+                    "TABLE" => DroppedObject::Table,
+                    _ => DroppedObject::Temporary,
+                };
                 StatementKind::Drop { tables: self.list(Self::removed_table)?, if_exists, object }
             }
         })
