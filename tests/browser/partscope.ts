@@ -13,9 +13,15 @@ export const format = (name: string) => readFileSync(new URL(`formats/${name}`, 
 /** A link's fragment, from its texts in JSON. */
 export const packed = (kind: string, json: string) => `#${kind}=1.${deflateSync(json).toString('base64url')}.z`;
 
-/** From the next visit on, each worker first runs this function, from its source text. */
-export async function prefixWorker(page: Page, prefix: () => void) {
-  await page.route('**/worker.js', async (route) => route.fulfill({ body: `(${String(prefix)})();${await (await route.fetch()).text()}` }));
+/** From the next visit on, and until it is disposed of, each worker first runs this function, from its source text. */
+export function prefixWorker(page: Page, prefix: () => void) {
+  return page.addInitScript((source) => {
+    window.Blob = class extends Blob {
+      constructor(parts: BlobPart[] = [], options?: BlobPropertyBag) {
+        super(options?.type === 'text/javascript' ? [source, ...parts] : parts, options);
+      }
+    };
+  }, `(${String(prefix)})();`);
 }
 
 export class Partscope {

@@ -219,11 +219,11 @@ test('a statement that kills the worker is left out, and those before it stay', 
 test('a saved session that kills the worker opens up to that statement', async ({ partscope, page }) => {
   await partscope.openSandbox();
   await partscope.run(`${TABLE} INSERT INTO t VALUES (1); SELECT 'poison'; INSERT INTO t VALUES (2)`);
-  await prefixWorker(page, trap);
+  const trapping = await prefixWorker(page, trap);
   await reload(partscope);
   await expect(page.getByRole('alert')).toContainText('The original is kept');
   expect(await partscope.run(ROWS)).toBe('1\n');
-  await page.unrouteAll();
+  await trapping.dispose();
   await reload(partscope);
   await reopen(partscope, 'VALUES (2)');
   expect(await partscope.run(ROWS)).toBe('1\n2\n');

@@ -28,14 +28,16 @@ const trimFonts = {
 
 async function bundle() {
   const common = { bundle: true, minify: release, outdir: assets, target: 'es2022', logLevel: 'warning' };
-  await build({
+  const bindings = join(assets, 'partscope-engine.js');
+  const worker = await build({
     ...common,
-    format: 'iife',
-    entryPoints: ['web/glue/boot.ts', 'web/glue/worker.ts'],
-    alias: { 'partscope-engine': join(assets, 'partscope-engine.js') },
+    entryPoints: ['web/glue/worker.ts'],
+    alias: { 'partscope-engine': bindings },
     define: { 'import.meta.url': 'location.href' },
+    write: false,
   });
-  rmSync(join(assets, 'partscope-engine.js'));
+  rmSync(bindings);
+  await build({ ...common, entryPoints: ['web/glue/boot.ts'], define: { WORKER_SOURCE: JSON.stringify(worker.outputFiles[0].text) } });
   await build({
     ...common,
     format: 'esm',
@@ -54,7 +56,10 @@ function optimise(name, level) {
   const file = join(assets, name);
   const features = ['simd', 'bulk-memory', 'nontrapping-float-to-int', 'sign-ext', 'reference-types', 'multivalue'];
   // Functions with like names have like code, and gzip finds a repeat only if it is near.
-  const options = [level, '--reorder-functions-by-name', '--strip-debug', ...features.map((feature) => `--enable-${feature}`)];
+  const order = '--reorder-functions-by-name';
+  // A browser compiles a function whole at its first call, so inlining large ones would delay the first answer.
+  const inlining = '--one-caller-inline-max-function-size=60';
+  const options = [level, inlining, order, '--strip-debug', ...features.map((feature) => `--enable-${feature}`)];
   return promisify(execFile)(process.execPath, ['node_modules/binaryen/bin/wasm-opt', ...options, file, '-o', file]);
 }
 

@@ -1,6 +1,9 @@
 // The first script to run. It starts the worker and both compilations at once, so that neither waits for the other.
 import { assetUrl } from './assets';
 
+/** `worker.ts`, bundled. The build puts it here, which saves a request. */
+declare const WORKER_SOURCE: string;
+
 interface Page {
   default(options: { module_or_path: Promise<WebAssembly.Module> }): Promise<unknown>;
   start(spawnWorker: () => Worker): void;
@@ -19,13 +22,10 @@ async function compile(name: string): Promise<WebAssembly.Module> {
 
 /** A worker that is made from a blob is bound by the page's Content-Security-Policy, and can be made again after the
  * site has been replaced by a newer release. */
-async function workerAddress(): Promise<string> {
-  const source = await (await fetch(asset('worker.js'))).text();
-  return URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
-}
+const workerAddress = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: 'text/javascript' }));
 
-function spawn(address: string, engine: Promise<WebAssembly.Module>): Worker {
-  const worker = new Worker(address);
+function spawn(engine: Promise<WebAssembly.Module>): Worker {
+  const worker = new Worker(workerAddress);
   const report = (cause: string) => worker.dispatchEvent(new MessageEvent('message', { data: new Error(cause) }));
   worker.onerror = ({ message }) => report(message ?? 'The worker did not load.');
   worker.addEventListener('message', (event: MessageEvent<unknown>) => {
@@ -45,12 +45,14 @@ const parsed = new Promise((resolve) => {
 
 async function boot() {
   const engine = compile('partscope-engine_bg.wasm');
-  const first = workerAddress().then((address) => ({ address, spare: [spawn(address, engine)] }));
   const module = compile('partscope-page_bg.wasm');
+  const spare = [spawn(engine)];
   const page = (await import(asset('partscope-page.js'))) as Page;
-  const [{ address, spare }] = await Promise.all([first, page.default({ module_or_path: module }), parsed]);
-  page.start(() => spare.pop() ?? spawn(address, engine));
+  await Promise.all([page.default({ module_or_path: module }), parsed]);
+  page.start(() => spare.pop() ?? spawn(engine));
   await engine;
+  // Into the cache, now that nothing more urgent needs the line.
+  if (!window.partscopeAssets) document.head.append(Object.assign(document.createElement('link'), { rel: 'prefetch', href: asset('editor.js') }));
 }
 
 boot().catch(async (error: unknown) => {
