@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cluster::{Profile, TableId, World};
-use data::{Block, Code};
+use data::Code;
 use expr::Context;
 use report::{Hits, Input, Problem, Report, Request};
 use sql::ast::{AlterCommand, Literal, StatementKind};
@@ -12,7 +12,7 @@ use storage::Schema;
 use storage::mutation::filter_of;
 
 use crate::case::Case;
-use crate::{Result, problem};
+use crate::{Result, import, problem};
 
 /// The tables under review. Prepare it once and reuse it between keystrokes; a clone is cheap.
 #[derive(Clone)]
@@ -70,10 +70,12 @@ impl Setup {
         Ok(Target { table, schema, context, mutations })
     }
 
-    /// Inserts rows that have some of the table's columns, in those columns' types.
-    pub fn with_rows(&self, table: &TableId, rows: Block) -> Result<Setup> {
-        let world = self.world.with_rows(table, rows).map_err(|error| problem(Input::Rows, error.unplaced()))?;
-        Ok(Setup { world })
+    /// Adds rows to the table under review, and says how they were read.
+    pub fn with_pasted_rows(&self, request: &Request, text: &str) -> Result<(Setup, Vec<String>)> {
+        let Target { table, schema, .. } = self.target(request)?;
+        let rows = import::read_rows(text, &schema.columns).map_err(|fault| fault.in_text(Input::Rows, text))?;
+        let world = self.world.with_rows(&table, rows.block).map_err(|error| problem(Input::Rows, error.unplaced()))?;
+        Ok((Setup { world }, rows.notes))
     }
 
     /// The cheap pass, for each keystroke.

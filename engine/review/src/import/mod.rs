@@ -15,12 +15,11 @@ mod tests;
 mod time;
 
 use data::{Block, ColumnBuilder, Field};
-use report::{Input, Problem, Request};
+use report::{Input, Problem};
 use words::code;
 
 use self::cell::Habits;
 use self::sheet::{Kind, Record, Sheet};
-use crate::Setup;
 
 const MOST_BYTES: usize = 64 << 20;
 
@@ -68,16 +67,8 @@ impl Fault {
     }
 }
 
-impl Setup {
-    /// Adds rows to the table under review, and says how they were read.
-    pub fn with_pasted_rows(&self, request: &Request, text: &str) -> crate::Result<(Setup, Vec<String>)> {
-        let target = self.target(request)?;
-        let table = read_rows(text, &target.schema.columns).map_err(|fault| fault.in_text(Input::Rows, text))?;
-        Ok((self.with_rows(&target.table, table.block)?, table.notes))
-    }
-}
-
-fn read_rows(text: &str, columns: &storage::Columns) -> Result<Table, Fault> {
+/// Rows for a table, with a note of the columns that either lacks.
+pub(crate) fn read_rows(text: &str, columns: &storage::Columns) -> Result<Table, Fault> {
     let mut table = read(text, &columns.ordinary, &|name| columns.default_of(name).is_some())?;
     let names = columns.ordinary.iter().map(|field| &*field.name);
     let missing: Vec<_> = names.filter(|name| table.block.position(name).is_none()).collect();
@@ -139,5 +130,5 @@ pub(crate) fn read(text: &str, fields: &[Field], has_default: &dyn Fn(&str) -> b
 }
 
 pub(crate) fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
-    words::listed(names.into_iter().map(code).collect::<Vec<_>>().into_iter())
+    words::listed(Vec::from_iter(names).into_iter().map(code))
 }

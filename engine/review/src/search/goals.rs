@@ -5,7 +5,8 @@ use expr::{Bound, Node};
 use fastrand::Rng;
 
 use super::backwards::{Hint, hints};
-use super::model::{Model, substituted};
+use super::model::Model;
+use super::rewrite::substituted;
 use super::values::{as_float, per_day, scale};
 
 const COMPARISONS: [&str; 5] = ["equals", "less", "lessOrEquals", "greater", "greaterOrEquals"];
