@@ -82,22 +82,28 @@ async function fuzz(fewestRounds: number, round: (vandal: Vandal) => Promise<voi
   if (SECONDS) console.log(`${seed - SEED} rounds`);
 }
 
-async function expectAlive(partscope: Partscope) {
+/** Gives the text of the page. */
+async function expectAlive(partscope: Partscope): Promise<string> {
   // A link gives no sign of when it is done. One that takes longer is judged in the next round.
   await partscope.page.waitForTimeout(60);
-  expect(await partscope.page.locator('#app').textContent()).not.toContain('ENGINE_STOPPED');
+  const text = await partscope.page.locator('#app').innerText();
+  expect(text).not.toContain('ENGINE_STOPPED');
   expect(await partscope.run('SELECT 1')).toBe('1\n');
   expect(partscope.faults).toEqual([]);
+  return text;
 }
 
 test('damaged links', async ({ partscope, page }) => {
   await partscope.open();
-  let rounds = 0;
+  let [rounds, seen] = [0, ''];
   await fuzz(40, async (vandal) => {
     if (++rounds % 50 === 0) await page.evaluate(() => localStorage.clear());
+    // The same address twice would be no change.
     await page.evaluate((hash) => new Promise((onhashchange) => Object.assign(window, { onhashchange }).location.assign(hash)), `${vandal.link()}${'/'.repeat(rounds % 2)}`);
-    await expectAlive(partscope);
+    seen += await expectAlive(partscope);
   });
+  // Some damage must get past the parser, and some must not.
+  for (const outcome of ['came from a link', 'running with your SQL', 'The patch hits', 'is damaged', 'cut short']) expect(seen).toContain(outcome);
 });
 
 test('damaged drafts and progress', async ({ partscope, page }) => {

@@ -91,6 +91,14 @@ test('of a huge result only the start is drawn', async ({ partscope }) => {
   }
 });
 
+test('of a huge review only the start is drawn', async ({ review }) => {
+  await review.fill({ Table: "CREATE TABLE t ENGINE = MergeTree ORDER BY () AS SELECT repeat('x', 900000) AS s", Patch: "s != ''" });
+  await review.settled();
+  expect((await review.report.textContent())?.length).toBeLessThan(50_000);
+  await paste(review.field('Patch'), `s IN (${joined(2_000, ', ', () => '?')})`);
+  await expect(review.form).toContainText('limit of 200 placeholders');
+});
+
 test('a statement that exhausts the memory is refused, and the session stays', async ({ playwright, siteUrl }) => {
   // 256 MiB, in pages of 64 KiB.
   const browser = await playwright.chromium.launch({ executablePath: findChromium(), args: ['--js-flags=--wasm-max-mem-pages=4096'] });

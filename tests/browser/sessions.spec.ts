@@ -261,6 +261,16 @@ test('slow work shows its statement, rows and time, and Stop keeps what ran befo
   await partscope.expectRows(partscope.stage.locator('.row'), ['1']);
 });
 
+test('on a lesson’s tables too, Stop keeps what ran before', async ({ partscope, page }) => {
+  await partscope.open();
+  await partscope.press('Try it in the sandbox');
+  await partscope.submit(`${TABLE} INSERT INTO t VALUES (1); ${ENDLESS}`);
+  await expect(page.locator('.progress')).toContainText('Statement 3 of 3');
+  await partscope.press('Stop');
+  await expect(page.getByRole('alert')).toContainText('STOPPED');
+  await partscope.expectRows(partscope.stage.locator('.row'), ['1']);
+});
+
 test('the replay of a slow link can be skipped', async ({ partscope, page }) => {
   const record = JSON.stringify({ history: { steps: [{ sql: 'CREATE TABLE early (k UInt8) ENGINE = Memory' }, { after: 0, sql: ENDLESS }], current: 1, end: 1 } });
   await page.goto(partscope.url + packed('sandbox', JSON.stringify({ record })));

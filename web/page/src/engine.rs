@@ -111,6 +111,16 @@ impl Engine {
                 None
             }
             abandoned => {
+                // The sandbox's history has the statements that ran before. A lesson's session has only the journal.
+                if let Some(Pending { request: Request::Run { script, .. }, .. }) = &abandoned
+                    && self
+                        .journal
+                        .borrow()
+                        .iter()
+                        .any(|request| matches!(request, Request::Learn(LearnRequest::Play(_))))
+                {
+                    self.record(Request::Rerun { script: script.clone(), statements: self.progress.borrow().done });
+                }
                 self.restart(self.history().clone(), None);
                 abandoned
             }
@@ -232,7 +242,11 @@ impl Engine {
         }
         let moves = matches!(
             request,
-            Request::Run { .. } | Request::Seek(_) | Request::Jump(_) | Request::Learn(LearnRequest::Play(_))
+            Request::Run { .. }
+                | Request::Rerun { .. }
+                | Request::Seek(_)
+                | Request::Jump(_)
+                | Request::Learn(LearnRequest::Play(_))
         );
         if moves || changes_library(&request) {
             journal.push(request);

@@ -1,10 +1,12 @@
 //! Sandbox mode: an editor, its output, and some things to try on the example tables.
 
+use wire::{Reply, Request};
 use yew::prelude::*;
 
-use crate::controller::{State, use_controller};
+use crate::controller::{Controller, State, use_controller};
 use crate::editor::SqlEditor;
-use crate::learn::{Export, LessonBanner};
+use crate::glue;
+use crate::learn::LessonBanner;
 use crate::output::OutputView;
 use crate::sessions::{EarlierSessions, Sessions};
 use crate::widgets::button;
@@ -88,7 +90,21 @@ pub fn Sandbox(Props { state }: &Props) -> Html {
                 </div>
                 <EarlierSessions />
             }
-            <Export />
+            <div class="export">
+                <h2 class="eyebrow">{ "Export this session" }</h2>
+                <div class="actions">
+                    { button("As SQL for a real server", controller.on(|controller, _| export(controller, false))) }
+                    { button("As the start of a lesson", controller.on(|controller, _| export(controller, true))) }
+                </div>
+            </div>
         </>
     }
+}
+
+fn export(controller: &Controller, as_lesson: bool) {
+    controller.ask(Request::Export { as_lesson, opening: EXAMPLES.into() }, move |reply| {
+        if let Reply::Exported(text) = reply {
+            glue::download(if as_lesson { "lesson.md" } else { "session.sql" }, &text);
+        }
+    });
 }

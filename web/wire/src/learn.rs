@@ -12,8 +12,6 @@ messages! {
         Play(Moment),
         /// Brings the sandbox's session back.
         Leave,
-        /// The session so far. The script that it opened with is left out, unless it is used.
-        Export { as_lesson: bool, opening: String },
     }
 
     pub enum LearnReply {
@@ -21,7 +19,6 @@ messages! {
         /// Why a lesson cannot be read.
         Refused(String),
         Slide(Box<Slide>),
-        Exported(String),
     }
 
     pub struct LessonFile {

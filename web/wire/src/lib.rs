@@ -27,6 +27,8 @@ messages! {
     pub enum Request {
         /// Runs statements until one fails. Their output may be vast, so it is written only if `prints`.
         Run { script: String, prints: bool },
+        /// Runs the first statements of a script, as far as a worker that is gone had got with it.
+        Rerun { script: String, statements: usize },
         /// Moves along the current branch of the timeline; 0 is before the first step.
         Seek(usize),
         /// Moves to a step of any branch, by its id.
@@ -34,6 +36,8 @@ messages! {
         /// Replaces the sandbox's session.
         Restore(History),
         History,
+        /// The session so far. The script that it opened with is left out, unless it is used.
+        Export { as_lesson: bool, opening: String },
         /// Parses a script without running it.
         Check(String),
         Draw(Focus),
@@ -50,6 +54,7 @@ messages! {
         Failed(Problem),
         Done,
         History(History),
+        Exported(String),
         Drawn(Box<View>),
         Names(Vec<String>),
         Learn(LearnReply),

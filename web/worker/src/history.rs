@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use cluster::Profile;
 use data::Result;
+use scenarios::export;
 use session::{Step, Timeline};
 use sql::Piece;
 use wasm_bindgen::prelude::*;
@@ -13,6 +14,8 @@ use crate::{learn, words};
 
 const ROWS_BETWEEN_REPORTS: usize = 1 << 18;
 const SHOWN_CHARACTERS: usize = 120;
+/// Where the tables of the sandbox's opening script are.
+const EXAMPLES_DATABASE: &str = "demo";
 
 thread_local! {
     /// How many steps of the sandbox's history the page has.
@@ -77,6 +80,15 @@ pub fn restore(session: &mut Timeline, history: &History) -> Reply {
         }
     }
     Reply::Done
+}
+
+pub fn exported(session: &Timeline, as_lesson: bool, opening: &str) -> String {
+    let steps: Vec<_> = session.path_to(session.current()).into_iter().map(|step| &session.steps()[step]).collect();
+    let opened = sql::split(opening).iter().zip(&steps).take_while(|(piece, step)| piece.text == step.text).count();
+    let own = &steps[opened..];
+    let stands_alone = !own.is_empty() && !own.iter().any(|step| step.text.contains(EXAMPLES_DATABASE));
+    let steps = if stands_alone { own } else { &steps };
+    if as_lesson { export::as_lesson(steps) } else { export::as_sql(steps) }
 }
 
 /// Counts from nothing, for a new request.

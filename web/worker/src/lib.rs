@@ -46,6 +46,10 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
             Ok(printed) => Reply::Ran(String::from_utf8_lossy(&printed).into_owned()),
             Err(error) => Reply::Failed(problem(&error, &script)),
         },
+        Request::Rerun { script, statements } => {
+            sql::split(&script).iter().take(statements).for_each(|piece| drop(session.run(piece)));
+            Reply::Done
+        }
         Request::Seek(position) => {
             session.jump(session.branch().into_iter().take(position).next_back());
             Reply::Done
@@ -58,6 +62,7 @@ fn reply(session: &mut Timeline, request: Request) -> Reply {
         }
         Request::Restore(saved) => history::restore(session, &saved),
         Request::History => Reply::History(history::of(session, 0)),
+        Request::Export { as_lesson, opening } => Reply::Exported(history::exported(session, as_lesson, &opening)),
         Request::Check(script) => {
             syntax_error(session.world(), &script).map_or(Reply::Done, |error| Reply::Failed(problem(&error, &script)))
         }

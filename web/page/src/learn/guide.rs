@@ -158,15 +158,6 @@ impl Guide {
         self.0.notify();
     }
 
-    pub fn export(&self, as_lesson: bool) {
-        let request = LearnRequest::Export { as_lesson, opening: crate::sandbox::EXAMPLES.into() };
-        self.0.ask(Request::Learn(request), move |reply| {
-            if let Reply::Learn(LearnReply::Exported(text)) = reply {
-                glue::download(if as_lesson { "lesson.md" } else { "session.sql" }, &text);
-            }
-        });
-    }
-
     pub(super) fn course(&self) -> Course {
         self.0.state().course
     }

@@ -73,7 +73,9 @@ impl Guide {
     }
 
     fn open_linked(&self, moment: Moment) {
-        match self.course().find(&moment.lesson).is_some_and(|lesson| moment.step < lesson.steps.len()) {
+        let steps = self.course().find(&moment.lesson).map_or(0, |lesson| lesson.steps.len());
+        let edits = &moment.edits.0;
+        match moment.step < steps && edits.len() <= steps && edits.iter().all(|(step, _)| *step < steps) {
             true => self.open_apart(moment),
             false => self.refuse("This link is to a lesson or a step that is not here."),
         }

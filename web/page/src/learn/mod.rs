@@ -123,18 +123,3 @@ pub fn LessonBanner(Props { state }: &Props) -> Html {
            </div>
        }
 }
-
-#[component]
-pub fn Export() -> Html {
-    let guide = use_guide();
-    let export = |as_lesson| guide.on(move |guide| guide.export(as_lesson));
-    html! {
-        <div class="export">
-            <h2 class="eyebrow">{ "Export this session" }</h2>
-            <div class="actions">
-                { button("As SQL for a real server", export(false)) }
-                { button("As the start of a lesson", export(true)) }
-            </div>
-        </div>
-    }
-}

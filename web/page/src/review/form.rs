@@ -11,7 +11,9 @@ use super::inputs::{TABLE, VALUE};
 use super::pieces::{jump, notes, statements};
 use super::verdict;
 use crate::texts::Texts;
-use crate::widgets::{Icon, button, paragraph};
+use crate::widgets::{Icon, alert, button, paragraph};
+
+const MOST_PLACEHOLDERS: usize = 200;
 
 pub fn label(input: Input) -> &'static str {
     match input {
@@ -75,8 +77,11 @@ pub fn form(desk: &Desk) -> Html {
             <div>{ heading(Input::Setup, "as SHOW CREATE TABLE prints it") }{ field(desk, Input::Setup) }</div>
             <div>{ heading(Input::Patch, "a predicate, or the statements") }{ field(desk, Input::Patch) }</div>
             <div class="placeholders" role="group" aria-label="Placeholders">
-                { for state.answer.placeholders.iter().map(|field| placeholder(desk, field)) }
+                { for state.answer.placeholders.iter().take(MOST_PLACEHOLDERS).map(|field| placeholder(desk, field)) }
             </div>
+            if state.answer.placeholders.len() > MOST_PLACEHOLDERS {
+                { alert("", format!("This has more than the limit of {MOST_PLACEHOLDERS} placeholders. Write the values in.").into()) }
+            }
             <div>
                 { optional(Input::Rollback, "how it would be undone", Html::default()) }
                 { optional(Input::Intent, "the rows it is meant to hit", Html::default()) }

@@ -7,12 +7,13 @@ use wire::Tone;
 use wire::words::{count, grouped};
 use yew::prelude::*;
 
-use super::pieces::{heading, numbers, section, sentence, table};
+use super::pieces::{heading, numbers, section, sentence, table, value};
 use crate::widgets::{paragraph, symbol, tone_class};
 
 /// What needs a look comes first.
 const CLASSES: [Class; 4] = [Class::Mistaken, Class::Missed, Class::Intended, Class::Untouched];
 const MOST_DOTS: usize = 60;
+const MOST_CELLS: usize = 2000;
 
 fn look(class: Class, hits: &Hits) -> (Tone, &'static str) {
     match class {
@@ -48,7 +49,8 @@ pub fn HitsView(Props { hits }: &Props) -> Html {
     let chosen = use_state(|| None::<Vec<String>>);
     let only = filter.filter(|class| classes(hits).contains(class) && size(*class, &hits.counts) > 0);
     let shown = CLASSES.iter().filter(|&&class| only.is_none_or(|only| only == class));
-    let rows: Vec<_> = shown.flat_map(|&class| hits.rows.iter().filter(move |row| row.class == class)).collect();
+    let rows = shown.flat_map(|&class| hits.rows.iter().filter(move |row| row.class == class));
+    let rows: Vec<_> = rows.take(MOST_CELLS.div_ceil(hits.columns.len().max(1))).collect();
     let selected = rows.iter().position(|row| Some(&row.values) == chosen.as_ref()).unwrap_or(0);
 
     let line = |(at, row): (usize, &&Row)| {
@@ -57,7 +59,7 @@ pub fn HitsView(Props { hits }: &Props) -> Html {
         html! {
             <tr class={classes!(tone_class(tone), (at == selected).then_some("selected"))} onclick={move |_| chosen.set(Some(values.clone()))}>
                 <td><button class="tag" aria-pressed={(at == selected).to_string()}>{ symbol(tone) }{ name }</button></td>
-                { for row.values.iter().map(|value| html! { <td>{ value }</td> }) }
+                { for row.values.iter().map(|text| html! { <td>{ value(text) }</td> }) }
             </tr>
         }
     };

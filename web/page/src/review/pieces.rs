@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use wire::Tone;
-use wire::words::grouped;
+use wire::words::{grouped, shortened};
 use yew::prelude::*;
 
 use crate::glue;
@@ -11,6 +11,7 @@ use crate::widgets::{CopyButton, Sql, link, prose, symbol, tone_class};
 
 /// Of a long script only the start is drawn. Copying takes it all.
 const SHOWN_BYTES: usize = 3000;
+const VALUE_CHARACTERS: usize = 200;
 
 pub fn section(id: &'static str, title: &'static str, content: Html) -> Html {
     html! { <section {id} tabindex="-1" class="report-section" aria-label={title}><h3>{ title }</h3>{ content }</section> }
@@ -52,7 +53,11 @@ pub fn table(label: &str, headings: impl IntoIterator<Item = Html>, rows: Html) 
 }
 
 pub fn heading(name: &str) -> Html {
-    html! { <th scope="col">{ name }</th> }
+    html! { <th scope="col">{ value(name) }</th> }
+}
+
+pub fn value(text: &str) -> Html {
+    shortened(text, VALUE_CHARACTERS).into()
 }
 
 /// A name and then numbers in each row.

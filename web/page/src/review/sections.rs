@@ -5,7 +5,7 @@ use wire::Tone;
 use wire::words::{count, grouped};
 use yew::prelude::*;
 
-use super::pieces::{figures, heading, notes, numbers, section, sentence, statements, table};
+use super::pieces::{figures, heading, notes, numbers, section, sentence, statements, table, value};
 use crate::widgets::{prose, symbol, tone_class};
 
 pub fn findings(findings: &[Finding]) -> Html {
@@ -80,9 +80,9 @@ fn histories(label: &str, Histories { columns, rows }: &Histories) -> Html {
     let history = |History { before, between, after }: &History| {
         let first = before.as_ref().or(between.as_ref());
         let moment = |(name, values, tone): (&'static str, &Option<Vec<String>>, Tone)| {
-            let cell = |(at, value): (usize, &String)| match first.is_some_and(|first| first.get(at) != Some(value)) {
-                true => html! { <td><mark class={tone_class(tone)}>{ symbol(tone) }{ value }</mark></td> },
-                false => html! { <td>{ value }</td> },
+            let cell = |(at, text): (usize, &String)| match first.is_some_and(|first| first.get(at) != Some(text)) {
+                true => html! { <td><mark class={tone_class(tone)}>{ symbol(tone) }{ value(text) }</mark></td> },
+                false => html! { <td>{ value(text) }</td> },
             };
             html! {
                 <tr class="moment">

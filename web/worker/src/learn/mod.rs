@@ -5,12 +5,9 @@ mod slide;
 use std::cell::RefCell;
 
 use cluster::Profile;
-use scenarios::{Lesson, export};
+use scenarios::Lesson;
 use session::Timeline;
 use wire::{Contents, LearnReply, LearnRequest, LessonFile, LessonSummary, Moment, Reply, Term};
-
-/// Where the tables of the sandbox's opening script are.
-const EXAMPLES_DATABASE: &str = "demo";
 
 thread_local! {
     static LIBRARY: RefCell<Library> = RefCell::new(Library {
@@ -41,7 +38,6 @@ pub fn reply(session: &mut Timeline, request: LearnRequest) -> Reply {
                 return Reply::Done;
             }
             LearnRequest::Play(moment) => library.play(session, moment),
-            LearnRequest::Export { as_lesson, opening } => LearnReply::Exported(exported(session, as_lesson, &opening)),
             LearnRequest::Leave => {
                 library.switch(session, false);
                 return Reply::Done;
@@ -108,13 +104,4 @@ impl Library {
             None => LearnReply::Refused(format!("There is no such step of `{}`.", moment.lesson)),
         }
     }
-}
-
-fn exported(session: &Timeline, as_lesson: bool, opening: &str) -> String {
-    let steps: Vec<_> = session.path_to(session.current()).into_iter().map(|step| &session.steps()[step]).collect();
-    let opened = sql::split(opening).iter().zip(&steps).take_while(|(piece, step)| piece.text == step.text).count();
-    let own = &steps[opened..];
-    let stands_alone = !own.is_empty() && !own.iter().any(|step| step.text.contains(EXAMPLES_DATABASE));
-    let steps = if stands_alone { own } else { &steps };
-    if as_lesson { export::as_lesson(steps) } else { export::as_sql(steps) }
 }
