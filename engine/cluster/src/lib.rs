@@ -1,6 +1,6 @@
 //! The world: three replicas' tables, a virtual clock, and the background work that changes them.
 //!
-//! Follow `ALTER TABLE t UPDATE v = 1 WHERE k = 2`. [`World::execute`] hands it to `statements::alter`, which
+//! Follow `ALTER TABLE t UPDATE v = 1 WHERE k = 2`. [`World::execute`] hands it to `statements::mutate`, which
 //! gives it a block number and writes it in the table's [`Ledger`]. No part has changed yet. From then on
 //! [`World::actions`] lists a [`Work::Mutate`] for each older part. The clock, a `SIM` statement or
 //! `mutations_sync` picks one; `background::perform` has the storage crate make the new part, swaps it in, and
@@ -29,4 +29,4 @@ pub use query::TableId;
 pub use shelf::Shelf;
 pub use statements::{Answer, Outcome};
 pub use system::SYSTEM_TABLES;
-pub use world::{Connection, EPOCH, Profile, World};
+pub use world::{Connection, EPOCH, LinkCounts, Profile, World};

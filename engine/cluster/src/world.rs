@@ -1,10 +1,9 @@
 //! All the state there is. A clone is a snapshot, and shares every table until one of them changes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use data::Result;
+use data::{Arrange, Result};
 use expr::Context;
 use query::{Executor, Probe, TableId};
 use rpds::{RedBlackTreeMapSync, VectorSync};
@@ -57,6 +56,16 @@ pub struct World {
 }
 
 type Tables = RedBlackTreeMapSync<TableId, Arc<Table>>;
+
+/// The files of every directory on a replica, in order: outdated, detached and frozen ones included.
+pub struct LinkCounts(Vec<FileId>);
+
+impl LinkCounts {
+    /// How many directories hold the file.
+    pub fn of(&self, file: FileId) -> usize {
+        self.0.partition_point(|other| *other <= file) - self.0.partition_point(|other| *other < file)
+    }
+}
 
 impl World {
     pub fn new(profile: Profile) -> Self {
@@ -117,16 +126,14 @@ impl World {
         self.rows_stored
     }
 
-    /// For each file on the replica, how many directories hold it: outdated, detached and frozen ones included.
-    pub fn link_counts(&self, replica: ReplicaId) -> BTreeMap<FileId, u64> {
-        let mut links = BTreeMap::new();
+    pub fn link_counts(&self, replica: ReplicaId) -> LinkCounts {
+        let mut links = Vec::new();
         let tables = self.tables.values().chain(self.detached_tables.values()).filter_map(|table| table.merge_tree());
         for part in tables.flat_map(|table| table.replica(replica).directories()) {
-            for file in part.files.iter() {
-                *links.entry(file.id).or_default() += 1;
-            }
+            links.extend(part.files.iter().map(|file| file.id));
         }
-        links
+        links.arrange();
+        LinkCounts(links)
     }
 
     /// The granules that a predicate reads and the rows that it hits. It changes nothing.

@@ -1,8 +1,7 @@
 //! Which past worlds to keep, so that a jump replays little and history holds little memory.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use cluster::{Outcome, ReplicaId, TableKind, World};
+use data::Arrange;
 
 use crate::StepId;
 
@@ -22,17 +21,18 @@ struct Checkpoint {
 
 pub(crate) struct Checkpoints {
     start: World,
-    kept: BTreeMap<StepId, Checkpoint>,
+    /// By step.
+    kept: Vec<Option<Box<Checkpoint>>>,
 }
 
 impl Checkpoints {
     pub fn new(start: World) -> Self {
-        Checkpoints { start, kept: BTreeMap::new() }
+        Checkpoints { start, kept: Vec::new() }
     }
 
     /// `parent` is the step that `world` went through before this one.
-    pub fn offer(&mut self, step: StepId, parent: Option<StepId>, world: &World, outcome: &Outcome) {
-        let before = parent.and_then(|parent| self.kept.get(&parent));
+    pub fn offer_next_step(&mut self, parent: Option<StepId>, world: &World, outcome: &Outcome) {
+        let before = parent.and_then(|parent| self.kept[parent].as_ref());
         let read = outcome.reads.iter().map(|read| read.plan.rows_read);
         let written = outcome.events.iter().filter_map(|event| event.change.new_part()).map(|part| part.rows);
         let stored = before.map_or(0, |before| world.rows_stored() - before.world.rows_stored());
@@ -42,28 +42,31 @@ impl Checkpoints {
         let holdings = if has_none { Vec::new() } else { holdings(world) };
         let holds_the_same = before.is_some_and(|before| before.holdings == holdings);
         let lasting = is_heavy || world.statements_run().is_multiple_of(STRIDE);
-        self.kept.insert(step, Checkpoint { world: world.clone(), lasting, holdings });
-        if let Some(old) = step.checked_sub(STRIDE).filter(|old| self.kept.get(old).is_some_and(|kept| !kept.lasting)) {
-            self.kept.remove(&old);
+        if let Some(old) = self.kept.len().checked_sub(STRIDE) {
+            self.kept[old].take_if(|old| !old.lasting);
         }
+        self.kept.push(Some(Box::new(Checkpoint { world: world.clone(), lasting, holdings })));
         if !holds_the_same {
             self.keep_to_budget();
         }
     }
 
     fn keep_to_budget(&mut self) {
-        let (mut held, mut spent, mut too_dear) = (BTreeSet::new(), 0, Vec::new());
-        for (age, (&step, checkpoint)) in self.kept.iter().rev().enumerate() {
-            let own = checkpoint.holdings.iter().filter(|(address, _)| age > 0 && !held.contains(address));
-            match spent + own.map(|(_, bytes)| bytes).sum::<u64>() {
-                total if total > BUDGET_BYTES => too_dear.push(step),
-                total => {
-                    spent = total;
-                    held.extend(checkpoint.holdings.iter().map(|(address, _)| *address));
-                }
+        let (mut held, mut spent) = (Vec::new(), 0);
+        for (age, slot) in self.kept.iter_mut().rev().enumerate() {
+            let Some(checkpoint) = slot else { continue };
+            let own = Vec::from_iter(
+                checkpoint.holdings.iter().filter(|(address, _)| held.binary_search(address).is_err()).copied(),
+            );
+            let bytes: u64 = own.iter().filter(|_| age > 0).map(|(_, bytes)| bytes).sum();
+            if spent + bytes > BUDGET_BYTES {
+                *slot = None;
+            } else {
+                spent += bytes;
+                held.extend(own.into_iter().map(|(address, _)| address));
+                held.arrange();
             }
         }
-        too_dear.iter().for_each(|step| drop(self.kept.remove(step)));
     }
 
     /// The last kept world on a path, and how many of the path's steps it has been through.
@@ -72,7 +75,7 @@ impl Checkpoints {
             .iter()
             .enumerate()
             .rev()
-            .find_map(|(position, step)| Some((&self.kept.get(step)?.world, position + 1)));
+            .find_map(|(position, step)| Some((&self.kept[*step].as_ref()?.world, position + 1)));
         let (world, done) = found.unwrap_or((&self.start, 0));
         (world.clone(), done)
     }

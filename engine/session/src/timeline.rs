@@ -119,7 +119,7 @@ impl Timeline {
             rows.block = rows.block.take(&Vec::from_iter(0..kept as u32));
         }
         let id = self.steps.len();
-        self.checkpoints.offer(id, self.current, &self.world, &outcome);
+        self.checkpoints.offer_next_step(self.current, &self.world, &outcome);
         self.steps.push(Step {
             parent: self.current,
             text: text.into(),

@@ -74,3 +74,12 @@ fn a_visit_restores_what_final_hid_in_an_old_step() {
     timeline.jump(Some(2));
     assert_eq!(hidden(&timeline, 2), Some(999_999));
 }
+
+#[test]
+fn a_step_keeps_only_the_first_megabyte_of_its_answer() {
+    let mut timeline = Timeline::new(Profile::Server);
+    timeline.run_script("SELECT repeat('a', 300000) || toString(number) FROM numbers(20)").1.unwrap();
+    let step = &timeline.steps()[0];
+    let kept = step.outcome.result.iter().flatten().map(|answer| answer.rows.block.rows);
+    assert_eq!((step.answer_rows, kept.sum::<usize>()), (20, 4));
+}

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cluster::{Change, Event, MergeTree, PartRecord, Replica, ReplicaId, TableId, Work, World};
+use cluster::{LinkCounts, Change, Event, MergeTree, PartRecord, Replica, ReplicaId, TableId, Work, World};
 use storage::merge::Fate;
 use storage::read::{ReadPlan, Verdict};
-use storage::{FileId, Part, PartName, Schema};
+use storage::{ Part, PartName, Schema};
 use wire::{Action, Focus, Item};
 
 /// How the predicate, or else a query, read the table.
@@ -33,7 +33,7 @@ pub struct Site<'a> {
     pub makings: BTreeMap<&'a PartName, &'a Event>,
     /// What the replica could do next, and when the server would.
     pub work: Vec<(Work, Option<u64>)>,
-    links: OnceCell<BTreeMap<FileId, u64>>,
+    links: OnceCell<LinkCounts>,
 }
 
 impl<'a> Site<'a> {
@@ -72,7 +72,7 @@ impl<'a> Site<'a> {
         self.table.replica(self.replica)
     }
 
-    pub fn links(&self) -> &BTreeMap<FileId, u64> {
+    pub fn links(&self) -> &LinkCounts {
         self.links.get_or_init(|| self.world.link_counts(self.replica))
     }
 

@@ -3,6 +3,7 @@
 mod clock;
 mod perform;
 mod queue;
+mod reach;
 
 use std::fmt;
 use std::sync::Arc;

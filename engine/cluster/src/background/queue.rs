@@ -2,97 +2,14 @@
 
 use std::sync::Arc;
 
-use data::{Arrange, Error, Result, bail, error};
+use data::{Error, Result, bail, error};
 use query::{Executor, TableId};
-use sql::ast;
 use storage::merge::{MergeOptions, merge_parts};
 use storage::{Part, PartName, mutation};
 
-use crate::{Change, Entry, Failure, Link, MergeTree, ReplicaId, Task, World};
+use crate::{Change, Entry, Failure, Link, ReplicaId, Task, World};
 
 impl World {
-    /// Why the replica cannot do the entry from its own parts now.
-    pub fn check_execute(&self, table: &MergeTree, replica: ReplicaId, entry: &Entry) -> Result<(), String> {
-        let state = table.replica(replica);
-        self.check_queue_runs(table, replica)?;
-        match &entry.task {
-            Task::Get(part) => Err(format!("{part} can only be fetched")),
-            Task::Replace { links, .. } => {
-                let mut earlier = state.queue.commands().take_while(|other| other.number < entry.number);
-                if let Some(other) = earlier.next() {
-                    return Err(format!("the entry for {} comes first", other.task.subject()));
-                }
-                let out_of_reach = |link: &&Link| {
-                    self.link_source(table, replica, link).is_none()
-                        && self.donor(table, replica, &link.part).is_none()
-                        && !is_doomed(table, replica, entry, &link.part)
-                };
-                links
-                    .iter()
-                    .find(out_of_reach)
-                    .map_or(Ok(()), |link| Err(format!("no running replica has {}", link.part)))
-            }
-            _ if !state.allows(ast::Work::Merges) => Err("SYSTEM STOP MERGES is in force".into()),
-            task => match task.sources().iter().find(|source| state.find(source).is_none()) {
-                Some(missing) => Err(format!("this replica does not have {missing} yet")),
-                None => Ok(()),
-            },
-        }
-    }
-
-    /// The replica that the entry's part could be fetched from, or why there is none.
-    pub fn check_fetch<'a>(
-        &self,
-        table: &'a MergeTree,
-        replica: ReplicaId,
-        entry: &Entry,
-    ) -> Result<(ReplicaId, &'a Arc<Part>), String> {
-        self.check_queue_runs(table, replica)?;
-        let name = entry.task.subject();
-        match entry.task {
-            Task::Replace { .. } => Err("a partition command is executed, not fetched".into()),
-            _ if !table.replica(replica).allows(ast::Work::Fetches) => Err("SYSTEM STOP FETCHES is in force".into()),
-            _ => self.donor(table, replica, name).ok_or_else(|| format!("no running replica has {name}")),
-        }
-    }
-
-    /// Why the entry can be neither executed nor fetched now, if so.
-    pub fn postpone_reason(&self, table: &MergeTree, replica: ReplicaId, entry: &Entry) -> Option<String> {
-        let (executing, fetching) =
-            (self.check_execute(table, replica, entry).err()?, self.check_fetch(table, replica, entry).err()?);
-        Some(if matches!(entry.task, Task::Get(_)) { fetching } else { executing })
-    }
-
-    fn check_queue_runs(&self, table: &MergeTree, replica: ReplicaId) -> Result<(), String> {
-        if self.is_paused(replica) {
-            Err("the replica is paused".into())
-        } else if table.schema.replicated && !table.replica(replica).allows(ast::Work::ReplicationQueues) {
-            Err("SYSTEM STOP REPLICATION QUEUES is in force".into())
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Like ClickHouse, takes the largest part that covers the one wanted.
-    fn donor<'a>(
-        &self,
-        table: &'a MergeTree,
-        replica: ReplicaId,
-        name: &PartName,
-    ) -> Option<(ReplicaId, &'a Arc<Part>)> {
-        let peers = table.group(replica).into_iter().skip(1).rev().filter(|&peer| !self.is_paused(peer));
-        let offers = peers.filter_map(|peer| Some((peer, table.replica(peer).covering(name)?)));
-        offers.max_by_key(|(_, part)| (part.name.level, part.name.mutation))
-    }
-
-    fn link_source(&self, table: &MergeTree, replica: ReplicaId, link: &Link) -> Option<Arc<Part>> {
-        match &link.table {
-            Some(id) => self.tables.get(id)?.merge_tree()?.replica(replica).find(&link.source),
-            None => table.replica(replica).detached.find(&link.source),
-        }
-        .cloned()
-    }
-
     fn entry(&self, id: &TableId, replica: ReplicaId, name: &PartName) -> Result<Arc<Entry>> {
         let entry = self.merge_tree(id).replica(replica).entry_for(name).cloned();
         entry.ok_or_else(|| error!(SIM_REFUSED, "The queue of replica {} has no entry for {name}", replica.number()))
@@ -175,7 +92,7 @@ impl World {
         // Subqueries read this replica's tables as they are now.
         let context = self.background_context(replica, mutations.first().map_or(&id.database, |first| &first.database));
         let (schema, catalog) = (&self.merge_tree(id).schema, self.snapshot(replica));
-        match mutation::apply(
+        let applied = mutation::apply(
             schema,
             source,
             &commands,
@@ -183,30 +100,23 @@ impl World {
             &Executor::new(&catalog, &context),
             &mut file_ids,
             &context,
-        ) {
-            Ok((part, effect)) => {
-                self.file_ids = file_ids;
-                let mut old_files: Vec<_> = source.files.iter().map(|file| file.id).collect();
-                old_files.arrange();
-                let bytes_linked = part
-                    .files
-                    .iter()
-                    .filter(|file| old_files.binary_search(&file.id).is_ok())
-                    .map(|file| file.bytes)
-                    .sum();
-                let (source, bytes_rewritten) = (source.into(), part.bytes_on_disk() - bytes_linked);
-                self.commit_if_identical(id, replica, part, |part| Change::Mutated {
-                    source,
-                    result: part.into(),
-                    mutations,
-                    effect: effect.into(),
-                    bytes_rewritten,
-                    bytes_linked,
-                });
-                Ok(())
-            }
-            Err(error) => self.fail(id, replica, &source.name, error),
-        }
+        );
+        let (part, effect) = match applied {
+            Ok(mutated) => mutated,
+            Err(error) => return self.fail(id, replica, &source.name, error),
+        };
+        let before = std::mem::replace(&mut self.file_ids, file_ids);
+        let bytes_linked = part.files.iter().filter(|file| before.has_given(file.id)).map(|file| file.bytes).sum();
+        let (source, bytes_rewritten) = (source.into(), part.bytes_on_disk() - bytes_linked);
+        self.commit_if_identical(id, replica, part, |part| Change::Mutated {
+            source,
+            result: part.into(),
+            mutations,
+            effect: effect.into(),
+            bytes_rewritten,
+            bytes_linked,
+        });
+        Ok(())
     }
 
     /// ClickHouse would try again for ever; the model can only refuse what it does not know.
@@ -334,10 +244,4 @@ impl World {
             Change::Attached { part: (&part).into(), table: link.table.clone(), source: link.source.clone() },
         );
     }
-}
-
-/// Whether a later entry drops the part anyway.
-fn is_doomed(table: &MergeTree, replica: ReplicaId, entry: &Entry, part: &PartName) -> bool {
-    let mut later = table.replica(replica).queue.commands().filter(|other| other.number > entry.number);
-    later.any(|other| matches!(&other.task, Task::Replace { range: Some(range), .. } if range.covers(part)))
 }

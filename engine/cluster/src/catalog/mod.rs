@@ -194,14 +194,21 @@ impl World {
         bail!(TOO_DEEP_RECURSION, "The materialized view {id} is, in the end, its own target")
     }
 
-    /// As [`storage_of`](Self::storage_of), for a statement that only the MergeTree family takes.
-    pub(crate) fn merge_tree_named(&self, name: &ast::TableName, statement: &str) -> Result<TableId> {
+    /// As [`storage_of`](Self::storage_of), for a statement that a view does not pass on to a target named by TO.
+    pub(crate) fn own_storage_of(&self, name: &ast::TableName) -> Result<TableId> {
         let id = self.storage_of(name)?;
-        if matches!(self.tables[&self.id_of(name)].create.kind, ast::CreateKind::MaterializedView { to: Some(_) }) {
-            return Err(
-                error!(INCORRECT_QUERY, "The view writes to the table {id}. Run the statement on that").at(name.span)
-            );
+        match self.tables[&self.id_of(name)].create.kind {
+            ast::CreateKind::MaterializedView { to: Some(_) } => {
+                Err(error!(INCORRECT_QUERY, "The view writes to the table {id}. Run the statement on that")
+                    .at(name.span))
+            }
+            _ => Ok(id),
         }
+    }
+
+    /// As [`own_storage_of`](Self::own_storage_of), for a statement that only the MergeTree family takes.
+    pub(crate) fn merge_tree_named(&self, name: &ast::TableName, statement: &str) -> Result<TableId> {
+        let id = self.own_storage_of(name)?;
         match &self.tables[&id] {
             table if table.merge_tree().is_some() => Ok(id),
             table => {

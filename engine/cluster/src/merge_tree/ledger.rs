@@ -16,6 +16,8 @@ pub struct Mutation {
     pub id: String,
     pub commands: Vec<AlterCommand>,
     pub created: u64,
+    /// The number of the statement that submitted it.
+    pub statement: usize,
     /// The current database when it was submitted, which its subqueries need.
     pub database: String,
     /// Its block number in each partition that it covers, in order. A plain table has one, under the empty id, for all.
@@ -88,6 +90,7 @@ impl Ledger {
         only: Option<Vec<Arc<str>>>,
         database: &str,
         now: u64,
+        statement: usize,
     ) -> Arc<Mutation> {
         let partitions = if self.replicated { only.unwrap_or_else(|| self.partitions()) } else { vec![Arc::default()] };
         let versions: Vec<_> = partitions.iter().map(|id| (id.clone(), self.next_block(id))).collect();
@@ -96,7 +99,8 @@ impl Ledger {
             None => format!("{:010}", self.mutations_submitted),
         };
         self.mutations_submitted += 1;
-        let mutation = Arc::new(Mutation { id, commands, created: now, database: database.into(), versions });
+        let mutation =
+            Arc::new(Mutation { id, commands, created: now, statement, database: database.into(), versions });
         self.mutations.push_back_mut(mutation.clone());
         mutation
     }

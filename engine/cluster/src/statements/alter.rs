@@ -4,7 +4,7 @@ use data::{Result, bail, not_modelled};
 use query::TableId;
 use sql::ast::{self, AlterCommand, Partition, PartitionCommand, TableName};
 use storage::mutation;
-use storage::table::{is_data_command, placed_in};
+use storage::table::{is_comment, is_data_command, placed_in};
 
 use super::Run;
 use super::create::{check_plain_engine, column_definition};
@@ -28,13 +28,13 @@ impl Run<'_> {
             self.change_definition(name, &changes)?;
         }
         if !mutations.is_empty() {
-            let id = self.world.storage_of(name)?;
+            let id = self.world.own_storage_of(name)?;
             if self.world.tables[&id].engine() == "Memory" {
                 return mutations.iter().try_for_each(|command| self.mutate_memory(&id, command));
             }
             // The new definition stays even if the mutation is refused.
             self.mutate(&self.world.merge_tree_named(name, "mutations")?, mutations, "mutations_sync")
-                .map_err(|error| if error.is_not_modelled() { error } else { self.keeping_work(error) })?;
+                .map_err(|error| self.keeping_work_if_modelled(error))?;
         }
         for (partition, command) in on_partitions {
             if matches!(
@@ -61,7 +61,7 @@ impl Run<'_> {
         }
         let table = self.world.merge_tree(&id);
         let altered = table.schema.alter(commands, &self.context)?;
-        if commands.iter().any(|command| matches!(command, AlterCommand::Drop { .. })) {
+        if commands.iter().any(|command| matches!(command, AlterCommand::Drop { .. } | AlterCommand::Clear { .. })) {
             for status in table.mutations(here).filter(|status| !status.parts_to_do.is_empty()) {
                 mutation::check_against_pending(commands, &status.mutation.commands)?;
             }
@@ -135,7 +135,8 @@ impl Run<'_> {
             }
             storage::table::edit_definition(&mut create.definition, command)?;
         }
-        let new_columns = self.columns(&mut create.definition).map_err(|error| placed_in(commands, error))?;
+        let new_columns =
+            self.columns(&mut create.definition, &create.kind).map_err(|error| placed_in(commands, error))?;
         match &mut table.kind {
             TableKind::View { columns, .. } | TableKind::MaterializedView { columns, .. } => *columns = new_columns,
             TableKind::Memory { columns, .. } | TableKind::Null { columns } => {
@@ -152,10 +153,4 @@ impl Run<'_> {
         self.world.put_table(id, table.into());
         Ok(())
     }
-}
-
-/// As COMMENT COLUMN gives it.
-fn is_comment(column: &ast::ColumnDefinition) -> bool {
-    *column
-        == ast::ColumnDefinition { name: column.name.clone(), comment: column.comment.clone(), ..Default::default() }
 }

@@ -53,9 +53,10 @@ impl Run<'_> {
                 self.storage(&mut create.definition)
                     .map_err(|error| if written.like.is_some() { error.unplaced() } else { error })?
             }
-            CreateKind::View => {
-                TableKind::View { columns: self.columns(&mut create.definition)?, query: stored_query(&create)? }
-            }
+            CreateKind::View => TableKind::View {
+                columns: self.columns(&mut create.definition, &create.kind)?,
+                query: stored_query(&create)?,
+            },
             CreateKind::MaterializedView { to } => self.materialized_view(&id, &mut create, to)?,
         };
         let is_view = create.kind == CreateKind::View;
@@ -136,8 +137,14 @@ impl Run<'_> {
         name.database.get_or_insert_with(|| self.context.database.clone());
     }
 
-    pub(super) fn columns(&self, definition: &mut Definition) -> Result<Arc<Columns>> {
+    pub(super) fn columns(&self, definition: &mut Definition, kind: &CreateKind) -> Result<Arc<Columns>> {
         let columns = Columns::new(&definition.columns, &self.context)?;
+        if *kind != CreateKind::View {
+            columns.check_storable()?;
+        }
+        if !matches!(kind, CreateKind::MaterializedView { .. }) {
+            columns.check_suspicious(&Columns::default(), &self.context)?;
+        }
         definition.columns = columns.definitions.clone();
         Ok(columns.into())
     }
@@ -151,9 +158,9 @@ impl Run<'_> {
             }
             "Distributed" => return Err(ask_for_local_table(&engine)),
             "Merge" => TableKind::Null { columns: self.merge_columns(definition)? },
-            "Null" => TableKind::Null { columns: self.columns(definition)? },
+            "Null" => TableKind::Null { columns: self.columns(definition, &CreateKind::Table)? },
             _ if IN_MEMORY.contains(&name) => {
-                TableKind::Memory { columns: self.columns(definition)?, blocks: Default::default() }
+                TableKind::Memory { columns: self.columns(definition, &CreateKind::Table)?, blocks: Default::default() }
             }
             _ => return Err(names::missing(Kind::Engine, name)),
         };
@@ -178,7 +185,7 @@ impl Run<'_> {
             *argument =
                 ast::Literal::String(if text.is_empty() { self.context.database.clone().into() } else { text }).into();
         }
-        if definition.columns.is_empty() { Err(refusal()) } else { self.columns(definition) }
+        if definition.columns.is_empty() { Err(refusal()) } else { self.columns(definition, &CreateKind::Table) }
     }
 
     fn materialized_view(
@@ -207,7 +214,12 @@ impl Run<'_> {
             }
         };
         let source = self.leftmost_table(&query)?;
-        Ok(TableKind::MaterializedView { columns: self.columns(&mut create.definition)?, query, source, target })
+        Ok(TableKind::MaterializedView {
+            columns: self.columns(&mut create.definition, &create.kind)?,
+            query,
+            source,
+            target,
+        })
     }
 
     /// Every column of the query must have a namesake in the target that it converts to.

@@ -176,6 +176,7 @@ impl Run<'_> {
         if let engine @ ("View" | "Merge") = self.world.tables[&id].engine() {
             return Err(error!(NOT_IMPLEMENTED, "{id} is a {engine} table, and takes no inserts").at(name.span));
         }
+        self.check_part_counts(&id)?;
         for (_, view) in self.world.views_on(&id) {
             if let TableKind::MaterializedView { target, .. } = &view.kind {
                 self.world.table(target)?;
@@ -228,9 +229,6 @@ impl Run<'_> {
     }
 
     fn write_next(&mut self, stream: &mut Stream, input: InputRows) -> Result<()> {
-        if stream.blocks_written == 0 {
-            self.check_part_counts(stream.table)?;
-        }
         let (before, token) = (self.world.clone(), self.context.settings.text("insert_deduplication_token"));
         let token = (!token.is_empty()).then(|| hash((token, stream.blocks_written)));
         self.write(stream.table, input, &Provenance { token, views: Vec::new() })?;

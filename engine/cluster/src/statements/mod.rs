@@ -155,9 +155,9 @@ impl Run<'_> {
             StatementKind::Insert(insert) => self.insert(insert),
             StatementKind::Create(create) => self.create(create),
             StatementKind::CreateDatabase { name, if_not_exists } => self.create_database(name, *if_not_exists),
-            StatementKind::Drop { object, tables, if_exists } => {
-                tables.iter().try_for_each(|table| self.drop_table(*object, table, *if_exists))
-            }
+            StatementKind::Drop { object, tables, if_exists } => tables.iter().try_for_each(|table| {
+                self.drop_table(*object, table, *if_exists).map_err(|error| self.keeping_work_if_modelled(error))
+            }),
             StatementKind::DropDatabase { name, if_exists } => self.drop_database(name, *if_exists),
             StatementKind::Truncate { table, if_exists } => self.truncate(table, *if_exists),
             StatementKind::DetachTable { table, if_exists } => self.detach_table(table, *if_exists),
@@ -189,6 +189,11 @@ impl Run<'_> {
     fn keeping_work(&mut self, error: Error) -> Error {
         self.committed = Some(self.world.clone());
         error
+    }
+
+    /// What ClickHouse would have kept of a statement that the model refuses is unknown, so nothing is.
+    fn keeping_work_if_modelled(&mut self, error: Error) -> Error {
+        if error.is_not_modelled() { error } else { self.keeping_work(error) }
     }
 
     /// ClickHouse would block until someone else removed the obstacle.

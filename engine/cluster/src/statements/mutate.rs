@@ -109,9 +109,9 @@ impl Run<'_> {
         replica: ReplicaId,
         commands: Vec<AlterCommand>,
     ) -> Result<Arc<Mutation>> {
-        let (now, table) = (self.world.now, self.world.merge_tree_mut(id));
+        let (now, statement, table) = (self.world.now, self.world.statements_run(), self.world.merge_tree_mut(id));
         let only = confined_to(&table.schema, &commands, &self.context)?;
-        let mutation = table.ledger_mut(replica).submit(commands, only, &self.context.database, now);
+        let mutation = table.ledger_mut(replica).submit(commands, only, &self.context.database, now, statement);
         self.world.record(id, replica, Change::MutationQueued(mutation.clone()));
         Ok(mutation)
     }

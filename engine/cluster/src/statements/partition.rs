@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use data::{Block, Result, bail, error, not_modelled};
+use data::{Result, bail, error, not_modelled};
 use query::TableId;
 use sql::ast::{Destination, Partition, PartitionCommand, TableName};
-use storage::part::write::{SortedRows, write_merged};
-
+use storage::merge::empty_cover;
 use storage::{MergeRule, Part, PartName};
 
 use super::Run;
@@ -127,7 +126,8 @@ impl Run<'_> {
             // Unlike REPLACE and MOVE, this lets the same rows be inserted again.
             self.world.merge_tree_mut(id).ledger_mut(replica).block_ids.forget_within(&part.name);
             self.world.replace_range(id, replica, Some(part.name.clone()), detach, Vec::new())?;
-            let cover = self.empty_cover(id, &part)?;
+            let schema = self.world.merge_tree(id).schema.clone();
+            let cover = empty_cover(&schema, &part, &mut self.world.file_ids, &self.context)?;
             let (now, table) = (self.world.now, self.world.merge_tree_mut(id));
             let remove_at = now.saturating_add(table.schema.settings.number("old_parts_lifetime"));
             table.replica_mut(replica).outdate(Outdated { part: cover.into(), since: now, remove_at });
@@ -139,14 +139,6 @@ impl Run<'_> {
     fn cancel_merges_of(&mut self, id: &TableId, part: &PartName) {
         let replica = self.world.connection.replica;
         self.world.merge_tree_mut(id).replica_mut(replica).cancel_rewrites_of(part);
-    }
-
-    fn empty_cover(&mut self, id: &TableId, part: &Part) -> Result<Part> {
-        let schema = self.world.merge_tree(id).schema.clone();
-        let data = Block::empty(schema.columns.stored.clone());
-        let rows = SortedRows { partition: part.partition.clone(), data, origins: Default::default() };
-        let name = PartName { level: part.name.level + 1, ..part.name.clone() };
-        write_merged(&schema, rows, name, &[], part.disk, &mut self.world.file_ids, &self.context)
     }
 
     /// Every block of the partition until now. Marking the end uses up a block number.

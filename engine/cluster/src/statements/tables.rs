@@ -150,8 +150,10 @@ impl Run<'_> {
         if self.world.is_taken(&new) {
             return Err(error!(TABLE_ALREADY_EXISTS, "Table {new} already exists").at(to.span));
         }
-        if self.world.views_on(&old).next().is_some() {
-            return Err(not_modelled!("RENAME of a table that feeds a materialized view").at(from.span));
+        if self.world.views_on(&old).next().is_some() || self.world.tables[&old].is_temporary() {
+            return Err(
+                not_modelled!("RENAME of a temporary table, or of one that feeds a materialized view").at(from.span)
+            );
         }
         let table = self.world.take_table(&old).expect("checked to exist");
         self.world.put_table(&new, table);

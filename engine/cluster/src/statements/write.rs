@@ -15,6 +15,8 @@ use crate::{BlockId, Change, Snapshot, TableKind, Task};
 
 /// All tables' active parts together, uncompressed. A merge of all of them must still fit in wasm's 4 GiB.
 pub(super) const MOST_STORED_BYTES: u64 = 1536 << 20;
+/// A skip index keeps a few hundred bytes for each.
+const MOST_GRANULES: u64 = 4_000_000;
 const MOST_CHAINED_VIEWS: usize = 100;
 
 /// Where a block comes from.
@@ -33,7 +35,7 @@ impl Run<'_> {
         let (table, replica) = (self.world.table(id)?, self.world.connection.replica);
         let block = table.columns().complete(input, &self.context)?;
         storage::table::check_constraints(&table.definition().constraints, table.columns(), &block, &self.context)?;
-        self.check_room_for(&block)?;
+        self.check_room_for(id, &block)?;
         self.world.rows_stored += block.rows as u64;
         let mut token = provenance.token;
         match &mut self.world.table_mut(id).kind {
@@ -170,13 +172,19 @@ impl Run<'_> {
         }
     }
 
-    fn check_room_for(&self, block: &Block) -> Result<()> {
+    fn check_room_for(&self, id: &TableId, block: &Block) -> Result<()> {
         // Counting what is stored costs a pass over the parts, which a small block is not worth.
         let bytes = block.bytes_held();
-        if bytes < 1 << 20 {
+        if bytes < 1 << 20 && block.rows < 1 << 14 {
             return Ok(());
         }
         let (replica, mut stored) = (self.world.connection.replica, bytes);
+        if let Some(table) = self.world.tables[id].merge_tree() {
+            let granules: usize = table.replica(replica).active.iter().map(|part| part.granules.count()).sum();
+            if granules as u64 + block.rows as u64 / table.schema.settings.number("index_granularity") > MOST_GRANULES {
+                return Err(not_modelled!("more than {MOST_GRANULES} granules in a table"));
+            }
+        }
         for (_, table) in self.world.tables() {
             stored += match &table.kind {
                 TableKind::MergeTree(table) => {

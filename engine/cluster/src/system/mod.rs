@@ -68,7 +68,8 @@ impl<'a> Snapshot<'a> {
     }
 
     fn merge_trees(&self) -> impl Iterator<Item = (&'a TableId, &'a MergeTree)> + use<'a> {
-        self.world.merge_trees()
+        let world = self.world;
+        world.merge_trees().filter(move |(id, _)| !world.tables[id].is_temporary())
     }
 }
 

@@ -234,7 +234,7 @@ impl<'a> Snapshot<'a> {
             .text("part", &|(listed, _)| listed.part.name.to_string())
             .flag("active", &|(listed, _)| listed.outdated.is_none())
             .text("file", &|(_, file)| file.name.to_string())
-            .count("links", &|(_, file)| links[&file.id])
+            .count("links", &|(_, file)| links.of(file.id))
             .count("inode", &|(_, file)| file.id.0)
             .count("estimated_bytes", &|(_, file)| file.bytes)
             .text("disk", &|(listed, _)| listed.part.disk.name().into())

@@ -6,9 +6,9 @@
 mod scope;
 mod states;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
-use cluster::{Action, Initiator, ReplicaId, Work, World};
+use cluster::{Action, Initiator, Outcome, ReplicaId, Work, World};
 use data::text::write_block;
 use data::{Arrange, Block, Column, DataType, Field, Result};
 use query::Executor;
@@ -64,7 +64,7 @@ pub fn answers(world: &World, query: &Query, settings: &Settings) -> Result<Answ
         query,
         settings,
         rows_left: MOST_ROWS,
-        identities: BTreeSet::new(),
+
         answers: Answers { possible: Vec::new(), states: 0, is_exhaustive: true },
     };
     let (_, read) = search.ask(world, here)?;
@@ -81,7 +81,7 @@ struct Search<'a> {
     query: &'a Query,
     settings: &'a Settings,
     rows_left: usize,
-    identities: BTreeSet<String>,
+
     answers: Answers,
 }
 
@@ -134,14 +134,14 @@ impl Search<'_> {
     ) -> Result<()> {
         self.answers.states += 1;
         let (text, identity) = self.answer_in(world, replica)?;
-        if self.identities.insert(identity.clone()) {
+        if self.answers.possible.iter().all(|possible| possible.identity != identity) {
             let (schedule, unaided) = schedule();
             self.answers.possible.push(Possible { text, schedule, unaided, identity });
         }
         Ok(())
     }
 
-    fn ask(&mut self, world: &World, replica: ReplicaId) -> Result<(String, BTreeSet<cluster::TableId>)> {
+    fn ask(&mut self, world: &World, replica: ReplicaId) -> Result<(String, Vec<cluster::TableId>)> {
         let context = expr::Context { settings: self.settings.clone(), ..world.context(replica) };
         let catalog = world.snapshot(replica).with_settings(self.settings);
         let executor = Executor::new(&catalog, &context);
@@ -170,7 +170,6 @@ impl Search<'_> {
 
     /// Lets the server run, to see which of the answers that need a merge its selector brings about.
     fn watch_server(&mut self, start: &World, scope: &Scope) -> Result<()> {
-        let step = Statement { kind: StatementKind::Sim(Sim::Step), settings: Vec::new(), format: None };
         let (mut world, mut steps) = (start.clone(), 0);
         self.rows_left = MOST_ROWS;
         while self.answers.possible.iter().any(|possible| possible.unaided == Unaided::Unknown) {
@@ -179,7 +178,7 @@ impl Search<'_> {
             if steps > MOST_UNAIDED_STEPS || !self.spend(rows_touched(&world, &actions[0])) {
                 return Ok(());
             }
-            let outcome = world.execute(&step, "SIM STEP");
+            let outcome = step(&mut world);
             if outcome.result.is_err() {
                 break;
             }
@@ -209,6 +208,11 @@ fn performed(world: &World, action: &Action) -> Result<World> {
         world.perform(&finish, Initiator::Hand)?;
     }
     Ok(world)
+}
+
+/// Lets the server do its next piece of work.
+pub(crate) fn step(world: &mut World) -> Outcome {
+    world.execute(&Statement { kind: StatementKind::Sim(Sim::Step), settings: Vec::new(), format: None }, "SIM STEP")
 }
 
 pub(crate) fn rows_touched(world: &World, action: &Action) -> usize {

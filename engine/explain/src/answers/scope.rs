@@ -1,13 +1,12 @@
 //! Which tables, replicas and kinds of work could change a query's answer.
 
-use std::collections::BTreeSet;
-
 use cluster::{Action, MergeTree, ReplicaId, TableId, TableKind, Work, World};
 use sql::ast::{self, Expr, ExprKind, Join, Literal, Query, SourceKind, With};
 use storage::mutation::expressions_of;
 
 pub(super) struct Scope {
-    pub tables: BTreeSet<TableId>,
+    /// In order.
+    pub tables: Vec<TableId>,
     /// The query can tell parts apart by more than their rows, or replicas by more than their parts.
     pub sees_names: bool,
     /// It reads the system tables, which show outdated parts and disks too.
@@ -19,14 +18,20 @@ pub(super) struct Scope {
 
 impl Scope {
     /// `read` are the tables that the query reads now; it may skip others that it names.
-    pub fn new(world: &World, query: &Query, read: BTreeSet<TableId>) -> Self {
-        let mut scope =
-            Scope { tables: read, sees_names: false, sees_system: false, is_entangled: false, is_replicated: false };
+    pub fn new(world: &World, query: &Query, read: Vec<TableId>) -> Self {
+        let mut scope = Scope {
+            tables: Vec::new(),
+            sees_names: false,
+            sees_system: false,
+            is_entangled: false,
+            is_replicated: false,
+        };
+        read.iter().for_each(|id| scope.add_table(id));
         scope.add_query(world, query, 0);
 
         if scope.sees_system {
             scope.sees_names = true;
-            scope.tables.extend(world.merge_trees().map(|(id, _)| id.clone()));
+            world.merge_trees().for_each(|(id, _)| scope.add_table(id));
         }
         let mut done = Vec::new();
         while let Some((id, table)) = world.merge_trees().find(|(id, _)| scope.includes(id) && !done.contains(id)) {
@@ -45,8 +50,8 @@ impl Scope {
                 Ok(TableKind::View { query, .. }) if depth < world.tables().count() => {
                     self.add_query(world, query, depth + 1)
                 }
-                Ok(TableKind::MaterializedView { target, .. }) => drop(self.tables.insert(target.clone())),
-                _ => drop(self.tables.insert(id)),
+                Ok(TableKind::MaterializedView { target, .. }) => self.add_table(target),
+                _ => self.add_table(&id),
             }
         });
     }
@@ -116,7 +121,13 @@ impl Scope {
     }
 
     pub fn includes(&self, table: &TableId) -> bool {
-        self.tables.contains(table)
+        self.tables.binary_search(table).is_ok()
+    }
+
+    fn add_table(&mut self, table: &TableId) {
+        if let Err(position) = self.tables.binary_search(table) {
+            self.tables.insert(position, table.clone());
+        }
     }
 
     /// The replicas that the query could be sent to, the connected one first.

@@ -1,6 +1,6 @@
 //! Telling states apart, and knowing where a merge leads without doing it again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cluster::{Action, MergeTree, ReplicaId, TableId, Work, World};
@@ -30,29 +30,24 @@ enum Meaning {
 
 pub(super) struct States<'a> {
     scope: &'a Scope,
-    original: BTreeSet<(&'a TableId, &'a PartName)>,
+    start: &'a World,
     tokens: BTreeMap<(&'a TableId, Meaning), Token>,
     /// By address. Holding the part keeps the address its own.
     parts: BTreeMap<usize, (Arc<Part>, Token)>,
     merges: BTreeMap<Vec<Token>, Token>,
-    visited: BTreeSet<(Option<ReplicaId>, State)>,
+    /// Each with the replica that was asked at its end, and its number.
+    visited: BTreeMap<State, Token>,
 }
 
 impl<'a> States<'a> {
     pub fn new(start: &'a World, scope: &'a Scope) -> Self {
-        let replicated = tables(start, scope).filter(|(_, table)| table.schema.replicated);
-        let original = replicated.flat_map(|(id, table)| {
-            ReplicaId::ALL
-                .into_iter()
-                .flat_map(move |replica| table.replica(replica).active.iter().map(move |part| (id, &part.name)))
-        });
         let mut states = States {
             scope,
-            original: original.collect(),
+            start,
             tokens: BTreeMap::new(),
             parts: BTreeMap::new(),
             merges: BTreeMap::new(),
-            visited: BTreeSet::new(),
+            visited: BTreeMap::new(),
         };
         // A plain table's parts are like no others, and checksums of big ones would be slow.
         for (_, table) in tables(start, scope).filter(|(_, table)| !table.schema.replicated) {
@@ -93,7 +88,12 @@ impl<'a> States<'a> {
         if let Some(token) = self.known(part) {
             return token;
         }
-        let checksum = (!self.original.contains(&(table, &part.name))).then(|| part.checksum());
+        let replicated =
+            self.start.table(table).ok().and_then(|table| table.merge_tree()).filter(|table| table.schema.replicated);
+        let is_original = replicated.is_some_and(|table| {
+            ReplicaId::ALL.iter().any(|&replica| table.replica(replica).find(&part.name).is_some())
+        });
+        let checksum = (!is_original).then(|| part.checksum());
         // To a query that sees only rows, all that matters of a level is that FINAL trusts any above 0.
         let is_exact = self.scope.sees_names || self.scope.is_entangled;
         let name =
@@ -108,7 +108,7 @@ impl<'a> States<'a> {
     }
 
     /// Replicas that hold the same give the same answers, so they are searched once.
-    fn key(&self, world: &World, asked: ReplicaId, state: &State) -> (Option<ReplicaId>, State) {
+    fn key(&self, world: &World, asked: ReplicaId, state: &State) -> State {
         let is_like_others = !self.scope.sees_names
             && !self.scope.is_entangled
             && !world.is_paused(asked)
@@ -117,16 +117,16 @@ impl<'a> States<'a> {
                     .merge_tree()
                     .is_some_and(|table| table.schema.replicated && table.replica(asked).stopped.is_empty())
             });
-        ((!is_like_others).then_some(asked), state.clone())
+        [&state[..], &[if is_like_others { 0 } else { asked.number().into() }]].concat()
     }
 
     /// True the first time.
     pub fn visit(&mut self, world: &World, asked: ReplicaId, state: &State) -> bool {
-        self.visited.insert(self.key(world, asked, state))
+        self.visited.insert(self.key(world, asked, state), self.visited.len() as Token).is_none()
     }
 
     pub fn has_visited(&self, world: &World, asked: ReplicaId, state: &State) -> bool {
-        self.visited.contains(&self.key(world, asked, state))
+        self.visited.contains_key(&self.key(world, asked, state))
     }
 
     /// The table and the tokens of the parts, if the action is a merge that changes nothing but those parts.

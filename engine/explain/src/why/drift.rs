@@ -3,10 +3,10 @@
 use cluster::{Change, Event, ReplicaId, Table, TableId, TableKind, World};
 use data::group::Grouper;
 use data::text::identifier;
-use data::{Arrange, Block, Code, CollectTree, DataType, Result, not_modelled};
+use data::{Arrange, Block, Code, DataType, Result, not_modelled};
 use sql::ast::Query;
 use storage::MergeRule;
-use words::{code, count, listed};
+use words::{code, count};
 
 use super::stored::values;
 use super::{Explanation, Fact, Fix, Inquiry, Kind, LISTED, cause_of, events_of, terms, twin};
@@ -131,20 +131,19 @@ impl<'a> View<'a> {
         let (created, events) = (self.entry.created_by, |table| events_of(self.world, table, self.replica));
         let is_fed =
             |event: &Event| matches!(&event.change, Change::Inserted { view: Some(view), .. } if view == self.id);
-        let fed: std::collections::BTreeSet<_> =
-            events(self.target.1).filter(|event| is_fed(event)).map(|event| event.statement).collect_tree();
+        let fed: Vec<_> = events(self.target.1).filter(|event| is_fed(event)).map(|event| event.statement).collect();
         let is_populated = self.entry.statement(self.id).populate;
         let in_source = events(self.source.1).filter_map(|event| {
             let text = match &event.change {
                 _ if event.statement < created && is_populated => return None,
                 Change::Inserted { .. } if event.statement < created => "got rows before the view existed".into(),
                 _ if event.statement < created => return None,
-                Change::Deduplicated { .. } if fed.contains(&event.statement) => {
+                Change::Deduplicated { .. } if fed.binary_search(&event.statement).is_ok() => {
                     "dropped a retry, which still reached the target".into()
                 }
                 change => aside(change, true)?,
             };
-            Some(Fact::new(Kind::Changed, "Source", text).at(cause_of(self.world, event)))
+            Some(Fact::new(Kind::Changed, "Source", text).at(cause_of(event)))
         });
         let in_target = events(self.target.1).filter_map(|event| {
             let text = match &event.change {
@@ -153,7 +152,7 @@ impl<'a> View<'a> {
                 Change::Deduplicated { .. } => "dropped a block as a retry".into(),
                 change => aside(change, false)?,
             };
-            Some(Fact::new(Kind::Changed, "Target", text).at(cause_of(self.world, event)))
+            Some(Fact::new(Kind::Changed, "Target", text).at(cause_of(event)))
         });
         let mut facts: Vec<_> = in_source.chain(in_target).collect();
         facts.arrange_by(|left, right| (left.statement, &left.text).cmp(&(right.statement, &right.text)));
@@ -168,7 +167,7 @@ fn aside(change: &Change, is_source: bool) -> Option<String> {
     let fates = change.fates().map_or(&[][..], |fates| &fates.0);
     Some(match change {
         Change::Mutated { mutations, effect, .. } if !effect.matched.is_empty() || !fates.is_empty() => {
-            format!("was mutated by {}", listed(mutations.iter().map(|mutation| terms::commands(mutation))))
+            format!("was mutated by {}", terms::mutations(mutations))
         }
         Change::Merged { .. } if fates.iter().any(|fate| fate.cause == storage::merge::Cause::Expired) => {
             "lost rows to its TTL".into()

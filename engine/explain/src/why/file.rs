@@ -39,7 +39,7 @@ impl Inquiry<'_> {
                 facts.push(Fact { statement: self.birth(entry.serial, holder), ..Fact::new(kind, label, text) });
             }
         }
-        let links = self.world.link_counts(self.replica)[&file.id] as usize;
+        let links = self.world.link_counts(self.replica).of(file.id);
         if links > facts.len() {
             last_removal = None;
             facts.push(Fact::new(
@@ -72,7 +72,7 @@ impl Inquiry<'_> {
     fn birth(&self, serial: u64, part: &Part) -> Option<usize> {
         let mut here = self.world.journal().filter(|event| event.serial == serial && event.replica == self.replica);
         let event = here.rfind(|event| event.change.new_part().is_some_and(|new| new.name == part.name))?;
-        Some(cause_of(self.world, event))
+        Some(cause_of(event))
     }
 }
 

@@ -1,13 +1,12 @@
 //! What FINAL made of the rows that a query read, and which rows it never saw.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use data::{DataType, Field};
+use data::{Arrange, DataType, Field};
 use query::TableRead;
+use storage::MergeRule;
 use storage::merge::{Cause, Fate};
 use storage::read::{Layer, Read, ReadPlan, Verdict};
-use storage::{MergeRule, Origin};
 use words::{code, count, grouped};
 
 use super::stored::{Place, value};
@@ -156,7 +155,7 @@ impl Inquiry<'_> {
         let mut fields = read.filter.as_ref().map(expr::Bound::columns).unwrap_or_default();
         fields.retain(|field| *field != offset);
         fields.insert(0, offset);
-        let (mut found, mut is_all) = (BTreeMap::<Origin, Place>::new(), true);
+        let (mut found, mut is_all) = (Vec::new(), true);
         for (part, plan) in read.plan.parts.iter().enumerate() {
             let one_part = Read { parts: &parts[part..=part], is_final: false, ..self.as_read(read) };
             let scanned =
@@ -167,7 +166,7 @@ impl Inquiry<'_> {
                     };
                     let room = most.saturating_sub(found.len());
                     let places = block.columns[0].numbers::<u64>().iter().map(|&row| Place { part, row: row as usize });
-                    found.extend(places.take(room).map(|place| (self.origin_at(place), place)));
+                    found.extend(places.take(room).map(|place| (self.origin_at(place), Some(place))));
                     is_all &= block.rows <= room;
                     Ok(if is_all { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
                 });
@@ -176,10 +175,13 @@ impl Inquiry<'_> {
                 break;
             }
         }
+        found.arrange_by_key(|(origin, _)| *origin);
         for fate in read.final_report.iter().flat_map(|report| &report.fates.0) {
-            found.remove(&fate.row);
+            if let Ok(lost) = found.binary_search_by_key(&fate.row, |(origin, _)| *origin) {
+                found[lost].1 = None;
+            }
         }
-        (found.into_values().collect(), is_all)
+        (found.into_iter().filter_map(|(_, place)| place).collect(), is_all)
     }
 
     /// For a row that came through FINAL.

@@ -1,12 +1,12 @@
 //! When the server, left alone, would merge some parts.
 
 use cluster::{Work, World};
-use sql::ast::{self, Sim, Statement, StatementKind};
+use sql::ast;
 use storage::PartName;
 use words::{code, listed};
 
 use super::{Explanation, Fix, Inquiry, terms};
-use crate::answers::rows_touched;
+use crate::answers::{rows_touched, step};
 
 /// How much work a forecast may do in its copy of the world.
 const MOST_STEPS: usize = 100;
@@ -25,12 +25,12 @@ impl Inquiry<'_> {
             let table = world.table(self.id).ok().and_then(|table| table.merge_tree());
             table.is_some_and(|table| table.replica(self.replica).active.iter().any(|part| is_done(&part.name)))
         };
-        let step = Statement { kind: StatementKind::Sim(Sim::Step), settings: Vec::new(), format: None };
+
         let (mut world, mut rows) = (self.world.clone(), 0);
         for _ in 0..MOST_STEPS {
             let Some((_, actions)) = world.next_work() else { return Forecast::Never };
             rows += rows_touched(&world, &actions[0]);
-            if rows > MOST_ROWS || world.execute(&step, "SIM STEP").result.is_err() {
+            if rows > MOST_ROWS || step(&mut world).result.is_err() {
                 break;
             }
             if has_happened(&world) {

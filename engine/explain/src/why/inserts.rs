@@ -98,7 +98,7 @@ impl<'a> Inquiry<'a> {
             .at(insert.statement);
         let deleted = deletion.map(|event| {
             Fact::new(Kind::Surprise, "Deleted", "rows of it, which does not make the log forget it")
-                .at(cause_of(self.world, event))
+                .at(cause_of(event))
         });
         [first].into_iter().chain(deleted).collect()
     }

@@ -8,7 +8,7 @@ use sql::ast::AlterCommand;
 use storage::merge::Fate;
 use storage::table::ROW_EXISTS;
 use storage::{Origin, Part, PartName};
-use words::{code, count, listed};
+use words::{code, count};
 
 use super::stored::{is_masked, position_of, value, values};
 use super::{Fact, Inquiry, Kind, cause_of, terms};
@@ -48,9 +48,8 @@ impl<'a> Inquiry<'a> {
         let mut lineage = Lineage { hops: Vec::new(), drops: Vec::new() };
         // For each part, its hop and whether the row is still in it.
         let mut holders = BTreeMap::<_, (usize, bool)>::new();
-        let (mut serials, mut discarded) = (BTreeMap::new(), None);
+        let mut discarded = None;
         for event in self.world.journal() {
-            serials.insert(&event.table, event.serial);
             let holder = |serial, replica, name: &'a PartName| holders.get(&(serial, replica, name)).copied();
             let here = |name| holder(event.serial, event.replica, name);
             let source = match &event.change {
@@ -62,7 +61,8 @@ impl<'a> Inquiry<'a> {
                 Change::Fetched { part, from } => holder(event.serial, *from, &part.name),
                 Change::Attached { table: None, source, .. } => here(source),
                 Change::Attached { table: Some(table), source, .. } => {
-                    serials.get(table).and_then(|&serial| holder(serial, event.replica, source))
+                    let known = lineage.hops.iter().rfind(|hop| hop.event.table == *table);
+                    known.and_then(|hop| holder(hop.event.serial, event.replica, source))
                 }
                 Change::Dropped { parts, .. } => {
                     lineage.drops.extend(parts.iter().filter_map(|part| Some((event, here(&part.name)?.0))));
@@ -146,7 +146,7 @@ impl<'a> Inquiry<'a> {
             }
             Change::Merged { .. } => (Kind::Plain, "Merged", format!("into {name}")),
             Change::Mutated { mutations, effect, .. } => {
-                let commands = listed(mutations.iter().map(|mutation| terms::commands(mutation)));
+                let commands = terms::mutations(mutations);
                 match effect.matched.contains(&origin) || changes.as_ref().is_some_and(|changes| !changes.is_empty()) {
                     true => (Kind::Changed, "Mutated", format!("by {commands} into {name}")),
                     false if !mutations.iter().flat_map(|one| &one.commands).all(has_predicate) => {
@@ -170,7 +170,7 @@ impl<'a> Inquiry<'a> {
         if event.replica != self.replica {
             text += &format!(" on replica {}", event.replica.number());
         }
-        let mut fact = Fact::new(kind, label, text).at(cause_of(self.world, event));
+        let mut fact = Fact::new(kind, label, text).at(cause_of(event));
         let absorbed = || {
             event
                 .change

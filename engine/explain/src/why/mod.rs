@@ -147,13 +147,11 @@ fn events_of<'a>(
 }
 
 /// The statement that asked for the change: for a mutation the ALTER, and not whatever moved the clock.
-fn cause_of(world: &World, event: &Event) -> usize {
-    let Change::Mutated { mutations, .. } = &event.change else { return event.statement };
-    let submitted = |earlier: &&Event| match (&earlier.change, &mutations[..]) {
-        (Change::MutationQueued(queued), [only]) => std::sync::Arc::ptr_eq(queued, only),
-        _ => false,
-    };
-    world.journal().find(submitted).unwrap_or(event).statement
+fn cause_of(event: &Event) -> usize {
+    match &event.change {
+        Change::Mutated { mutations, .. } if let [only] = &mutations[..] => only.statement,
+        _ => event.statement,
+    }
 }
 
 /// A statement that creates an empty table like this one, under an unused name that ends in `suffix`.

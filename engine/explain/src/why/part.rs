@@ -58,7 +58,7 @@ impl Inquiry<'_> {
                 (Kind::Plain, "Merged", format!("from {}", listed(sources.iter().map(|part| code(&part.name)))))
             }
             Change::Mutated { source, mutations, .. } => {
-                let commands = listed(mutations.iter().map(|mutation| terms::commands(mutation)));
+                let commands = terms::mutations(mutations);
                 (Kind::Changed, "Mutated", format!("from {} by {commands}", code(&source.name)))
             }
             Change::Mismatched { discarded, peer } => (
@@ -76,7 +76,7 @@ impl Inquiry<'_> {
         };
         let place =
             if self.schema().replicated { format!(" on replica {}", event.replica.number()) } else { String::new() };
-        Fact::new(kind, label, text + &place).at(cause_of(self.world, event))
+        Fact::new(kind, label, text + &place).at(cause_of(event))
     }
 
     fn add_prospects(&self, why: &mut Explanation, position: usize) {

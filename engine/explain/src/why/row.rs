@@ -114,7 +114,7 @@ impl<'a> Inquiry<'a> {
         let lead = match &event.change {
             Change::Inserted { .. } => format!("Its own insert dropped it, because {}.", terms::cause(fate.cause)),
             Change::Mutated { mutations, .. } if fate.cause == Cause::Deleted => {
-                format!("It was removed by {}.", words::listed(mutations.iter().map(|one| terms::commands(one))))
+                format!("It was removed by {}.", terms::mutations(mutations))
             }
             Change::Mutated { .. } => format!("A mutation dropped it, because {}.", terms::cause(fate.cause)),
             _ if fate.cause == Cause::Deleted => {
@@ -195,7 +195,7 @@ impl<'a> Inquiry<'a> {
             Change::Dropped { parts, detached } => (if *detached { "Detached" } else { "Dropped" }, &parts[..]),
             _ => ("Insert", &[][..]),
         };
-        let statement = cause_of(self.world, event);
+        let statement = cause_of(event);
         let fact = |origin, reason: &str| {
             let seen = sources.iter().find_map(|source| self.seen_in(event, source, origin));
             let row = seen.map_or("A row".into(), |(part, row)| values(&part.data, row));

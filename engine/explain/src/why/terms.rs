@@ -1,11 +1,13 @@
 //! The engine's facts in plain words, for every sentence that mentions them.
 
+use std::sync::Arc;
+
 use cluster::{Mutation, World};
 use data::text::{self, Style};
 use storage::merge::Cause;
 use storage::read::Layer;
 use storage::{Key, Part, Schema};
-use words::{code, duration, joined, shortened};
+use words::{code, duration, joined, listed, shortened};
 
 const MARK_CHARACTERS: usize = 120;
 
@@ -27,6 +29,10 @@ pub fn when(world: &World, due: u64) -> String {
 
 pub fn commands(mutation: &Mutation) -> String {
     code(joined(&mutation.commands))
+}
+
+pub(super) fn mutations(mutations: &[Arc<Mutation>]) -> String {
+    listed(mutations.iter().map(|mutation| commands(mutation)))
 }
 
 /// The primary key at a mark, if the part has that mark.

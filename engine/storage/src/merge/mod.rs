@@ -2,9 +2,11 @@
 
 mod fold;
 mod interleave;
+mod output;
 pub(crate) mod rules;
 pub mod selector;
 
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use data::group::Grouper;
@@ -12,15 +14,25 @@ use data::{Block, Buffer, Column, DataType, Field, Result, Run};
 use expr::Context;
 
 use self::interleave::{SortedKeys, Stretch, interleave};
+use self::output::Output;
+pub use self::output::empty_cover;
 use self::rules::{Source, Survivors, Tombstones, rule_fields};
-use crate::part::write::{SortedRows, write_merged};
+use crate::part::write::SortedRows;
 use crate::part::{mergeable_fields, ttl};
 use crate::table::{ROW_EXISTS, require_known};
-use crate::{Disk, FileIds, MergeRule, Origin, Part, PartName, Schema};
+use crate::{FileIds, MergeRule, Origin, Part, PartName, Schema};
 
 /// The rows that did not come through, and why.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fates(pub Vec<Fate>);
+
+impl Fates {
+    /// For the rows where `kept` is 0, which no other row has taken the place of.
+    pub(crate) fn record_unkept(&mut self, origins: &[Origin], kept: &[u8], cause: Cause) {
+        let lost = origins.iter().zip(kept).filter(|(_, kept)| **kept == 0);
+        self.0.extend(lost.map(|(&row, _)| Fate { row, cause, by: row }));
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fate {
@@ -82,9 +94,14 @@ pub fn merge_parts(
 ) -> Result<(Part, Fates)> {
     let mut fates = Fates::default();
     let fields = mergeable_fields(schema, sources.iter().map(|part| &**part), context)?;
-    let mut inputs = Vec::new();
+    let output = Output { schema, sources, is_deduplicated: options.deduplicate.is_some(), context };
+    let (mut inputs, is_vertical) = (Vec::new(), output.is_vertical());
     for part in sources {
-        let data = part.read(schema, &fields, 0..part.rows(), context)?;
+        let mut data = part.read(schema, &fields, 0..part.rows(), context)?;
+        if is_vertical {
+            let sizes = part.granules.0.windows(2).map(|bounds| bounds[1] - bounds[0]);
+            data.push(Field::new("", DataType::UInt32), sizes.flat_map(|rows| repeat_n(rows, rows as usize)).collect());
+        }
         let mut input = Source { data, origins: part.origins.clone(), level: part.name.level };
         if let Some(exists) = part.data.column(ROW_EXISTS) {
             input.retain(exists.numbers::<u8>(), Cause::Deleted, &mut fates);
@@ -102,13 +119,10 @@ pub fn merge_parts(
     if options.expire {
         rows = ttl::expire(schema, rows, sources, &mut fates, context)?;
     }
-    // A merge never brings data back to a warmer volume.
-    let disk = sources.iter().map(|part| part.disk).max().unwrap_or(Disk::Default);
-    // DEDUPLICATE takes the min-max index from the rows, not from the sources.
-    let unbounded = |source: &Arc<Part>| Arc::new(Part { minmax: Vec::new(), ..Part::clone(source) });
-    let sources =
-        if options.deduplicate.is_some() { &sources.iter().map(unbounded).collect::<Vec<_>>() } else { sources };
-    Ok((write_merged(schema, rows, name, sources, disk, file_ids, context)?, fates))
+    rows.data.fields.truncate(fields.len());
+    let source_granules = rows.data.columns.pop_if(|_| is_vertical);
+    let source_granules = source_granules.as_ref().map(|sizes| &**sizes.numbers());
+    Ok((output.write(rows, source_granules, name, file_ids)?, fates))
 }
 
 pub(crate) fn sorting_keys(schema: &Schema, sources: &[Source]) -> Result<Vec<Vec<Column>>> {
@@ -207,8 +221,7 @@ impl Source {
     }
 
     fn retain(&mut self, mask: &[u8], cause: Cause, fates: &mut Fates) {
-        let lost = self.origins.iter().zip(mask).filter(|(_, keep)| **keep == 0);
-        fates.0.extend(lost.map(|(&row, _)| Fate { row, cause, by: row }));
+        fates.record_unkept(&self.origins, mask, cause);
         self.filter(mask);
     }
 }

@@ -151,7 +151,56 @@ fn write(
     file_ids: &mut FileIds,
 ) -> Result<Part> {
     let Mutator { schema, source, context, .. } = *mutator;
+    let (rows, data) = columns(mutator, plan, commands, starts_afresh)?;
+    let mut part = Part { written_at: context.now, ..mutator.current.clone() };
+    if plan.deletes_rows {
+        let (format, minmax) = match starts_afresh {
+            true => (choose_format(schema, 0, 0), source.minmax.clone()),
+            false => (source.format, minmax(schema, &data)),
+        };
+        let granules = cut_granules(schema, &data, &blocks::of_mutation(source, &rows.origins), format)?;
+        let sorted = SortedRows { data, ..rows.clone() };
+        let fresh = Part::assemble(schema, sorted, minmax, part.name, format, granules, context)?;
+        part = Part { disk: source.disk, skip_indexes: part.skip_indexes, projections: part.projections, ..fresh };
+        part.knows_substreams = source.knows_substreams && !starts_afresh;
+    } else {
+        part.set_data(schema, data);
+        if plan.whole_part && part.rows() == 0 {
+            part.minmax.clear();
+        }
+    }
+    let (skip_indexes, projections) = reindex(mutator, &mut part, &rows.data, plan, commands, starts_afresh)?;
+    part.ttl_ranges = match plan.recomputes_ttl || part.rows() == 0 {
+        true => ttl::ranges(schema, &rows.data, plan.applies_ttl.then_some(context.now), context)?,
+        false => source.ttl_ranges.clone(),
+    };
+    if plan.applies_ttl {
+        ttl::drop_expired_columns(schema, &mut part, context);
+    }
+    let unchanged = |field: &Field| {
+        let old = &source.data.fields[source.position_of(schema, &field.name)?];
+        (!plan.whole_part && !plan.writes(&field.name)).then_some(old)
+    };
+    let links = Links {
+        files: &source.files,
+        columns: part.data.fields.iter().map(unchanged).collect(),
+        skip_indexes,
+        projections,
+        keys: !plan.whole_part,
+        ttl: !plan.whole_part && !plan.recomputes_ttl,
+    };
+    part.list_files(schema, &links, file_ids);
+    Ok(part)
+}
 
+/// The columns that pass through the mutation, and then all those of the new part.
+fn columns(
+    mutator: &mut Mutator,
+    plan: &Plan,
+    commands: &[AlterCommand],
+    starts_afresh: bool,
+) -> Result<(SortedRows, Block)> {
+    let Mutator { schema, source, context, .. } = *mutator;
     // A column that the part lacks is written only if the mutation computes it, or passes every row through.
     // Beside an UPDATE that rebuilds an index, even a DELETE does not.
     let is_indexed = |(name, _): &(String, _)| schema.skip_indexes.iter().any(|index| index.key.reads(name));
@@ -175,23 +224,19 @@ fn write(
     }
     mutator.fates.0.extend(fates.0);
 
-    let mut part = Part { written_at: context.now, ..mutator.current.clone() };
-    if plan.deletes_rows {
-        let (format, minmax) = match starts_afresh {
-            true => (choose_format(schema, 0, 0), source.minmax.clone()),
-            false => (source.format, minmax(schema, &data)),
-        };
-        let granules = cut_granules(schema, &data, &blocks::of_mutation(source, &rows.origins), format)?;
-        let sorted = SortedRows { data, ..rows.clone() };
-        let fresh = Part::assemble(schema, sorted, minmax, part.name, format, granules, context)?;
-        part = Part { disk: source.disk, skip_indexes: part.skip_indexes, projections: part.projections, ..fresh };
-        part.knows_substreams = source.knows_substreams && !starts_afresh;
-    } else {
-        part.set_data(schema, data);
-        if plan.whole_part && part.rows() == 0 {
-            part.minmax.clear();
-        }
-    }
+    Ok((rows, data))
+}
+
+/// Builds skip indexes and projections, and gives the names of those of each that stay as they were.
+fn reindex(
+    mutator: &Mutator,
+    part: &mut Part,
+    rows: &Block,
+    plan: &Plan,
+    commands: &[AlterCommand],
+    starts_afresh: bool,
+) -> Result<(Vec<String>, Vec<String>)> {
+    let Mutator { schema, source, .. } = *mutator;
     let rebuilds_masked = schema.settings.text("lightweight_mutation_projection_mode") == "rebuild";
     if plan.writes(ROW_EXISTS) && !rebuilds_masked {
         part.projections.clear();
@@ -213,30 +258,13 @@ fn write(
         true => is_stale(&plan.projections, name),
         false => asked_for(Element::Projection, name) && (rebuilds_masked || !source.has_lightweight_delete()),
     };
-    part.build_indexes(schema, &rows.data, &builds_index, &|_| false)?;
+    part.build_indexes(schema, rows, &builds_index, &|_| false)?;
     let mask = part.data.column(ROW_EXISTS).filter(|_| !plan.projections.is_empty());
-    let visible = mask.map_or_else(|| rows.data.clone(), |mask| rows.data.filter(mask.numbers::<u8>()));
+    let visible = mask.map_or_else(|| rows.clone(), |mask| rows.filter(mask.numbers::<u8>()));
     part.build_indexes(schema, &visible, &|_| false, &builds_projection)?;
 
-    part.ttl_ranges = match plan.recomputes_ttl || part.rows() == 0 {
-        true => ttl::ranges(schema, &rows.data, plan.applies_ttl.then_some(context.now), context)?,
-        false => source.ttl_ranges.clone(),
-    };
-    if plan.applies_ttl {
-        ttl::drop_expired_columns(schema, &mut part, context);
-    }
-    let unchanged = |field: &Field| {
-        let old = &source.data.fields[source.position_of(schema, &field.name)?];
-        (!plan.whole_part && !plan.writes(&field.name)).then_some(old)
-    };
-    let links = Links {
-        files: &source.files,
-        columns: part.data.fields.iter().map(unchanged).collect(),
-        skip_indexes: indexes.keys().map(String::as_str).filter(|name| !builds_index(name)).collect(),
-        projections: projections.keys().map(String::as_str).filter(|name| !builds_projection(name)).collect(),
-        keys: !plan.whole_part,
-        ttl: !plan.whole_part && !plan.recomputes_ttl,
-    };
-    part.list_files(schema, &links, file_ids);
-    Ok(part)
+    Ok((
+        indexes.keys().filter(|name| !builds_index(name)).cloned().collect(),
+        projections.keys().filter(|name| !builds_projection(name)).cloned().collect(),
+    ))
 }

@@ -159,7 +159,9 @@ pub fn check_against_parts(commands: &[AlterCommand], parts: &[Arc<Part>]) -> Re
 /// Refuses an ALTER that drops something which the commands of an unfinished mutation still need.
 pub fn check_against_pending(commands: &[AlterCommand], pending: &[AlterCommand]) -> Result<()> {
     for command in commands {
-        let AlterCommand::Drop { element, name, .. } = command else { continue };
+        let (AlterCommand::Drop { element, name, .. } | AlterCommand::Clear { element, name, .. }) = command else {
+            continue;
+        };
         let needs = |waiting: &AlterCommand| match waiting {
             AlterCommand::Materialize { element: kind, name: target, .. } => kind == element && target == name,
             _ if *element != Element::Column => false,

@@ -1,10 +1,9 @@
 //! The sizes of the blocks in which a merge or a mutation hands its rows to the writer. Both read a granule at a time.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use data::sort::compare_rows;
-use data::{Column, Result, Run};
+use data::{Arrange, Column, Result, Run};
 use expr::Context;
 
 use crate::table::ROW_EXISTS;
@@ -29,32 +28,46 @@ pub fn of_mutation(source: &Part, mut origins: &[Origin]) -> Vec<usize> {
 
 /// A merge fills blocks of `merge_max_block_size`, but passes on as a block of its own a granule that it need not
 /// look into. That moves the granules' bounds only in a Compact part, or where bytes limit a granule's rows.
+///
+/// A vertical merge, which has `source_granules`, ends a block at the mean size of the granules that its rows came
+/// from, and each block is a granule.
 pub fn of_merge(
     schema: &Schema,
     origins: &[Origin],
     sources: &[Arc<Part>],
     format: Format,
+    source_granules: Option<&[u32]>,
     context: &Context,
 ) -> Result<Vec<usize>> {
     let most = schema.settings.number("merge_max_block_size").clamp(1, u32::MAX.into()) as usize;
     let full = schema.settings.number("index_granularity");
     let is_even = |source: &Arc<Part>| source.granules.count() as u64 <= (source.rows() as u64).div_ceil(full);
-    if format == Format::Wide && sources.iter().all(is_even) {
+    if format == Format::Wide && source_granules.is_none() && sources.iter().all(is_even) {
         return Ok(origins.chunks(most).map(<[_]>::len).collect());
     }
     // A granule may have lost its first rows to a TTL or a lightweight DELETE, and is then known by any of them.
     let lossless = origins.len() == sources.iter().map(|source| source.rows()).sum();
-    let mut passed = BTreeMap::new();
+    let mut passed = Vec::new();
     for granule in passed_granules(schema, sources, context)? {
         passed.extend(granule.iter().take(if lossless { 1 } else { granule.len() }).map(|&origin| (origin, granule)));
     }
-    let whole_at = |row: usize| passed.get(&origins[row]);
+    passed.arrange_by_key(|(origin, _)| *origin);
+    let whole_at =
+        |row: usize| passed.binary_search_by_key(&origins[row], |(origin, _)| *origin).ok().map(|at| passed[at].1);
     let (mut blocks, mut start) = (Vec::new(), 0);
     while start < origins.len() {
         let limit = origins.len().min(start.saturating_add(most));
         let end = match whole_at(start) {
             Some(granule) => start + survivors(granule, &origins[start..]),
-            None => (start + 1..limit).find(|&row| whole_at(row).is_some()).unwrap_or(limit),
+            None => {
+                let mut sum = 0;
+                let mut is_full = |end: usize| {
+                    let rows = (end - start) as u64;
+                    sum += source_granules.map_or(0, |sizes| u64::from(sizes[end - 1]));
+                    source_granules.is_some() && rows >= sum / rows
+                };
+                (start + 1..limit).find(|&row| is_full(row) || whole_at(row).is_some()).unwrap_or(limit)
+            }
         };
         blocks.push(end - start);
         start = end;

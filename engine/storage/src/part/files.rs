@@ -22,6 +22,10 @@ impl FileIds {
         self.0 += 1;
         FileId(self.0)
     }
+
+    pub fn has_given(&self, id: FileId) -> bool {
+        id.0 <= self.0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,8 +65,8 @@ pub(crate) struct Links<'a> {
     pub files: &'a [File],
     /// For each column of the new part, its field in the old one if it is unchanged.
     pub columns: Vec<Option<&'a Field>>,
-    pub skip_indexes: Vec<&'a str>,
-    pub projections: Vec<&'a str>,
+    pub skip_indexes: Vec<String>,
+    pub projections: Vec<String>,
     /// The primary index, the partition's files and the row count.
     pub keys: bool,
     pub ttl: bool,
@@ -165,7 +169,7 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
     }
     for index in schema.skip_indexes.iter().filter(|index| part.skip_indexes.contains_key(&index.definition.name)) {
         let name = &*index.definition.name;
-        let (content, keep) = (Content::SkipIndex(name.into()), links.skip_indexes.contains(&name));
+        let (content, keep) = (Content::SkipIndex(name.into()), links.skip_indexes.contains(&index.definition.name));
         let (file, bytes) = index.file(&part.granules);
         directory.add_or_keep(&file, content.clone(), keep, &|| Size::plain(bytes));
         directory.add_or_keep(&format!("skp_idx_{name}.{marks}"), content, keep, &|| marks_size(1));
@@ -180,7 +184,7 @@ pub(crate) fn list(schema: &Schema, part: &Part, links: &Links, file_ids: &mut F
         directory.add_or_keep(
             &format!("{name}.proj"),
             Content::Projection(name.into()),
-            links.projections.contains(&name),
+            links.projections.contains(&projection.name),
             &size,
         );
     }

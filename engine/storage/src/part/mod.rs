@@ -177,7 +177,11 @@ impl Part {
     /// Another directory with links to the same files, as ATTACH … FROM makes, now a part of `schema`'s table.
     pub fn linked_as(&self, name: PartName, schema: &Schema) -> Part {
         let column_ids = self.data.fields.iter().map(|field| schema.column_id(&field.name)).collect();
-        Part { name, column_ids, knows_substreams: self.rows() > 0, ..self.clone() }
+        let mut part = Part { name, column_ids, knows_substreams: self.rows() > 0, ..self.clone() };
+        for name in self.projections.keys().filter(|name| schema.projections.iter().all(|kept| kept.name != **name)) {
+            part.projections.remove(name);
+        }
+        part
     }
 
     /// The same part in new files, as a fetch or a move makes.

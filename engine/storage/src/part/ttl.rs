@@ -10,7 +10,7 @@ use expr::{Bound, ColumnScope, Context, Node};
 use sql::ast::Expr;
 
 use super::write::{SortedRows, sorted_order};
-use crate::merge::{Cause, Fate, Fates};
+use crate::merge::{Cause, Fates};
 use crate::table::names::find_subquery;
 use crate::table::values::{evaluate, overwrite};
 use crate::table::{Ttl, TtlEffect, if_modelled, is_unknown, require_known};
@@ -166,12 +166,12 @@ pub(crate) fn apply(
                 for leader in roll_up(schema, &mut rows.data, &due, *keys, assignments, context)? {
                     kept[leader as usize] = 1;
                 }
-                rows = remove(rows, &kept, Cause::Expired, fates);
+                rows = remove(rows, &kept, fates);
                 if let Some(order) = sorted_order(&schema.sorting_key.evaluate(&rows.data)?, rows.data.rows) {
                     rows = rows.take(&order);
                 }
             }
-            _ => rows = remove(rows, &kept, Cause::Expired, fates),
+            _ => rows = remove(rows, &kept, fates),
         }
     }
     Ok(rows)
@@ -198,11 +198,9 @@ fn assign(block: &mut Block, field: &Field, rows: &[u32], values: Column) {
 }
 
 /// Keeps the rows where `kept` is not 0, and records the fate of the others.
-pub(crate) fn remove(rows: SortedRows, kept: &[u8], cause: Cause, fates: &mut Fates) -> SortedRows {
-    let before = fates.0.len();
-    let lost = rows.origins.iter().zip(kept).filter(|(_, kept)| **kept == 0);
-    fates.0.extend(lost.map(|(&row, _)| Fate { row, cause, by: row }));
-    if fates.0.len() == before { rows } else { rows.take(&Column::selected_rows(kept)) }
+fn remove(rows: SortedRows, kept: &[u8], fates: &mut Fates) -> SortedRows {
+    fates.record_unkept(&rows.origins, kept, Cause::Expired);
+    if kept.contains(&0) { rows.take(&Column::selected_rows(kept)) } else { rows }
 }
 
 /// One `SET name = value` of a TTL's GROUP BY.

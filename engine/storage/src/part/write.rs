@@ -13,7 +13,7 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 
 use super::files::{self, Links};
 use super::streams::serialize;
-use super::{blocks, granules, ttl};
+use super::{granules, ttl};
 use crate::merge::{Fates, collapse_inserted};
 use crate::table::{Key, if_modelled, require_known};
 use crate::{Disk, FileIds, Format, Granules, MergeRule, Origin, Part, PartName, PartitionValue, Schema};
@@ -148,55 +148,6 @@ pub fn write_inserted(
     part.build_indexes(schema, &part.data.clone(), &|_| indexed, &|_| true)?;
     part.ttl_ranges = ttl::ranges(schema, &part.data, None, context)?;
     part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(Disk::Default);
-    part.list_files(schema, &Links::default(), file_ids);
-    Ok(part)
-}
-
-/// Writes the part that a merge of `sources` gives.
-pub fn write_merged(
-    schema: &Schema,
-    rows: SortedRows,
-    name: PartName,
-    sources: &[Arc<Part>],
-    disk: Disk,
-    file_ids: &mut FileIds,
-    context: &Context,
-) -> Result<Part> {
-    let source_rows: usize = sources.iter().map(|source| source.rows()).sum();
-    let format = match sources.iter().any(|source| source.format == Format::Wide) {
-        true => Format::Wide,
-        false => choose_format(schema, sources.iter().map(|source| source.uncompressed_bytes()).sum(), source_rows),
-    };
-    let blocks = blocks::of_merge(schema, &rows.origins, sources, format, context)?;
-    let granules = cut_granules(schema, &rows.data, &blocks, format)?;
-    let minmax = minmax(schema, &rows.data);
-    let mut part = Part::assemble(schema, rows, minmax, name, format, granules, context)?;
-
-    let indexed = schema.settings.flag("materialize_skip_indexes_on_merge");
-    let may_lose_rows = schema.rule != MergeRule::Keep || part.rows() < source_rows;
-    let projected = |name: &str| match schema.settings.text("deduplicate_merge_projection_mode") {
-        "drop" if schema.rule != MergeRule::Keep => false,
-        _ => may_lose_rows || sources.iter().all(|source| source.projections.contains_key(name)),
-    };
-    part.build_indexes(schema, &part.data.clone(), &|_| indexed, &projected)?;
-    let sources: Vec<&Part> = sources.iter().map(Arc::as_ref).filter(|source| source.rows() > 0).collect();
-    let only_combines = matches!(schema.rule, MergeRule::Summing { .. } | MergeRule::Aggregating);
-    let visible_rows: usize = sources.iter().map(|source| source.visible_rows()).sum();
-    if only_combines || (schema.rule == MergeRule::Keep && part.rows() == visible_rows) {
-        // The sources' bounds are combined, so they still cover the rows that were absorbed or lightweight-deleted.
-        for source in &sources {
-            if part.minmax.is_empty() {
-                part.minmax.clone_from(&source.minmax);
-            }
-            for ((least, greatest), (low, high)) in part.minmax.iter_mut().zip(&source.minmax) {
-                *least = min_by(&*least, low, |a, b| a.compare(b)).clone();
-                *greatest = max_by(&*greatest, high, |a, b| a.compare(b)).clone();
-            }
-        }
-    }
-    part.ttl_ranges = ttl::merged_ranges(schema, &part.data, &sources, context)?;
-    ttl::drop_expired_columns(schema, &mut part, context);
-    part.disk = ttl::disk_due(schema, &part, context.now).unwrap_or(disk);
     part.list_files(schema, &Links::default(), file_ids);
     Ok(part)
 }

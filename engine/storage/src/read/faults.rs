@@ -1,11 +1,12 @@
-//! The conditions on which ClickHouse 25.8's indexes lose rows, miscount or fail. The model refuses them.
+//! The conditions on which ClickHouse 25.8's indexes lose rows, miscount or fail. Most are refused.
 
-use data::{Result, Value, not_modelled};
-use expr::{Bound, Context};
+use data::cast::{Mode, cast};
+use data::{DataType, Result, Value, not_modelled};
+use expr::{Bound, Context, Node};
 
 use super::Read;
 use super::prune::Conditions;
-use crate::index::{Kind, SkipCondition};
+use crate::index::{Kind, Logic, Predicate, SkipCondition};
 use crate::{Part, Schema};
 
 /// For a mutation, which asks the indexes whether it touches the part.
@@ -19,6 +20,25 @@ pub(crate) fn refuse_index_faults(schema: &Schema, part: &Part, filter: &Bound, 
 }
 
 impl Read<'_> {
+    /// No row equals a name that its Enum lacks, but an index fails to look it up.
+    pub(super) fn check_enum_names(&self, predicate: &Predicate) -> Result<()> {
+        let Schema { primary_key, partition_key, skip_indexes, .. } = self.schema;
+        let keys = skip_indexes.iter().filter(|_| self.uses_skip_indexes()).map(|index| &index.key);
+        let keys = keys.chain([primary_key, partition_key]);
+        for leaf in predicate.leaves() {
+            if let Logic::Atom(atom) = leaf
+                && let ("equals" | "notEquals", [side, name]) = (atom.function, &atom.arguments[..])
+                && matches!(side.ty.base(), DataType::Enum8(_) | DataType::Enum16(_))
+                && name.ty == DataType::String
+                && let Node::Constant(text) = &name.node
+                && keys.clone().any(|key| key.bound.contains(side))
+            {
+                cast(text, &name.ty, side.ty.base(), Mode::Plain)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn refuse_faults_in(&self, part: &Part, conditions: &Conditions) -> Result<()> {
         let is_nan = |value: &Value| matches!(value, Value::Float(number) if number.is_nan());
         let marks_nan = |column: usize| {

@@ -94,6 +94,7 @@ impl Read<'_> {
         if let Logic::Constant(false) = conditions.predicate {
             verdicts.keep_parts(Layer::PrimaryKey, &|_| false);
         } else if !self.parts.is_empty() {
+            self.check_enum_names(&conditions.predicate)?;
             self.parts.iter().try_for_each(|part| self.refuse_faults_in(part, conditions))?;
             plan.layers = self.prune(conditions, &mut verdicts)?;
         }

@@ -4,7 +4,7 @@ use data::cast::{Mode, cast};
 use data::{Code, Column, DataType, Error, Field, Result, bail, not_modelled};
 use expr::{Context, Node};
 use sql::Settings;
-use sql::ast::{AlterCommand, Definition, Element};
+use sql::ast::{AlterCommand, ColumnDefinition, Definition, Element};
 
 use super::conversion::{is_metadata_only, is_safe_for_key, is_same_type, is_wider_version};
 use super::edit::{applies, edit_definition};
@@ -83,6 +83,7 @@ impl Schema {
     /// `ids` are those of the columns that stay, by their new names.
     fn successor(&self, definition: Definition, ids: Vec<(&str, ColumnId)>, context: &Context) -> Result<Schema> {
         let columns = Columns::resolve(&definition.columns, context)?;
+        columns.check_storable()?;
         columns.check_suspicious(&self.columns, context)?;
         let built = Schema::build(definition, columns.clone(), Some(self), context);
         // A change of type that is forbidden is reported before whatever it would break.
@@ -150,9 +151,11 @@ impl Schema {
                 bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {name} is an argument of the engine")
             }
             AlterCommand::ModifyColumn { column, .. }
-                if column.ty.is_some() && self.rule.sign() == Some(&column.name) =>
+                if !is_comment(column)
+                    && [self.rule.sign(), self.rule.is_deleted().filter(|_| column.ty.is_none())]
+                        .contains(&Some(&column.name)) =>
             {
-                bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Cannot alter the sign column {}", column.name)
+                bail!(ALTER_OF_COLUMN_IS_FORBIDDEN, "Column {} is an argument of the engine", column.name)
             }
             AlterCommand::ModifySettings(changes) => {
                 let known = Settings::merge_tree();
@@ -290,6 +293,11 @@ pub fn placed_in(commands: &[AlterCommand], error: Error) -> Error {
         )
     };
     if commands.iter().all(only_adds) { error } else { error.unplaced() }
+}
+
+/// Whether MODIFY COLUMN gives no more than COMMENT COLUMN does.
+pub fn is_comment(column: &ColumnDefinition) -> bool {
+    *column == ColumnDefinition { name: column.name.clone(), comment: column.comment.clone(), ..Default::default() }
 }
 
 /// Whether the command drops or clears the column.

@@ -7,6 +7,7 @@ use expr::{Bound, ColumnScope, Context, Node, Scope};
 use sql::ast::{self, AlterCommand, ColumnDefinition, DefaultKind, Literal, TypeArgument, TypeName};
 
 use super::names::{find_array_join, find_subquery, first_repeat, is_within, names_in};
+use super::values::structure_of;
 use super::{codec, if_modelled};
 
 /// The mask that a lightweight DELETE writes.
@@ -48,9 +49,7 @@ impl Columns {
                 *ty = wrapped("Nullable", ty);
             }
         }
-        let columns = Self::resolve(&definitions, context)?;
-        columns.check_suspicious(&Columns::default(), context)?;
-        Ok(columns)
+        Self::resolve(&definitions, context)
     }
 
     pub(super) fn resolve(definitions: &[ColumnDefinition], context: &Context) -> Result<Self> {
@@ -94,9 +93,7 @@ impl Columns {
             if columns.unmodelled.iter().any(|(name, _)| *name == definition.name) {
                 continue;
             }
-            if contains_type(&field.ty, &|ty| *ty == DataType::Nothing) {
-                bail!(DATA_TYPE_CANNOT_BE_USED_IN_TABLES, "Data type {} cannot be used in tables", field.ty);
-            }
+
             if !definition.codecs.is_empty() && kind_of(definition) == Some(DefaultKind::Alias) {
                 bail!(BAD_ARGUMENTS, "Cannot specify codec for column type ALIAS");
             }
@@ -215,8 +212,21 @@ impl Columns {
         Ok(())
     }
 
+    /// The refusals that a view is spared.
+    pub fn check_storable(&self) -> Result<()> {
+        for field in &self.all {
+            if contains_type(&field.ty, &|ty| *ty == DataType::Nothing) {
+                bail!(DATA_TYPE_CANNOT_BE_USED_IN_TABLES, "Data type {} cannot be used in tables", field.ty);
+            }
+            if let Some(namesake) = structure_of(field).and_then(|structure| self.stored_field(structure)) {
+                return Err(not_modelled!("the column {} beside a Nested structure of that name", namesake.name));
+            }
+        }
+        Ok(())
+    }
+
     /// The refusals that a setting of the session can lift, for the columns that differ from `before`.
-    pub(super) fn check_suspicious(&self, before: &Columns, context: &Context) -> Result<()> {
+    pub fn check_suspicious(&self, before: &Columns, context: &Context) -> Result<()> {
         for (definition, field) in self.definitions.iter().zip(&self.all) {
             if !context.settings.flag("allow_suspicious_codecs")
                 && self.check_modelled(&field.name).is_ok()

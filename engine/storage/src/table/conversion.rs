@@ -43,7 +43,9 @@ pub(crate) fn is_metadata_only(from: &DataType, to: &DataType) -> bool {
 
 pub(super) fn is_safe_for_key(from: &DataType, to: &DataType) -> bool {
     match (from, to) {
-        (DataType::LowCardinality(inner), other) | (other, DataType::LowCardinality(inner)) if **inner == *other => {
+        (DataType::LowCardinality(inner), other) | (other, DataType::LowCardinality(inner))
+            if is_same_type(inner, other) =>
+        {
             true
         }
         _ => is_metadata_only(from, to),

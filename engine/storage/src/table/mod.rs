@@ -14,7 +14,7 @@ mod ttl;
 pub(crate) mod values;
 
 pub(crate) use alter::empties;
-pub use alter::{Altered, is_data_command, placed_in};
+pub use alter::{Altered, is_comment, is_data_command, placed_in};
 pub(crate) use columns::bind_row_expression;
 pub use columns::{Columns, ROW_EXISTS};
 pub(crate) use conversion::{is_metadata_only, is_same_type};
@@ -22,7 +22,7 @@ use data::{DataType, Error, Field, Result, bail, error};
 pub use edit::edit_definition;
 pub(crate) use edit::has;
 pub use engine::MergeRule;
-use expr::Context;
+use expr::{ColumnScope, Context};
 pub use key::Key;
 pub use projection::Projection;
 pub use settings::POOL_SIZE;
@@ -86,6 +86,8 @@ impl Schema {
             definition.order_by = Some(ast::Expr::call("tuple", Vec::new()));
         }
         let columns = Columns::new(&definition.columns, context)?;
+        columns.check_storable()?;
+        columns.check_suspicious(&Columns::default(), context)?;
         engine::expand_old_syntax(&mut definition, context)?;
         let mut schema =
             Self::build(definition, columns.clone(), None, context).map_err(|error| columns.excuse(error))?;
@@ -136,7 +138,7 @@ impl Schema {
         projection::bind_all(&mut schema, context)?;
         ttl::bind_all(&mut schema, context)?;
         for constraint in schema.definition.constraints.iter().filter(|it| names::find_subquery(&it.expr).is_none()) {
-            if_modelled(schema.columns.bind(&constraint.expr, context))?;
+            if_modelled(bind_row_expression(&constraint.expr, &mut ColumnScope::new(context, &schema.columns.stored)))?;
         }
         Ok(schema)
     }
@@ -227,8 +229,8 @@ impl Schema {
         let (ours, theirs) = (&self.definition, &source.definition);
         let agreements = [
             ("ordering", ours.order_by == theirs.order_by && self.sorting_key.written == source.sorting_key.written),
-            ("partition key", self.partition_key.written == source.partition_key.written),
-            ("primary key", self.primary_key.written == source.primary_key.written),
+            ("partition key", ours.partition_by == theirs.partition_by),
+            ("primary key", ours.primary_key == theirs.primary_key),
             ("secondary indices", includes(&ours.indexes, &theirs.indexes, exact)),
             ("projections", includes(&ours.projections, &theirs.projections, exact)),
         ];

@@ -23,6 +23,9 @@ pub fn read(changes: &[Setting]) -> Result<Settings> {
     if !matches!(policy, "default" | "tiered") {
         bail!(UNKNOWN_POLICY, "Unknown storage policy `{policy}`. The policies here are `default` and `tiered`");
     }
+    if settings.is_changed("disk") && settings.is_changed("storage_policy") {
+        bail!(BAD_ARGUMENTS, "A table takes `disk` or `storage_policy`, but not both");
+    }
     for name in ["index_granularity", "merge_selecting_sleep_slowdown_factor"] {
         if settings.number(name) == 0 {
             bail!(BAD_ARGUMENTS, "{name} cannot be less than 1");

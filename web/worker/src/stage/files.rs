@@ -22,7 +22,7 @@ pub fn fill(card: &mut Card, site: &Site, part: &Arc<Part>) {
         card.tags.push(retirement(site, part));
     }
     let (links, inherited) = (site.links(), inherited(site, part));
-    let links = |file: &File| links.get(&file.id).map_or(1, |&links| links as usize);
+    let links = |file: &File| links.of(file.id).max(1);
     let tone = |file: &File| match &inherited {
         Some(inherited) if inherited.binary_search(&file.id).is_ok() => Tone::Linked,
         Some(_) => Tone::Rewritten,
