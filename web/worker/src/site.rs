@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cluster::{LinkCounts, Change, Event, MergeTree, PartRecord, Replica, ReplicaId, TableId, Work, World};
+use cluster::{Change, Event, LinkCounts, MergeTree, PartRecord, Replica, ReplicaId, TableId, Work, World};
 use storage::merge::Fate;
 use storage::read::{ReadPlan, Verdict};
-use storage::{ Part, PartName, Schema};
+use storage::{Part, PartName, Schema};
 use wire::{Action, Focus, Item};
 
 /// How the predicate, or else a query, read the table.

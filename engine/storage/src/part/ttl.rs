@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use data::cast::{Mode, cast};
 use data::sort::key_changes;
-use data::{Block, Column, DataType, Error, Field, Result, bail, not_modelled};
+use data::{Block, Column, DataType, Error, Field, Result, bail};
 use expr::aggregate::Groups;
 use expr::{Bound, ColumnScope, Context, Node};
 use sql::ast::Expr;
 
 use super::write::{SortedRows, sorted_order};
 use crate::merge::{Cause, Fates};
-use crate::table::names::find_subquery;
+
 use crate::table::values::{evaluate, overwrite};
 use crate::table::{Ttl, TtlEffect, if_modelled, is_unknown, require_known};
 use crate::{Disk, Format, Part, Schema};
@@ -40,9 +40,6 @@ fn deadlines(schema: &Schema, ttl: &Ttl, rows: &Block, context: &Context) -> Res
     let unit = if matches!(time.ty.plain(), DataType::Date | DataType::Date32) { 86_400 } else { 1 };
     let mut deadlines: Vec<_> = numbers.numbers::<i64>().iter().map(|number| number * unit).collect();
     if let TtlEffect::Delete { filter: Some(filter) } = &ttl.effect {
-        if find_subquery(filter).is_some() {
-            return Err(not_modelled!("a subquery in the WHERE of a TTL"));
-        }
         let filter = bind(filter)?;
         require_known(rows, &filter.columns())?;
         let chosen = filter.matches(rows).map_err(Error::unplaced)?;

@@ -83,9 +83,7 @@ pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
         ttls.push(Ttl { time: time.clone(), effect: TtlEffect::Reset(field.clone()) });
     }
     for Ttl { time, .. } in &ttls {
-        if find_subquery(time).is_some() {
-            return Err(data::not_modelled!("a subquery in a TTL expression").at(time.span));
-        }
+        refuse_subquery(time)?;
         if let Some(bound) =
             if_modelled(bind_row_expression(time, &mut ColumnScope::new(context, &schema.columns.stored)))?
             && (!bound.ty.plain().is_temporal() || matches!(bound.ty, DataType::LowCardinality(_)))
@@ -97,10 +95,15 @@ pub fn bind_all(schema: &mut Schema, context: &Context) -> Result<()> {
     Ok(())
 }
 
+fn refuse_subquery(expr: &Expr) -> Result<()> {
+    find_subquery(expr).map_or(Ok(()), |subquery| Err(data::not_modelled!("a subquery in a TTL").at(subquery.span)))
+}
+
 fn effect_of(action: &TtlAction, schema: &Schema, context: &Context) -> Result<TtlEffect> {
     Ok(match action {
         TtlAction::Delete { filter } => {
-            if let Some(filter) = filter.as_ref().filter(|filter| find_subquery(filter).is_none()) {
+            if let Some(filter) = filter {
+                refuse_subquery(filter)?;
                 if_modelled(schema.columns.bind(filter, context))?;
             }
             TtlEffect::Delete { filter: filter.clone() }
