@@ -36,9 +36,9 @@ type Spot = (TableId, Option<Arc<str>>);
 /// When each spot next has work, so that a long wait looks only where something happens. A stale alarm costs a look.
 type Alarms = BinaryHeap<Reverse<(u64, Spot)>>;
 
-impl<'a> Site<'a> {
+impl Site<'_> {
     /// The runs of these parts that the selector is offered.
-    fn offered<'p>(self, parts: &'p [Arc<Part>]) -> Vec<&'p [Arc<Part>]> {
+    fn offered(self, parts: &[Arc<Part>]) -> Vec<&[Arc<Part>]> {
         let mut runs = self.table.merge_runs_among(self.replica, parts);
         runs.retain(|run| !run.iter().any(|part| self.has_just_failed(&part.name)));
         runs
