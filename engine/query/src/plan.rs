@@ -319,7 +319,7 @@ pub fn all_of(mut conditions: Vec<Bound>, context: &Context) -> Result<Option<Bo
 
 /// The expression with computed columns written out, unless that would change its meaning or make it huge.
 pub fn substitute(expression: &Bound, columns: &[(Field, Bound)]) -> Result<Option<Bound>> {
-    const MAX_NODES: usize = 1_000;
+    const MAX_NODES: usize = 500;
     let mut expression = expression.clone();
     let mut used = expression.columns();
     for (field, value) in columns.iter().rev() {

@@ -26,10 +26,10 @@ use crate::execution::{Runner, column_of};
 use crate::plan::{Plan, Slice, Source, Step};
 use crate::{Catalog, Rows, TableRead, pushdown};
 
-/// How deep planning may recurse, in levels of an expression. Each takes about half a KB of the 500 that Chromium
-/// gives a worker.
-const MAX_LEVELS: usize = 700;
-const LEVELS_PER_SELECT: usize = 5;
+/// How deep planning may recurse, in levels of an expression. Once optimised, each takes 0.7 KB of the 500 that
+/// Chromium gives a worker.
+const MAX_LEVELS: usize = 520;
+const LEVELS_PER_SELECT: usize = 3;
 
 /// Bounds a query whose views or CTEs each use the one before several times.
 const MAX_SELECTS: usize = 5_000;

@@ -47,7 +47,7 @@ pub struct SelectScope<'a> {
     /// The aliases whose expressions are being bound. Inside `a + 1 AS a`, `a` is a column.
     expanding: Vec<Alias<'a>>,
     /// How deep the expression being bound may be, with the aliases being expanded.
-    levels: usize,
+    pub levels: usize,
     nodes_bound: usize,
     subquery_results: Vec<(ast::Query, Block)>,
     /// The last subquery met as a value. Any other is the right side of an IN.
@@ -168,9 +168,9 @@ impl<'a> SelectScope<'a> {
         bound
     }
 
-    /// Binds what a name stands for. That step takes about as much stack as three levels of an expression.
+    /// Binds what a name stands for. That step takes about as much stack as two levels of an expression.
     fn bind_deeper(&mut self, expr: &Expr) -> Result<Bound> {
-        let levels = depth_of(expr) + 3;
+        let levels = depth_of(expr) + 2;
         self.planner.deeper(self.levels + levels)?;
         self.levels += levels;
         let bound = self.bind(expr);

@@ -50,7 +50,10 @@ impl Planner<'_> {
         let plan = scope.from(select)?;
         let clauses = scope.clauses(select)?;
         scope.check_aliases()?;
-        clauses.plan(select, Pipeline::new(self, plan), scope.context)
+        let planned = clauses.plan(select, Pipeline::new(self, plan), scope.context)?;
+        // An expression is evaluated on top of the steps before it, of which two take the stack of one level.
+        self.deeper(scope.levels + planned.plan.height() / 2)?;
+        Ok(planned)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::ast::*;
 
 impl Parser<'_> {
     pub(super) fn asterisk(&mut self, qualifier: Vec<String>, start: usize) -> Result<Expr> {
-        self.transformers(Asterisk { qualifier, ..Asterisk::default() }, start)
+        self.nested(|parser| parser.transformers(Asterisk { qualifier, ..Asterisk::default() }, start))
     }
 
     /// After `COLUMNS(`.
@@ -18,7 +18,7 @@ impl Parser<'_> {
         }
         let pattern = Some(self.string()?);
         self.expect(")")?;
-        self.transformers(Asterisk { pattern, ..Asterisk::default() }, start)
+        self.nested(|parser| parser.transformers(Asterisk { pattern, ..Asterisk::default() }, start))
     }
 
     #[inline(never)]

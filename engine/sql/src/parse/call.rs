@@ -44,9 +44,9 @@ impl Parser<'_> {
     pub(super) fn keyword_form(&mut self, start: usize) -> Result<Option<Expr>> {
         let is_name = || self.kind(1) == Kind::End || self.is_any_at(1, ",|)|.|=|AS|FROM");
         if self.is("CASE") && !is_name() {
-            self.case(start).map(Some)
+            self.nested(|parser| parser.case(start)).map(Some)
         } else if self.is("INTERVAL") && !is_name() {
-            self.attempt(|parser| parser.interval(start))
+            self.attempt(|parser| parser.nested(|parser| parser.interval(start)))
         } else if self.kind(1) == Kind::String
             && let Some(function) = self.choose(&[("DATE", "toDate"), ("TIMESTAMP", "toDateTime")])
         {
@@ -216,7 +216,7 @@ impl Parser<'_> {
             self.expect(")")?;
         }
         self.refuse("", "RESPECT NULLS|IGNORE NULLS")?;
-        call.over = self.after("OVER", Self::over)?;
+        call.over = self.after("OVER", |parser| parser.nested(Self::over))?;
         self.grow()?;
         Ok(self.node(ExprKind::Call(call), start))
     }

@@ -40,8 +40,9 @@ pub fn too_tall() -> Error {
 }
 
 impl Parser<'_> {
-    /// Every recursive rule goes through here, or through [`descend`](Self::descend).
-    pub(super) fn nested<T>(&mut self, rule: fn(&mut Self) -> Result<T>) -> Result<T> {
+    /// Every recursive rule goes through here or through [`descend`](Self::descend), and one that takes much stack
+    /// through both.
+    pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.descend()?;
         let result = rule(self);
         self.ascend();
