@@ -4,3 +4,8 @@ INSERT INTO t SELECT number, repeat('a', 200) FROM numbers(20);
 INSERT INTO t SELECT number, 'b' FROM numbers(200);
 OPTIMIZE TABLE t FINAL;
 SELECT rows_in_granule, k FROM mergeTreeIndex(currentDatabase(), t);
+-- Rows that a lightweight DELETE hid do not count.
+DELETE FROM t WHERE k % 7 = 0;
+INSERT INTO t VALUES (100, 'c');
+OPTIMIZE TABLE t FINAL;
+SELECT groupArray(rows_in_granule) FROM mergeTreeIndex(currentDatabase(), t);

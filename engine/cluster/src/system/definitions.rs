@@ -90,7 +90,7 @@ impl<'a> Snapshot<'a> {
             .column("total_bytes", maybe_count(), &|(_, table)| self.total(table, &Part::bytes_on_disk).into())
             .column("parts", maybe_count(), &|(_, table)| table.merge_tree().map(|table| table.replica(self.replica).parts().count()).into())
             .column("active_parts", maybe_count(), &|(_, table)| self.total(table, &|_| 1).into())
-            .column("total_marks", maybe_count(), &|(_, table)| self.total(table, &|part| part.marks() as u64).into())
+            .column("total_marks", maybe_count(), &|(_, table)| table.merge_tree().map(|table| table.replica(self.replica).parts().map(|(part, _)| part.marks()).sum::<usize>()).into())
             .text("comment", &|(_, table)| table.definition().comment.clone().unwrap_or_default())
             .text("table", &|(id, _)| id.name.clone())
             .lacking(

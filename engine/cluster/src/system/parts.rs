@@ -137,7 +137,8 @@ impl<'a> Snapshot<'a> {
             .texts("projections", &|row| strings(row.part.projections.keys()))
             .time("delete_ttl_info_min", &|row| row.delete_ttl().map_or(0, |range| range.first))
             .time("delete_ttl_info_max", &|row| row.delete_ttl().map_or(0, |range| range.last))
-            .flag("visible", &|row| row.outdated.is_none())
+            .text("_state", &|row| if row.outdated.is_none() { "Active" } else { "Outdated" }.into())
+.flag("visible", &|row| row.outdated.is_none())
             .flag("has_lightweight_delete", &|row| row.part.has_lightweight_delete())
             .lacking(
                 "uuid refcount primary_key_bytes_in_memory primary_key_bytes_in_memory_allocated path
@@ -145,7 +146,7 @@ impl<'a> Snapshot<'a> {
                 index_granularity_bytes_in_memory index_granularity_bytes_in_memory_allocated hash_of_all_files
                 hash_of_uncompressed_files uncompressed_hash_of_compressed_files
                 move_ttl_info recompression_ttl_info group_by_ttl_info rows_where_ttl_info default_compression_codec
-                creation_tid removal_tid_lock removal_tid creation_csn removal_csn last_removal_attempt_time removal_state _state",
+                creation_tid removal_tid_lock removal_tid creation_csn removal_csn last_removal_attempt_time removal_state",
             )
     }
 

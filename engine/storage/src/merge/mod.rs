@@ -6,7 +6,6 @@ mod output;
 pub(crate) mod rules;
 pub mod selector;
 
-use std::iter::repeat_n;
 use std::sync::Arc;
 
 use data::group::Grouper;
@@ -18,7 +17,7 @@ use self::output::Output;
 pub use self::output::empty_cover;
 use self::rules::{Source, Survivors, Tombstones, rule_fields};
 use crate::part::write::SortedRows;
-use crate::part::{mergeable_fields, ttl};
+use crate::part::{blocks, mergeable_fields, ttl};
 use crate::table::{ROW_EXISTS, require_known};
 use crate::{FileIds, MergeRule, Origin, Part, PartName, Schema};
 
@@ -99,8 +98,7 @@ pub fn merge_parts(
     for part in sources {
         let mut data = part.read(schema, &fields, 0..part.rows(), context)?;
         if is_vertical {
-            let sizes = part.granules.0.windows(2).map(|bounds| bounds[1] - bounds[0]);
-            data.push(Field::new("", DataType::UInt32), sizes.flat_map(|rows| repeat_n(rows, rows as usize)).collect());
+            data.push(Field::new("", DataType::UInt32), blocks::granule_sizes(part));
         }
         let mut input = Source { data, origins: part.origins.clone(), level: part.name.level };
         if let Some(exists) = part.data.column(ROW_EXISTS) {

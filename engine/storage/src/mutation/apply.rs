@@ -61,7 +61,7 @@ pub fn apply(
     let mut plan = plan(schema, &own, part.format);
     if plan.lacks_ttl_inputs {
         return Err(not_modelled!(
-            "an UPDATE that moves a column's TTL in a Wide part, where another TTL or that column's default reads other \
+            "a mutation that applies a column's TTL in a Wide part, where another TTL or that column's default reads other \
              columns. ClickHouse 25.8 fails such a mutation"
         ));
     }

@@ -123,6 +123,11 @@ impl Plan {
         self.deletes_rows |= self.applies_ttl && schema.ttls.iter().any(Ttl::removes_rows);
         let is_read = |field: &&Field| self.recomputes_ttl && schema.ttls.iter().any(|ttl| ttl.reads(&field.name));
         self.reads = schema.columns.stored.iter().filter(is_read).cloned().collect();
+        if all && self.applies_ttl && !self.deletes_rows && format == Format::Wide {
+            let defaults = reset.iter().filter_map(|name| schema.columns.default_of(name));
+            let mut inputs = defaults.flat_map(|(_, default)| schema.columns.read_by(default));
+            self.lacks_ttl_inputs = inputs.any(|input| !self.reads.contains(input) && !self.writes(&input.name));
+        }
         self.reads.iter().filter(|_| self.drops_if_expired).for_each(|field| add(&mut self.columns, &field.name));
         reset
     }

@@ -75,6 +75,16 @@ pub fn of_merge(
     Ok(blocks)
 }
 
+/// For each row, how many rows of its granule a merge sees.
+pub fn granule_sizes(part: &Part) -> Column {
+    let (mask, mut sizes) = (part.data.column(ROW_EXISTS), Vec::with_capacity(part.rows()));
+    for rows in (0..part.granules.count()).map(|granule| part.granules.rows(granule..granule + 1)) {
+        let visible = mask.map_or(rows.len(), |mask| data::mask::count(&mask.numbers()[rows.clone()]));
+        sizes.resize(rows.end, visible as u32);
+    }
+    sizes.into()
+}
+
 /// The granules that end before the next source's current granule begins.
 fn passed_granules<'a>(schema: &Schema, sources: &'a [Arc<Part>], context: &Context) -> Result<Vec<&'a [Origin]>> {
     let keeps = schema.rule == MergeRule::Keep;
