@@ -8,10 +8,17 @@ use data::{Arrange, Column, DataType, StringsBuilder, not_modelled};
 use super::collections::list;
 use super::recipe::Recipe;
 use crate::array_kernels::{rearrange, sort_items};
+use crate::functions::numbers_as;
 
 pub fn smallest(item: &DataType, limit: usize) -> Recipe {
     list(item, usize::MAX).then(DataType::array(item.clone()), move |lists| {
-        let sorted = sort_items(lists.arrays(), &lists.arrays().items, Direction::default());
+        let items = &lists.arrays().items;
+        if matches!(**items, Column::F32(_) | Column::F64(_))
+            && numbers_as::<f64>(items)?.iter().any(|value| value.is_nan())
+        {
+            return Err(not_modelled!("groupArraySorted of NaN"));
+        }
+        let sorted = sort_items(lists.arrays(), items, Direction::default());
         Ok(rearrange(sorted.arrays(), |_, items, kept| kept.extend(items.take(limit))))
     })
 }

@@ -56,7 +56,9 @@ pub fn weighted_average(arguments: &[DataType]) -> Result<Option<Recipe>> {
     let ty = if signed { DataType::Int64 } else { DataType::UInt64 };
     let term = |is_weighted: bool| {
         let product = move |arguments: &[Column]| {
-            let values = if is_weighted { numbers_as::<i64>(&arguments[0])? } else { vec![1].into() };
+            let values = if is_weighted { numbers_as::<i64>(&arguments[0]) } else { Ok(vec![1].into()) };
+            let values =
+                values.map_err(|_| not_modelled!("avgWeighted of a value that is not finite, by a whole weight"))?;
             Ok(zip(&values, &numbers_as(&arguments[1])?, i64::wrapping_mul))
         };
         Some(sum(&DataType::Int64)?.of(product).cast_to(ty.clone()))

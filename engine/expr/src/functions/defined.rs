@@ -21,11 +21,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
     defined!("degrees", "n", "a * (180 / pi())"),
     defined!("radians", "n", "a * (pi() / 180)"),
     defined!("timeDiff", "dd", "dateDiff('second', a, b)"),
-    defined!(
-        "timezoneOffset",
-        "c",
-        "toInt32(toInt64(toDateTime(toString(toDateTime(a)), 'UTC')) - toUnixTimestamp(a))"
-    ),
     defined!("toStartOfISOYear", "t", "toMonday(makeDate(toISOYear(a), 1, 4))")
         .monotonic(|_| Some(Monotonicity::ALWAYS)),
     defined!("YYYYMMDDToDate", "i", "makeDate(intDiv(a, 10000), intDiv(a, 100) % 100, a % 100)"),
@@ -57,12 +52,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     defined!("randUniform", "nn", "a + (b - a) * randCanonical()").volatile().nondeterministic(),
 ];
 
-/// In order: a plain array, a clock time, any date, an integer, a map, a number, a String, a Date or DateTime, and
+/// In order: a plain array, any date, an integer, a map, a number, a String, a Date or DateTime, and
 /// a String or FixedString.
 fn fits(letter: char, ty: &DataType) -> bool {
     match letter {
         'a' => matches!(ty, DataType::Array(item) if item.is_integer() || **item == DataType::String),
-        'c' => matches!(ty, DataType::DateTime(_) | DataType::DateTime64(..)),
         'd' => ty.is_temporal(),
 
         'i' => matches!(ty.integer(), Some((_, ..=8))),
@@ -80,7 +74,10 @@ fn by_definition(call: &Signature, forms: &[(&str, &str)]) -> Result<Kernel> {
         letters.len() == call.types.len() && letters.chars().zip(&call.types).all(|(letter, ty)| fits(letter, ty))
     };
     let (_, definition) = forms.iter().find(is_form).ok_or_else(|| call.not_modelled())?;
-    call.composed(|given| Bound::defined(definition, given, call.context)).map_err(|_| call.not_modelled())
+    // How the definition fails says nothing of how the function does.
+    let refusal = call.not_modelled();
+    let kernel = call.composed(|given| Bound::defined(definition, given, call.context)).map_err(|_| refusal.clone())?;
+    Kernel::new(kernel.ty.clone(), move |arguments| (kernel.run)(arguments).map_err(|_| refusal.clone()))
 }
 
 impl Bound {

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use data::{Column, DataType, Result, Value, bail, error, not_modelled};
 use sql::ast::Literal;
 
-use super::calendar::{zone_argument, zone_of};
-use super::{Function, Kernel, MANY, Signature, at, function};
+use super::calendar::{Clock, zone_argument, zone_of};
+use super::{Function, Kernel, MANY, Signature, at, function, zip};
 use crate::evaluate::is_condition;
 use crate::types::{date_time64, joined_item};
 use crate::{Bound, Monotonicity};
@@ -45,6 +45,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Kernel::constant(DataType::String, zone.name().unwrap_or("UTC").into())
     })
     .sees_types(),
+    function("timezoneOffset", 1..=1, |call| {
+        call.expect(0, |ty| zone_of(ty).is_some())?;
+        let clock = Clock::of(call, 0, 1)?;
+        Kernel::new(DataType::Int32, move |arguments| {
+            let (local, unix) = (clock.local(&arguments.columns[0])?, clock.unix(&arguments.columns[0])?);
+            Ok(zip(&local, &unix, |local, unix| (local - unix) as i32))
+        })
+    }),
     function("getSetting", 1..=1, setting).nondeterministic(),
     function("rand rand64 randCanonical generateUUIDv4", 0..=1, random).sees_types().volatile().nondeterministic(),
     function("randomString randomPrintableASCII", 1..=2, |call| {

@@ -98,8 +98,22 @@ pub fn possible_projection(scan: &Scan, wanted: &[Field]) -> Option<String> {
         |projection: &ast::Projection| scan.parts.iter().any(|part| part.projections.contains_key(&projection.name));
     // A projection of `_part_offset` is an index: it prunes the table whatever columns are read.
     let offset = Field::new("_part_offset", data::DataType::UInt64);
+    // Any sorted projection prunes whole parts by its own key.
+    let filtered = Vec::from_iter(scan.known.iter().flat_map(Bound::columns));
+    let prunes = |projection: &ast::Projection| {
+        let mut found = false;
+        for key in &projection.order_by {
+            key.expr
+                .walk(&mut |node| found |= filtered.iter().any(|field| node.kind == ast::Expr::name(&field.name).kind));
+        }
+        found
+    };
     let mut built = scan.schema.definition.projections.iter().filter(|projection| is_built(projection));
     built
-        .find(|projection| has_column(projection, &offset) || wanted.iter().all(|field| has_column(projection, field)))
+        .find(|projection| {
+            prunes(projection)
+                || has_column(projection, &offset)
+                || wanted.iter().all(|field| has_column(projection, field))
+        })
         .map(|projection| projection.name.clone())
 }
