@@ -16,3 +16,5 @@ DROP TEMPORARY TABLE IF EXISTS t;
 EXISTS t;
 INSERT INTO t (k, s) VALUES (1, 'a\0b'), (2, '');
 SELECT t.k, c.k, toStringCutToZero(toFixedString(t.s, 4)) FROM t, numbers(2) AS n, t AS c WHERE t.k = n.number ORDER BY ALL;
+ALTER TABLE t RESET SETTING merge_max_block_size, ADD COLUMN e UInt8; -- { serverError SYNTAX_ERROR }
+ALTER TABLE t MODIFY SETTING merge_max_block_size = 1, ADD COLUMN f UInt8; -- { serverError SYNTAX_ERROR }

@@ -57,6 +57,12 @@ pub fn cast(column: &Column, from: &DataType, to: &DataType, mode: Mode) -> Resu
         {
             Ok(column.clone())
         }
+        // Every count has the same state, whatever it counted.
+        (Aggregate(old), Aggregate(new))
+            if old.state == new.state && [old, new].iter().all(|ty| matches!(&*ty.function, "count" | "countIf")) =>
+        {
+            Ok(column.clone())
+        }
         (Aggregate(old), Aggregate(new)) if states_differ(old, new) => {
             bail!(CANNOT_CONVERT_TYPE, "Conversion from {from} to {to} is not supported")
         }

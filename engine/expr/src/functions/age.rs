@@ -36,6 +36,9 @@ struct Moment {
 fn moments(arguments: &Arguments, position: usize, clock: &Clock, unit: IntervalUnit) -> Result<Vec<Moment>> {
     let (column, ticks) = (&arguments.columns[position], ticks_per_second(&clock.ty));
     let (periods, unix, local) = (period_numbers(clock, column, unit)?, clock.unix(column)?, clock.local(column)?);
+    if local.iter().any(|&local| local >= (data::time::CALENDAR_DAYS.end - 1) * DAY) {
+        return Err(data::not_modelled!("age on the last day of the calendar"));
+    }
     let days = for_each_day(&floor_divide(&local, DAY), &|day| match length(unit) {
         Length::Months(months) => month_number(day) % months * 32 + i64::from(civil(day).day),
 

@@ -71,7 +71,7 @@ impl Parser<'_> {
             "RESET" => {
                 self.expect("SETTING")?;
                 let reset = |parser: &mut Self| Ok(Setting { span: parser.span(0), name: parser.name()?, value: None });
-                ModifySettings(self.list_while(reset, |parser| !parser.is_alter_command_at(1))?)
+                ModifySettings(self.list(reset)?)
             }
             verb => self.partition_command(verb)?,
         })

@@ -293,7 +293,7 @@ impl<'p> Parser<'p> {
     }
 
     fn settings(&mut self) -> Result<Vec<Setting>> {
-        self.list_while(Self::setting, |parser| !parser.is_alter_command_at(1))
+        self.list(Self::setting)
     }
 
     fn setting(&mut self) -> Result<Setting> {
