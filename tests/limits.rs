@@ -75,10 +75,12 @@ fn huge_aggregate_states() {
 }
 
 #[test]
-fn millions_of_blocks_and_parts() {
+fn millions_of_blocks_parts_and_granules() {
     assert_refused("", "SELECT sum(number) FROM numbers(900000000) SETTINGS max_block_size = 1", "blocks");
     let insert = "INSERT INTO p SELECT number FROM numbers(1000000) SETTINGS max_partitions_per_insert_block = 0";
     assert_refused("CREATE TABLE p (a UInt64) ENGINE = MergeTree PARTITION BY a ORDER BY a", insert, "100000 parts");
+    let fine = "CREATE TABLE g (a UInt8) ENGINE = MergeTree ORDER BY tuple() SETTINGS index_granularity = 1";
+    assert_refused(fine, "INSERT INTO g SELECT 1 FROM numbers(5000000)", "4000000 granules");
     let tables = joined(30, ";", |at| format!("CREATE TABLE m{at} (a UInt8) ENGINE = Null"));
     let view = |at| format!("CREATE MATERIALIZED VIEW v{at} TO m{} AS SELECT a FROM m{}", at / 2 + 1, at / 2);
     assert_refused(&format!("{tables}; {}", joined(58, ";", view)), "INSERT INTO m0 VALUES (1)", "100000 parts");
@@ -158,6 +160,14 @@ fn a_review_ends_however_much_its_candidates_would_build() {
         let problem = reviewed(columns, test, test).unwrap_err();
         assert!(problem.message.contains(limit), "{problem:?}");
     }
+}
+
+#[test]
+fn a_review_of_a_value_that_keeps_doubling() {
+    let setup = Setup::from_script("CREATE TABLE t (s String) ENGINE = MergeTree ORDER BY tuple()").unwrap();
+    let patch = "ALTER TABLE t UPDATE s = concat(s, s) WHERE 1;".repeat(60);
+    let problem = setup.review(&Request { patch, ..Request::default() }).unwrap_err();
+    assert!(problem.message.contains("search's limit"), "{problem:?}");
 }
 
 #[test]

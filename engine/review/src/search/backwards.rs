@@ -237,6 +237,7 @@ impl Solver<'_> {
                 }
             }
             ("domain" | "domainWithoutWWW", _) => string(format!("https://{}/", text()?)),
+            ("extractURLParameter", _) => string(format!("https://a.b/?{}={}", constant(0)?.as_str()?, text()?)),
             ("splitByChar" | "splitByString", _) => {
                 apply("arrayStringConcat", vec![wanted(), (*constants.first()?).clone()])
             }

@@ -206,7 +206,7 @@ impl<'a> Model<'a> {
         let result = (!self.work.is_exhausted() && !work::asks_too_much(expr, block)).then(|| expr.evaluate(block));
         let is_hopeless = match result {
             Some(Ok(column)) => {
-                self.work.spend(work::bulk(&column, &expr.ty));
+                self.work.spend_on(&column, &expr.ty);
                 return column;
             }
             Some(Err(error)) => error.is_not_modelled() && block.rows <= 16,

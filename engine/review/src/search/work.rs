@@ -9,6 +9,8 @@ use expr::{Bound, Node};
 pub const BUDGET: usize = 25_000_000;
 /// Nothing more is evaluated after this much.
 const LIMIT: usize = 8 * BUDGET;
+/// 64 MiB.
+const MOST_BULK: usize = 4 << 20;
 /// The longest string or array that a candidate has, or makes a function build.
 pub const LONGEST_VALUE: usize = 2000;
 /// The functions whose integer arguments say how long their result is.
@@ -23,6 +25,12 @@ impl Work {
         self.0.set(self.0.get().saturating_add(work));
     }
 
+    /// A huge result ends the search, since the next step may double it.
+    pub fn spend_on(&self, result: &Column, ty: &DataType) {
+        let bulk = bulk(result, ty);
+        self.spend(if bulk > MOST_BULK { usize::MAX } else { bulk });
+    }
+
     pub fn spent(&self) -> usize {
         self.0.get()
     }
@@ -33,8 +41,8 @@ impl Work {
 }
 
 /// The work of holding a column.
-pub fn bulk(column: &Column, ty: &DataType) -> usize {
-    (column.byte_size(ty) / 64) as usize
+fn bulk(column: &Column, ty: &DataType) -> usize {
+    (column.byte_size(ty) / 16) as usize
 }
 
 /// The work of one row, as far as the expression itself shows it.
