@@ -206,7 +206,8 @@ fn write_number(out: &mut Vec<u8>, number: &Value, ty: &DataType) {
 }
 
 pub(crate) fn power_of_ten(exponent: u8) -> i128 {
-    10i128.saturating_pow(exponent.into())
+    // Multiplying in 128 bits is a call in wasm.
+    if exponent < 19 { 10i64.pow(exponent.into()).into() } else { 10i128.saturating_pow(exponent.into()) }
 }
 
 /// At least `width` digits.
