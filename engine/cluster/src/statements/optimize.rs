@@ -66,11 +66,9 @@ impl Run<'_> {
         let state = table.replica(replica);
         let parts = only.as_ref().map_or_else(|| state.active.to_vec(), |id| state.partition(id).cloned().collect());
         for parts in parts.chunk_by(|left, right| left.name.partition == right.name.partition) {
-            let has_expired =
-                |part| ttl::next_expiry(&table.schema, part).is_some_and(|expiry| expiry.at <= self.world.now);
             match parts {
                 [lone] if !optimize.is_final => choices.push(Err(MergeRefusal::OnePart(lone.name.clone()))),
-                [lone] if skips_merged && lone.name.level > 0 && !has_expired(lone) => {}
+                [lone] if skips_merged && lone.name.level > 0 && ttl::is_recorded(&table.schema, lone) => {}
                 _ => choices.push(Ok(parts.iter().map(|part| part.name.clone()).collect())),
             }
         }

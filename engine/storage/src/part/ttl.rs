@@ -91,6 +91,12 @@ fn is_trusted(schema: &Schema, ttl: &Ttl, sources: &[&Part], now: u64) -> bool {
     sources.iter().all(complete) && ttl.recorded(sources).is_some_and(|(first, _)| first > now)
 }
 
+/// Whether the part has its times on record for every TTL of the table. One with a WHERE may apply to no row.
+pub fn is_recorded(schema: &Schema, part: &Part) -> bool {
+    let may_lack = |ttl: &Ttl| matches!(ttl.effect, TtlEffect::Delete { filter: Some(_) });
+    schema.ttls.iter().all(|ttl| may_lack(ttl) || ttl.recorded(&[part]).is_some())
+}
+
 /// The ranges of a merged part. A record that the merge trusted is carried over, however stale.
 pub(crate) fn merged_ranges(
     schema: &Schema,
