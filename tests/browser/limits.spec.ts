@@ -18,7 +18,7 @@ const PREDICATES = [
 ] as const;
 const STATEMENTS = [
   ['INSERT INTO t SELECT number FROM numbers(1000000000000)', '1000000000 generated rows'],
-  ['CREATE VIEW a AS SELECT * FROM t; CREATE VIEW b AS SELECT * FROM a; CREATE OR REPLACE VIEW a AS SELECT * FROM b; SELECT * FROM a', '40 deep'],
+  ['CREATE VIEW a AS SELECT * FROM t; CREATE VIEW b AS SELECT * FROM a; CREATE OR REPLACE VIEW a AS SELECT * FROM b; SELECT * FROM a', 'max_subquery_depth'],
   ['SIM WAIT 1000 YEAR', '2106'],
 ] as const;
 const IDS = `id IN (${joined(4_000, ', ', (index) => String(index + 2))})`;
