@@ -35,7 +35,7 @@ pub enum Relation {
     /// Its result is converted to the columns' types, by name.
     View { query: Arc<ast::Query>, columns: Arc<Columns>, database: String },
     /// The rows of other tables under these columns: a Merge table, or a materialized view that differs from its target.
-    Merge { columns: Arc<Columns>, tables: Vec<TableId> },
+    Merge { columns: Arc<Columns>, tables: Vec<TableId>, is_view: bool },
     /// ClickHouse's table also has the `unmodelled` columns: naming one, or `*`, is NOT_MODELLED.
     System { rows: Block, unmodelled: Vec<&'static str> },
 }

@@ -33,6 +33,9 @@ const REFUSED: &[(&str, &str)] = &[
     ("CREATE TABLE t (k Int8, v Int8, PROJECTION p (SELECT sum(v))) ORDER BY k", "ALTER TABLE t CLEAR COLUMN v"),
     ("CREATE TABLE t (b Bool) PARTITION BY b ORDER BY ()", "ALTER TABLE t DROP PARTITION true"),
     ("CREATE TABLE t (x Tuple(a Int8)) ORDER BY x.a", "ALTER TABLE t UPDATE x = tuple(1) WHERE 1"),
+    ("CREATE TABLE t (f Float64) ORDER BY f; INSERT INTO t VALUES (1), (nan)", "SELECT max(f) FROM t"),
+    ("CREATE TABLE t (k Int8) ORDER BY k", "ALTER TABLE t DELETE WHERE k IN (WITH c AS (SELECT 2) SELECT * FROM c)"),
+    ("CREATE TABLE t (k Int8) ORDER BY k", "INSERT INTO t (t.k) VALUES (1)"),
     ("", "CREATE TABLE t (x Tuple(a Int8)) PARTITION BY x.a ORDER BY ()"),
     (
         "CREATE TABLE t (p UInt32) PARTITION BY p ORDER BY (); SET max_partitions_per_insert_block = 0",

@@ -63,7 +63,7 @@ impl Catalog for Snapshot<'_> {
         let (named, id) = (self.world.table(id)?.columns(), self.world.storage_of(&table_name(id))?);
         // A materialized view shows only its own columns of the target.
         if named.ordinary != self.world.table(&id)?.columns().ordinary {
-            return Ok(Relation::Merge { columns: named.clone().into(), tables: vec![id] });
+            return Ok(Relation::Merge { columns: named.clone().into(), tables: vec![id], is_view: true });
         }
         Ok(match &self.world.table(&id)?.kind {
             TableKind::MergeTree(table) => {
@@ -75,7 +75,11 @@ impl Catalog for Snapshot<'_> {
             },
             TableKind::Null { columns } if let Some([database, pattern]) = self.world.table(&id)?.merged_tables() => {
                 let tables = self.matching(&database, &pattern)?.into_iter().map(|(member, _)| member);
-                Relation::Merge { columns: columns.clone(), tables: tables.filter(|member| *member != id).collect() }
+                Relation::Merge {
+                    columns: columns.clone(),
+                    tables: tables.filter(|member| *member != id).collect(),
+                    is_view: false,
+                }
             }
             TableKind::Null { columns } => Relation::Memory { columns: columns.clone(), blocks: Vec::new() },
             TableKind::View { columns, query } => {

@@ -299,6 +299,9 @@ pub(super) fn expand_column_list(list: &[ast::Expr], columns: &Columns) -> Resul
                 columns.check_modelled(&name)?;
                 let is_alias = matches!(columns.default_of(&name), Some((DefaultKind::Alias, _)));
                 let Some(field) = columns.field(&name).filter(|_| !is_alias) else {
+                    if path.len() > 1 && columns.field(&path[1..].join(".")).is_some() {
+                        return Err(not_modelled!("a table's name in a list of columns").at(expr.span));
+                    }
                     let hint = sql::names::hint(&name, columns.stored.iter().map(|field| &*field.name));
                     return Err(error!(NO_SUCH_COLUMN_IN_TABLE, "The table has no column {name}{hint}").at(expr.span));
                 };

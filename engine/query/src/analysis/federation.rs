@@ -59,7 +59,14 @@ impl SelectScope<'_> {
         if tables.iter().any(|(_, other)| other.all != columns.all) {
             return Err(not_modelled!("merge() of tables whose columns differ"));
         }
-        self.planner.merge(columns, tables.iter().map(|(id, _)| id.clone()).collect(), mode, &self.context)
+        self.planner.merge(columns, tables.iter().map(|(id, _)| id.clone()).collect(), mode.lenient(), &self.context)
+    }
+}
+
+impl Final {
+    /// A Merge table passes FINAL on to the members that support it.
+    pub fn lenient(self) -> Final {
+        if self == Final::Written { Final::WherePossible } else { self }
     }
 }
 
@@ -69,7 +76,6 @@ impl Planner<'_> {
             return Err(not_modelled!("a Merge table of no tables"));
         }
         let inner = self.inner()?;
-        let mode = if mode == Final::Written { Final::WherePossible } else { mode };
         let mut members = Vec::new();
         for id in tables {
             let database =

@@ -241,7 +241,8 @@ impl Planner<'_> {
                 Relation::View { query, columns, database } => {
                     self.view(&query, &columns, &Context { database, ..(**context).clone() })?
                 }
-                Relation::Merge { columns, tables } => self.merge(&columns, tables, mode, context)?,
+                Relation::Merge { columns, tables, is_view: true } => self.merge(&columns, tables, mode, context)?,
+                Relation::Merge { columns, tables, .. } => self.merge(&columns, tables, mode.lenient(), context)?,
                 Relation::System { rows, unmodelled } => {
                     refuse_final("system")?;
                     let mut opened = Opened::of_block(rows);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use data::{BLOCK_ROWS, Field, Result, bail, not_modelled};
+use data::{BLOCK_ROWS, Field, Result, Value, bail, not_modelled};
 use expr::{Bound, Context, Node};
 use sql::ast;
 use storage::read::{Read, ReadPlan, Verdict};
@@ -109,6 +109,14 @@ impl Runner<'_> {
         let mut read = scan.read();
         // The summaries never get as far as the indexes, so nothing can insist on one or hint at one.
         if self.shortcut == Shortcut::PartSummaries {
+            let first_keys =
+                scan.parts.iter().filter_map(|part| part.primary_index.first()).filter(|marks| !marks.is_empty());
+            if first_keys
+                .map(|marks| marks.value(marks.len() - 1))
+                .any(|last| matches!(last, Value::Float(last) if last.is_nan()))
+            {
+                return Err(not_modelled!("an answer from an index that holds NaN"));
+            }
             context = without_forced_indexes(&scan.context)?;
             let conditions = scan.known.iter().flat_map(Bound::conjuncts).filter(|part| !part.contains(&is_hint));
             filter = all_of(conditions.cloned().collect(), &context)?;

@@ -2,7 +2,7 @@
 
 use data::{Block, DataType, Field, Result, bail, error};
 use expr::{Bound, ColumnScope, Context, Scope, Subqueries};
-use sql::ast::{AlterCommand, DefaultKind, Expr, Literal, Partition, Query};
+use sql::ast::{AlterCommand, DefaultKind, Expr, Literal, Partition, Query, With};
 
 use crate::table::names::{is_within, mentions, with_aliases};
 use crate::table::{ROW_EXISTS, bind_row_expression};
@@ -94,6 +94,9 @@ impl Scope for Unqualified<'_> {
     }
 
     fn subquery(&mut self, query: &Query) -> Result<Block> {
+        if matches!(query, Query::Select(select) if select.with.iter().any(|with| matches!(with, With::Query(..)))) {
+            return Err(data::not_modelled!("a named subquery in a mutation, which ClickHouse takes for a table"));
+        }
         self.0.subquery(query)
     }
 }
