@@ -108,7 +108,7 @@ fn follow(oracle: &mut Oracle, statements: &[&str]) -> Result<usize, Failed> {
         if was_mutating || is_stuck || mentions(&BEYOND_THE_ORACLE) {
             return Ok(followed);
         }
-        let theirs = oracle.execute(statement)?;
+        let theirs = oracle.execute(&with_clock_stopped(statement))?;
         let [ours, theirs] = [ours, theirs].map(|reply| shown(reply, statement));
         // That insert is stored on both, but only the model reports an error.
         let lost_ack = was_deaf && !model.world.connection().loses_ack;
@@ -117,6 +117,17 @@ fn follow(oracle: &mut Oracle, statements: &[&str]) -> Result<usize, Failed> {
         }
     }
     Ok(statements.len())
+}
+
+/// Each second ClickHouse removes empty parts, and with them what it remembers of their inserts.
+fn with_clock_stopped(statement: &str) -> String {
+    let window = "SETTINGS non_replicated_deduplication_window";
+    match kind(statement) {
+        Some(StatementKind::Create(_)) if statement.contains(window) => {
+            format!("{statement}, merge_tree_clear_old_parts_interval_seconds = 3600")
+        }
+        _ => statement.into(),
+    }
 }
 
 /// Without ORDER BY, ClickHouse promises no order.
