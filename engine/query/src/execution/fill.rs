@@ -18,7 +18,7 @@ impl Runner<'_> {
         // For each row of the result: its row of the input if it has one, a row with its prefix, and its key.
         let (mut own, mut near, mut values) = (Vec::new(), Vec::new(), Vec::new());
         let mut next = fill.from.clone().filter(|_| block.rows == 0);
-        for row in 0..=block.rows {
+        for (row, starts_run) in starts.into_iter().enumerate() {
             let mut add_until = |next: &mut Option<Value>, end: &Value, neighbour: u32| {
                 while let Some(value) = next.take_if(|next| fill.is_before(next, end)) {
                     *next =
@@ -32,14 +32,14 @@ impl Runner<'_> {
                 }
                 Ok(())
             };
-            if let (1, Some(to)) = (starts[row], &fill.to) {
+            if let (1, Some(to)) = (starts_run, &fill.to) {
                 add_until(&mut next, to, (row as u32).checked_sub(1).unwrap_or(ABSENT))?;
             }
             if row == block.rows {
                 break;
             }
             let value = keys.value(row);
-            if starts[row] == 1 {
+            if starts_run == 1 {
                 next = fill.from.clone().or(Some(value.clone()));
             }
             next = next.filter(|next| fill.to.as_ref().is_none_or(|to| fill.is_before(next, to)));
