@@ -29,7 +29,7 @@ fn a_runaway_query_is_refused_with_its_limit() {
         ("SELECT count() FROM numbers(1e12)", "1000000000 generated rows"),
         ("SELECT count() FROM numbers(1e5) AS a, numbers(1e5) AS b", "500000000 pairs"),
         ("SELECT uniq(number) OVER (ORDER BY number) FROM numbers(20000)", "50000000 rows"),
-        ("WITH x -> arrayMap(f, [x]) AS f SELECT arrayMap(f, [1])", "520 deep"),
+        ("WITH x -> arrayMap(f, [2]) AS f SELECT arrayMap(f, [1])", "520 deep"),
         ("SELECT number FROM numbers(1) ORDER BY number WITH FILL TO 10000000000", "1000000 rows"),
         (&format!("WITH q0 AS (SELECT 1){doubling} SELECT count() FROM q20"), "5000 subqueries"),
     ] {

@@ -9,6 +9,8 @@ use super::scope::SelectScope;
 use crate::plan::{Aggregation, Step, has};
 
 const MAX_SUBTOTAL_KEYS: usize = 8;
+/// ClickHouse groups by the argument of these, so a row without the key shows the function of a default.
+const INJECTIVE: [&str; 5] = ["toString", "bitNot", "hex", "bin", "IPv4NumToString"];
 
 pub struct Grouping<'a> {
     pub select: &'a ast::Select,
@@ -32,6 +34,10 @@ impl Grouping<'_> {
         let has_sets = matches!(select.group_by, Some(GroupBy::Sets(_)));
         if has_sets || select.subtotals.is_some() {
             self.check_subtotals(&keys, has_sets, pipeline.planner.depth == 1)?;
+        }
+        let is_injective = |key: &&Bound| INJECTIVE.iter().any(|name| key.arguments_of(name).is_some());
+        if (has_sets || select.with_totals) && keys.iter().any(is_injective) {
+            return Err(not_modelled!("WITH TOTALS or GROUPING SETS over a key such as toString(x)"));
         }
         let summed_over = pipeline.planner.fresh("grouping", DataType::UInt64);
         let mut fields = keys.iter().map(|key| pipeline.column(key)).collect::<Result<Vec<_>>>()?;

@@ -187,6 +187,9 @@ impl<'a> SelectScope<'a> {
     fn alias(&mut self, alias: impl Fn(&Self, &str) -> Option<Alias<'a>>, path: &[String]) -> Result<Option<Bound>> {
         for length in (1..=path.len()).rev() {
             if let Some(alias) = alias(self, &path[..length].join(".")) {
+                if let ExprKind::Lambda { .. } = alias.1.kind {
+                    return Err(not_modelled!("the lambda {} in this place", alias.0));
+                }
                 let value = self.expand(alias)?;
                 return Ok(value.within(&path[length..], &self.context));
             }
