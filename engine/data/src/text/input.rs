@@ -74,7 +74,7 @@ pub fn read_block(text: &str, format: &str, fields: &[Field]) -> Result<InputRow
             None if is_json => Err(not_modelled!("a row that is not valid JSON")),
             _ => Err(error!(CANNOT_PARSE_INPUT_ASSERTION_FAILED, "Cannot parse row {} as {format}", line + 1)),
         };
-        read.map_err(|error| error.at(Span { start, end: text.len() - rest.len() }))?;
+        read.map_err(|error| error.at(Span { start, end: text.ceil_char_boundary(text.len() - rest.len()) }))?;
     }
     let columns = table.builders.into_iter().map(ColumnBuilder::finish).collect();
     Ok(InputRows {
@@ -270,4 +270,16 @@ fn read_cell(cell: &Json, builder: &mut ColumnBuilder) -> Parsed<()> {
         _ => Reader::whole(&cell_text(cell), Source::Format, builder)?,
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_marks_whole_characters() {
+        let (text, fields) = ("\"a\"┌,1", [Field::new("s", DataType::String)]);
+        let span = read_block(text, "CSV", &fields).err().and_then(|error| error.span).unwrap();
+        assert_eq!(&text[span.start..span.end], "\"a\"┌");
+    }
 }
