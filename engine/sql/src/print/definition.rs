@@ -169,7 +169,10 @@ impl Printer {
     }
 
     pub(super) fn assignments(&mut self, assignments: &[(String, Expr)]) {
-        self.list(assignments, |printer, (name, value)| printer.name(name).text(" = ").expr(value));
+        self.list(assignments, |printer, (name, value)| match value.alias {
+            Some(_) => printer.name(name).text(" = ").operand(value),
+            None => printer.name(name).text(" = ").expr(value),
+        });
     }
 
     pub(super) fn destination(&mut self, destination: &Destination) {

@@ -48,7 +48,7 @@ impl Printer {
     }
 
     /// An operand has brackets if it has an operator or an alias of its own.
-    fn operand(&mut self, expr: &Expr) {
+    pub(super) fn operand(&mut self, expr: &Expr) {
         self.aliased(expr, true);
     }
 
