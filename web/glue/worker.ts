@@ -1,5 +1,5 @@
 // Hands the page's requests to the engine, one at a time. The compiled engine arrives as a message too.
-import init, { answer } from 'partscope-engine';
+import init, { answer, rehearse } from 'partscope-engine';
 
 const waiting: unknown[] = [];
 let ready = false;
@@ -23,6 +23,7 @@ onmessage = async ({ data }: MessageEvent<unknown>) => {
   if (data instanceof WebAssembly.Module) {
     await init({ module_or_path: data }).then(() => (ready = true), die);
     while (ready && waiting.length) serve(waiting.shift());
+    if (ready) rehearse();
   } else if (ready) serve(data);
   else waiting.push(data);
 };

@@ -18,6 +18,11 @@ fn start() {
 }
 
 #[wasm_bindgen]
+pub fn rehearse() {
+    worker::rehearse().unwrap_or_else(|error| log_error(&error.message));
+}
+
+#[wasm_bindgen]
 pub fn answer(request: JsValue) -> Result<JsValue, JsValue> {
     // Freed at once and never touched, so it costs only addresses. Where there is no room, the request does without.
     let mut headroom = Vec::<u8>::new();

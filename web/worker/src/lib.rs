@@ -40,6 +40,12 @@ pub fn answer(request: JsValue) -> Result<JsValue, JsValue> {
     Ok(serde_wasm_bindgen::to_value(&message)?)
 }
 
+/// A browser compiles each function at its first call. Running the kinds of statement that lessons are made of, on a
+/// world that is then thrown away, gets that done while the page is still setting out.
+pub fn rehearse() -> data::Result<()> {
+    session::run_script(&mut World::new(Profile::Local), include_str!("rehearsal.sql")).1
+}
+
 fn reply(session: &mut Timeline, request: Request) -> Reply {
     match request {
         Request::Run { script, prints } => match history::run(session, &script, prints) {
