@@ -45,9 +45,7 @@ async function bundle() {
       glue: 'web/glue/glue.ts',
       editor: 'web/glue/editor.ts',
       site: 'web/styles/site.css',
-      icon: 'web/styles/icon.svg',
     },
-    loader: { '.svg': 'copy' },
     plugins: [trimFonts],
   });
 }

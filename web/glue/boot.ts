@@ -51,8 +51,6 @@ async function boot() {
   await Promise.all([page.default({ module_or_path: module }), parsed]);
   page.start(() => spare.pop() ?? spawn(engine));
   await engine;
-  // Into the cache, now that nothing more urgent needs the line.
-  if (!window.partscopeAssets) document.head.append(Object.assign(document.createElement('link'), { rel: 'prefetch', href: asset('editor.js') }));
 }
 
 boot().catch(async (error: unknown) => {

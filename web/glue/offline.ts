@@ -6,7 +6,7 @@ import { download } from './transfer';
 async function unpack() {
   const element = document.getElementById('assets') as HTMLElement;
   if (!location.hash) history.replaceState(null, '', element.dataset.start);
-  const types: Record<string, string> = { js: 'text/javascript', css: 'text/css', svg: 'image/svg+xml', wasm: 'application/wasm' };
+  const types: Record<string, string> = { js: 'text/javascript', css: 'text/css', wasm: 'application/wasm' };
   const typeOf = (name: string) => types[name.replace(/.*\./, '')] ?? '';
   const contents = new Map<string, Blob | string>();
   for (const [name, packed] of JSON.parse(element.textContent ?? '') as [string, string][]) {
@@ -24,7 +24,6 @@ async function unpack() {
   };
   [...contents.keys()].forEach(publish);
   const add = (tag: string, properties: object) => document.head.append(Object.assign(document.createElement(tag), properties));
-  add('link', { rel: 'icon', href: urls['icon.svg'] });
   add('link', { rel: 'stylesheet', href: urls['site.css'], onload: () => add('script', { src: urls['boot.js'] }) });
 }
 
@@ -51,6 +50,7 @@ export async function saveOffline(link: string) {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>Partscope</title>
+${document.querySelector('link[rel=icon]')?.outerHTML ?? ''}
 <div id="app"></div>
 <script type="application/json" id="assets" data-start="${(search + hash).replaceAll('&', '&amp;')}">${assets}</script>
 <script nonce="${nonce}">(${String(unpack)})()</script>
