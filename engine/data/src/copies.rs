@@ -23,9 +23,11 @@ impl Column {
             let taken = self.take(rows);
             return check_text_size(taken.bytes_held()).map(|()| taken);
         }
-        if check_text_size(self.bytes_held().saturating_mul(rows.len() as u64)).is_err()
-            && self.number_width().is_none()
-        {
+        const FEW: usize = 32;
+        let has_few_copies =
+            || rows.is_sorted() && rows.iter().zip(rows.iter().skip(FEW)).all(|(row, later)| row < later);
+        let fits = |copies: usize| check_text_size(self.bytes_held().saturating_mul(copies as u64)).is_ok();
+        if !(self.number_width().is_some() || fits(rows.len()) || fits(FEW) && has_few_copies()) {
             check_text_size(self.bytes_of_copies(rows))?;
         }
         Ok(self.take(rows))

@@ -125,6 +125,17 @@ fn groups_are_numbered_as_first_seen() {
 }
 
 #[test]
+fn a_large_table_finds_its_keys_and_no_others() {
+    let keys = |count: u64| [Column::from_iter((0..count).map(|key| key << 40))];
+    let mut grouper = Grouper::new(&[DataType::UInt64]);
+    for count in [100_000, 120_000] {
+        grouper.assign(&keys(count), count as usize);
+        let expected = (0..200_000).map(|key| if key < count as u32 { key } else { Grouper::ABSENT });
+        assert!(grouper.find(&keys(200_000), 200_000).into_iter().eq(expected));
+    }
+}
+
+#[test]
 fn gather_takes_the_rows_of_its_runs() {
     for_random_keys(|rng, _, columns, rows| {
         let (sources, longest) = ([(); 2].map(|()| piece(rng, &columns[0], 0..rows)), rng.choice([5, 5000]).unwrap());

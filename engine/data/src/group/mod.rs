@@ -89,7 +89,7 @@ impl Grouper {
         let (mut groups, mut first_rows) = (Vec::with_capacity(rows), Vec::new());
         for start in (0..rows).step_by(BATCH_ROWS) {
             let batch = Keys::pack(&numbers, start..rows.min(start + BATCH_ROWS));
-            let mut hashes = self.find_most(&batch, &leads, &mut groups);
+            let mut hashes = self.find_most(&batch, &leads, false, &mut groups);
             if groups[start..].iter().fold(true, |all, &group| all & (group != ABSENT)) {
                 continue;
             }
@@ -150,7 +150,8 @@ impl Grouper {
         let mut groups = Vec::with_capacity(rows);
         for start in (0..rows).step_by(BATCH_ROWS) {
             let batch = Keys::pack(&numbers, start..rows.min(start + BATCH_ROWS));
-            let (Some(hashes), Table::Hash(table)) = (self.find_most(&batch, &leads, &mut groups), &self.table) else {
+            let (Some(hashes), Table::Hash(table)) = (self.find_most(&batch, &leads, true, &mut groups), &self.table)
+            else {
                 continue;
             };
             for (row, group) in groups[start..].iter_mut().enumerate().filter(|(_, group)| **group == ABSENT) {
@@ -161,12 +162,15 @@ impl Grouper {
     }
 
     /// Appends each row's group, but may miss a key that shares its hash with another. Gives the hashes, if it used any.
-    fn find_most(&self, batch: &Keys, leads: &[u32], groups: &mut Vec<u32>) -> Option<Vec<u32>> {
+    fn find_most(&self, batch: &Keys, leads: &[u32], sifts: bool, groups: &mut Vec<u32>) -> Option<Vec<u32>> {
         if let Table::Direct(table) = &self.table {
             table.get_all(&batch.words[0], groups);
         }
         let Table::Hash(table) = &self.table else { return None };
-        let (hashes, start) = (batch.hashes(), groups.len());
+        let (mut hashes, start) = (batch.hashes(), groups.len());
+        if sifts {
+            table.sift(&mut hashes);
+        }
         table.guess_all(&hashes, groups);
         batch.confirm(&mut groups[start..], &self.words);
         if let Some(lead) = &self.lead {

@@ -2,6 +2,8 @@
 //!
 //! Both tables store a group as its number plus one, so that zeroed memory is an empty table.
 
+use std::sync::OnceLock;
+
 #[derive(Default)]
 pub struct DirectTable {
     first_word: u64,
@@ -60,11 +62,13 @@ pub struct HashTable {
     /// From a hash to its slot. The high bits choose, so growing reads and writes in order.
     shift: u32,
     entries: usize,
+    /// A bit for each quarter of a slot's hashes, set if one of them is here. It stays in the cache when the slots do not.
+    sieve: OnceLock<Vec<u32>>,
 }
 
 impl Default for HashTable {
     fn default() -> Self {
-        Self { slots: vec![0; 16], shift: 28, entries: 0 }
+        Self { slots: vec![0; 16], shift: 28, entries: 0, sieve: OnceLock::new() }
     }
 }
 
@@ -74,11 +78,17 @@ impl HashTable {
     }
 
     pub fn reserve(&mut self, more_keys: usize) {
+        self.sieve.take();
         let keys = self.entries + more_keys;
         // A small table is kept sparse, so that most misses end at their first slot.
         let length = (keys + keys / 2).max((8 * keys).min(1 << 14)).next_power_of_two();
         if length > self.slots.len() {
-            let grown = Self { slots: vec![0; length], shift: 32 - length.ilog2(), entries: self.entries };
+            let grown = Self {
+                slots: vec![0; length],
+                shift: 32 - length.ilog2(),
+                entries: self.entries,
+                sieve: OnceLock::new(),
+            };
             for entry in std::mem::replace(self, grown).slots.into_iter().filter(|&entry| entry != 0) {
                 if let Err(slot) = self.find((entry >> 32) as u32, |_| false) {
                     self.slots[slot] = entry;
@@ -107,6 +117,24 @@ impl HashTable {
         self.slots[slot] = u64::from(hash) << 32 | u64::from(group + 1);
         self.entries += 1;
         group
+    }
+
+    /// Turns the hashes that are surely absent into one whose search ends at once.
+    pub fn sift(&self, hashes: &mut [u32]) {
+        let free_slot = self.slots.iter().position(|&entry| entry == 0);
+        let Some(free_slot) = free_slot.filter(|_| self.slots.len() > 1 << 17) else { return };
+        let place = |hash: u32| ((hash >> (self.shift - 2)) as usize / 32, 1 << ((hash >> (self.shift - 2)) % 32));
+        let sieve = self.sieve.get_or_init(|| {
+            let mut sieve = vec![0; self.slots.len() / 8];
+            for (word, bit) in self.slots.iter().map(|entry| place((entry >> 32) as u32)) {
+                sieve[word] |= bit;
+            }
+            sieve
+        });
+        for hash in hashes {
+            let (word, bit) = place(*hash);
+            *hash = if sieve[word] & bit == 0 { (free_slot as u32) << self.shift } else { *hash };
+        }
     }
 
     /// For each hash, the first group that has it, or `u32::MAX`.

@@ -180,8 +180,10 @@ fn write_number(out: &mut Vec<u8>, number: &Value, ty: &DataType) {
         }
         DataType::Ipv4 => {
             for byte in (magnitude as u32).to_be_bytes() {
-                write_digits(out, byte.into(), 1);
-                out.push(b'.');
+                let zeros = usize::from(byte < 100) + usize::from(byte < 10);
+                let digits = u32::from_le_bytes([b'0' + byte / 100, b'0' + byte / 10 % 10, b'0' + byte % 10, b'.']);
+                out.extend_from_slice(&(digits >> (8 * zeros)).to_le_bytes());
+                out.truncate(out.len() - zeros);
             }
             out.pop();
         }
