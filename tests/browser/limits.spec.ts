@@ -130,3 +130,18 @@ test('a statement that exhausts the stack is refused, and the session stays', as
   await expect(partscope.run(`${TABLE} SELECT ${'abs('.repeat(250)}id${')'.repeat(250)} FROM t`)).rejects.toThrow("browser's stack");
   expect(await partscope.run('SELECT count() FROM t')).toBe('3\n');
 });
+
+test('the deepest statements that the limits allow fit the stack', async ({ partscope }) => {
+  await partscope.openSandbox();
+  const nested = (depth: number, open: string, core: string, close: string) => open.repeat(depth) + core + close.repeat(depth);
+  const statements = [
+    `SELECT ${nested(490, 'abs(', 'number + 1', ')')} FROM numbers(1)`,
+    `SELECT ${nested(240, 'CASE WHEN number = 0 THEN ', '1', ' ELSE 0 END')} FROM numbers(1)`,
+    `SELECT ${nested(240, 'number + (', '1', ')')} FROM numbers(1)`,
+    nested(98, 'SELECT * FROM (', 'SELECT 1', ')'),
+  ];
+  // A browser optimises what it runs often, and the frames then have another size.
+  for (let round = 0; round < 2; round++) {
+    for (const statement of statements) expect(await partscope.run(statement)).toBe('1\n');
+  }
+});
