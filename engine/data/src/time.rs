@@ -88,6 +88,12 @@ impl Zone {
         local.wrapping_sub(self.offset(local.wrapping_sub(before)))
     }
 
+    /// When a period begins on the wall clock. If the clocks skipped that time, it is when they changed.
+    pub fn start(&self, local: i64) -> i64 {
+        let unix = self.unix(local);
+        unix.wrapping_add(local.wrapping_sub(self.local(unix)))
+    }
+
     /// Seconds east of UTC.
     #[inline]
     pub fn offset(&self, unix: i64) -> i64 {

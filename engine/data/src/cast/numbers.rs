@@ -247,7 +247,7 @@ fn saturate(column: &Column, range: RangeInclusive<i64>) -> Column {
 }
 
 fn midnights(days: &Column, zone: &Zone) -> Column {
-    let midnight = |day: i64| zone.unix(day * SECONDS_PER_DAY);
+    let midnight = |day: i64| zone.start(day * SECONDS_PER_DAY);
     // A Date cannot begin before 1970, so east of Greenwich day 0 begins a day late.
     let is_date = matches!(days, Column::U16(_));
     map(&relayout(days, &DataType::Int64), |day: i64| match midnight(day) {

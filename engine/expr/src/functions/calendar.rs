@@ -60,7 +60,7 @@ impl Clock {
     /// Unix time in whole seconds. A date is its midnight.
     pub fn unix(&self, column: &Column) -> Result<Buffer<i64>> {
         if !self.has_time() {
-            let midnights = for_each_day(&self.days(column)?, &|day| self.zone.unix(day * DAY));
+            let midnights = for_each_day(&self.days(column)?, &|day| self.zone.start(day * DAY));
             if self.ty == DataType::Date {
                 narrowed(midnights.clone(), &DataType::DateTime(Zone::default()))?;
             }

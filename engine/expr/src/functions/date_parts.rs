@@ -316,7 +316,7 @@ fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Resu
         let floored =
             |values: &[i64]| floor_divide(values, step).iter().map(|periods| periods * step).collect::<Buffer<i64>>();
         let starts = match unit {
-            IntervalUnit::Day => for_each_day(&clock.days(column)?, &|day| clock.zone.unix(floor(day * DAY, step))),
+            IntervalUnit::Day => for_each_day(&clock.days(column)?, &|day| clock.zone.start(floor(day * DAY, step))),
             IntervalUnit::Hour if count == 1 => {
                 let (unix, local) = (clock.unix(column)?, clock.local(column)?);
                 let hours = floor_divide(&local, 3600);
@@ -328,12 +328,7 @@ fn start(call: &Signature, clock: Clock, unit: IntervalUnit, count: i64) -> Resu
             }
             // Longer periods of hours begin again at each midnight.
             IntervalUnit::Hour => {
-                let start = |local: &i64| {
-                    let start = local - local.rem_euclid(DAY) % step;
-                    let unix = clock.zone.unix(start);
-                    // An hour that the clocks skipped starts when they changed.
-                    unix + (start - clock.zone.local(unix))
-                };
+                let start = |local: &i64| clock.zone.start(local - local.rem_euclid(DAY) % step);
                 clock.local(column)?.iter().map(start).collect()
             }
             _ => floored(&clock.unix(column)?),
